@@ -1,0 +1,1 @@
+"""Learned teachers. The only package that imports torch."""

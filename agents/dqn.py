@@ -1,0 +1,128 @@
+"""SB3's DQN, with masks in warm-up, exploration, the greedy choice and the target."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3 import DQN
+from stable_baselines3.common.buffers import ReplayBuffer
+from stable_baselines3.dqn.policies import DQNPolicy
+from torch import Tensor, nn
+
+from teachenv.support.arrays import Array
+
+from .learner import Learner, round_steps, under
+from .networks import MASKED, Geometry
+from .recipes import DqnRecipe
+from .vec_env import TrainingEnv
+
+_EXPLORATION_SHARE = 0.2
+_BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones")
+
+
+class MaskedQ(nn.Module):
+    """A duelling head. Infeasible actions score MASKED, so no maximum ever picks one.
+
+    That covers the greedy choice and SB3's target, since each observation holds its own mask.
+    """
+
+    def __init__(self, network: nn.Module, geometry: Geometry) -> None:
+        super().__init__()
+        self.network, self.geometry = network, geometry
+
+    def forward(self, observation: Tensor) -> Tensor:
+        scores, value = self.network(observation, self.geometry)
+        scores = torch.where(self.geometry.mask(observation), scores, MASKED)
+        q_values: Tensor = value[:, None] + scores - scores.max(dim=1, keepdim=True).values
+        return q_values
+
+
+class MaskedQPolicy(DQNPolicy):
+    def __init__(self, *args: Any, trained: nn.ModuleDict, geometry: Geometry) -> None:
+        super().__init__(*args)
+        self.q_net = MaskedQ(trained["network"], geometry)  # type: ignore[assignment]
+        self.q_net_target = MaskedQ(trained["target"], geometry)  # type: ignore[assignment]
+        self.geometry = geometry
+
+    def _build(self, lr_schedule: Any) -> None:
+        """The learner provides the networks and the optimiser."""
+
+    def _predict(self, obs: Any, deterministic: bool = True) -> Tensor:
+        return torch.argmax(self.q_net(obs), dim=1)
+
+    def set_training_mode(self, mode: bool) -> None:
+        """No layer behaves differently in training."""
+
+
+class MaskedDqn(DQN):
+    policy: MaskedQPolicy
+    #: The chance of a random action, which the learner sets for each round.
+    epsilon = 1.0
+
+    def _sample_action(
+        self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
+    ) -> tuple[Array, Array]:
+        """Each environment tosses its own coin, and explores among its feasible actions."""
+        mask = self.policy.geometry.mask(torch.as_tensor(self._last_obs)).numpy()
+        rank = np.random.random(n_envs) * mask.sum(axis=1)
+        actions = (mask.cumsum(axis=1) > rank[:, None]).argmax(axis=1)
+        if self.num_timesteps >= learning_starts:
+            greedy, _ = self.policy.predict(self._last_obs, deterministic=True)  # type: ignore[arg-type]
+            actions = np.where(np.random.random(n_envs) < self.epsilon, actions, greedy)
+        return actions, actions
+
+
+class DqnLearner(Learner):
+    recipe: DqnRecipe
+
+    def _add_parts(self) -> None:
+        self.trained["target"] = copy.deepcopy(self.network).requires_grad_(False)
+
+    def _make_model(self, env: TrainingEnv) -> MaskedDqn:
+        recipe = self.recipe
+        return MaskedDqn(
+            MaskedQPolicy,
+            env,
+            learning_rate=self.learning_rate,
+            buffer_size=recipe.buffer_rounds * round_steps(env),
+            learning_starts=round_steps(env),
+            batch_size=recipe.batch_size,
+            gamma=1.0,
+            n_steps=recipe.n_steps,
+            train_freq=1,
+            tau=recipe.target_rate,
+            target_update_interval=env.num_envs,
+            policy_kwargs={"trained": self.trained, "geometry": Geometry(env.episodes.observer)},
+            device=self.device,
+        )
+
+    def train_round(self) -> dict[str, float]:
+        remaining = max(0.0, 1 - self.progress / _EXPLORATION_SHARE)
+        epsilon = self.recipe.final_epsilon + (1 - self.recipe.final_epsilon) * remaining
+        for model in self.models:
+            assert isinstance(model, MaskedDqn)
+            model.epsilon = epsilon
+        return super().train_round() | {"epsilon": epsilon}
+
+    def state(self) -> dict[str, Tensor]:
+        state = super().state()
+        for part, buffer in enumerate(self._buffers):
+            for name in _BUFFER_ARRAYS:
+                filled = getattr(buffer, name)[: buffer.size()]
+                state[f"buffer{part}.{name}"] = torch.from_numpy(filled)
+            state[f"buffer{part}.position"] = torch.tensor(buffer.pos)
+        return state
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        super().restore(state)
+        for part, buffer in enumerate(self._buffers):
+            stored = under(f"buffer{part}", state)
+            filled = len(stored["rewards"])
+            for name in _BUFFER_ARRAYS:
+                getattr(buffer, name)[:filled] = stored[name].numpy()
+            buffer.pos, buffer.full = int(stored["position"]), filled == buffer.buffer_size
+
+    @property
+    def _buffers(self) -> list[ReplayBuffer]:
+        return [model.replay_buffer for model in self.models]  # type: ignore[attr-defined]

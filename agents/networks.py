@@ -1,0 +1,154 @@
+"""Networks from a batch of observations to a score for each action and a value."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from teachenv.envs.observations import COURSE_FEATURES, LOGIT_SCALE, Layout, Observer
+from teachenv.simulation.actions import SubsetActions
+
+#: Below any real score, yet finite, so that multiplying by zero gives zero.
+MASKED = -1e8
+_GAIN_SCALE = 100.0
+
+
+class Geometry(nn.Module):
+    """The sizes and skill sets of one scenario, kept apart from the weights that suit any."""
+
+    membership: Tensor
+
+    def __init__(self, observer: Observer) -> None:
+        super().__init__()
+        self.layout: Layout = observer.layout
+        actions = observer.actions
+        self.kind = actions.kind
+        subsets = actions.subsets if isinstance(actions, SubsetActions) else []
+        membership = torch.zeros(self.layout.skills, len(subsets))
+        rows = [skill for subset in subsets for skill in subset]
+        columns = [number for number, subset in enumerate(subsets) for _ in subset]
+        membership[rows, columns] = 1
+        self.register_buffer("membership", membership, persistent=False)
+
+    def mask(self, observation: Tensor) -> Tensor:
+        """(B, A) feasibility. Where nothing is feasible, every action is as good as another."""
+        mask = observation[:, self.layout.mask_part] > 0
+        return mask | ~mask.any(dim=1, keepdim=True)
+
+    def items(self, observation: Tensor) -> Tensor:
+        """(B, J, 1 + M)"""
+        return observation[:, self.layout.item_part].unflatten(1, (self.layout.items, -1))
+
+    def sum_by_action(self, observation: Tensor, by_skill: Tensor) -> Tensor:
+        """(B, C, A) sums over each action's skills of (B, C, K) values."""
+        if self.kind == "subset":
+            return by_skill @ self.membership
+        if self.kind != "item":
+            return by_skill
+        skills = self.layout.skills
+        slots = (self.items(observation)[..., 1:] * skills).round().long().transpose(1, 2)
+        membership = by_skill.new_zeros(len(slots), skills + 1, self.layout.items)
+        # Row 0 takes the padding.
+        return by_skill @ membership.scatter_(1, slots, 1.0)[:, 1:]
+
+
+class SharedNetwork(nn.Module):
+    """One small network applied to every skill, so no weight depends on the course's size.
+
+    Each skill gets a score for a win and one for a failure. An action's score sums those of
+    its skills, weighted by its predicted chance of success. The value sums over skills.
+    """
+
+    def __init__(self, layout: Layout, width: int) -> None:
+        super().__init__()
+        features = layout.skill_features
+        self._gains = slice(features.index("win_gain"), features.index("failure_gain") + 1)
+        self._strength = features.index("strength")
+        self._feasible = features.index("feasible")
+        self.skill_in = nn.Linear(len(features) + 2, width)
+        self.course_in = nn.Linear(len(COURSE_FEATURES), width, bias=False)
+        self.hidden = nn.Linear(width, width)
+        self.context = nn.Linear(2 * width, width, bias=False)
+        self.mixed = nn.Linear(width, width)
+        self.out = nn.Linear(width + 2, 3)
+        self.sharpness = nn.Parameter(torch.zeros(()))
+        with torch.no_grad():
+            self.out.weight.mul_(0.1)
+            self.out.bias.zero_()
+
+    def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
+        layout = geometry.layout
+        course = observation[:, : len(COURSE_FEATURES)]
+        skills = observation[:, layout.skill_part].unflatten(1, (layout.skills, -1))
+        gains = skills[..., self._gains]
+        # Gains span orders of magnitude, and small ones still decide between skills.
+        log_gains = gains.sign() * (_GAIN_SCALE * gains.abs() + 1).log() / 2
+        hidden = self.skill_in(torch.cat([skills, log_gains], dim=2))
+        hidden = self.hidden((hidden + self.course_in(course)[:, None]).relu_()).relu_()
+        feasible = skills[..., self._feasible]
+        shares = feasible / feasible.sum(dim=1, keepdim=True).clamp(min=1)
+        pooling = torch.stack([shares, torch.full_like(shares, 1 / layout.skills)], dim=1)
+        context = self.context((pooling @ hidden).flatten(1))
+        hidden = (self.mixed(hidden) + context[:, None]).relu_()
+        weight, bias = self.out.weight, self.out.bias
+        by_skill = hidden @ weight[:, :-2].T + (10 * gains) @ weight[:, -2:].T + bias
+        value = by_skill[..., 2].sum(dim=1)
+        if geometry.kind == "priority":
+            return by_skill[..., 0], value
+        sums = geometry.sum_by_action(observation, by_skill[..., :2].transpose(1, 2))
+        success = torch.sigmoid(self._logits(observation, geometry) * self._temperature(geometry))
+        return sums[:, 0] + (success - 0.5) * sums[:, 1], value
+
+    def _logits(self, observation: Tensor, geometry: Geometry) -> Tensor:
+        """(B, A) of a correct answer, in the observation's units."""
+        if geometry.kind == "item":
+            return geometry.items(observation)[..., 0]
+        layout = geometry.layout
+        strength = observation[:, layout.skill_part][
+            :, self._strength :: len(layout.skill_features)
+        ]
+        base = observation[:, COURSE_FEATURES.index("base_logit"), None]
+        return base + geometry.sum_by_action(observation, strength)
+
+    def _temperature(self, geometry: Geometry) -> Tensor:
+        # A chosen item's difficulty is known, so its outcome is far less uncertain than a set's.
+        return self.sharpness.exp() * LOGIT_SCALE * (8 if geometry.kind == "item" else 1)
+
+
+class StockNetwork(nn.Module):
+    """The network of SB3's MlpPolicy for PPO: two layers of 64 for each of scores and value."""
+
+    def __init__(self, layout: Layout) -> None:
+        from stable_baselines3.common.policies import BasePolicy
+        from stable_baselines3.common.torch_layers import MlpExtractor
+
+        super().__init__()
+        inputs = layout.mask_part.stop
+        self.body = MlpExtractor(inputs, [64, 64], nn.Tanh, torch.get_default_device())
+        self.scores = nn.Linear(64, layout.actions)
+        self.value = nn.Linear(64, 1)
+        for part, gain in ((self.body, 2**0.5), (self.scores, 0.01), (self.value, 1.0)):
+            for module in part.modules():
+                BasePolicy.init_weights(module, gain)
+
+    def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
+        for_scores, for_value = self.body(observation)
+        return self.scores(for_scores), self.value(for_value)[:, 0]
+
+
+def make_network(name: str, layout: Layout, width: int) -> nn.Module:
+    return SharedNetwork(layout, width) if name == "shared" else StockNetwork(layout)
+
+
+def requirements(name: str, observer: Observer) -> dict[str, Any]:
+    """What a network's weights assume about observations and actions."""
+    layout = observer.layout
+    needs: dict[str, Any] = {
+        "course features": list(COURSE_FEATURES),
+        "skill features": list(layout.skill_features),
+    }
+    if name == "mlp":
+        needs |= {"skills": layout.skills, "actions": layout.actions, "inputs": observer.size}
+        if isinstance(observer.actions, SubsetActions):
+            needs["subsets"] = [list(subset) for subset in observer.actions.subsets]
+    return needs

@@ -1,0 +1,123 @@
+"""PPO: sb3-contrib's MaskablePPO for discrete actions, and SB3's PPO for priorities."""
+
+import warnings
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3 import PPO
+from stable_baselines3.common.policies import ActorCriticPolicy
+from torch import Tensor, nn
+
+from .learner import Learner, episode_steps, round_steps
+from .networks import MASKED, Geometry
+from .recipes import PpoRecipe
+from .vec_env import TrainingEnv
+
+# Lets logits reach the size that a decided policy needs without large weights.
+_LOGIT_GAIN = 4.0
+
+
+class _OwnNetwork:
+    """Makes an SB3 policy use the learner's network instead of building one."""
+
+    def __init__(self, *args: Any, trained: nn.ModuleDict, geometry: Geometry, **kwargs: Any):
+        super().__init__(*args, **kwargs)
+        self.trained, self.geometry = trained, geometry
+
+    def _build(self, lr_schedule: Any) -> None:
+        """The learner provides the network and the optimiser."""
+
+    def _outputs(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        scores, value = self.trained["network"](obs, self.geometry)
+        return scores, value[:, None]
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._outputs(obs)[1]
+
+
+class MaskedPolicy(_OwnNetwork, MaskableActorCriticPolicy):
+    """Takes one softmax where SB3's masked distribution takes several."""
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_p, value = self._log_probabilities(obs)
+        cumulative = log_p.exp().cumsum(dim=1)
+        # In (0, total], so that an action of zero probability is never the first to reach it.
+        draw = (1 - torch.rand_like(value)) * cumulative[:, -1:]
+        actions = torch.searchsorted(cumulative, draw)
+        return actions[:, 0], value, log_p.gather(1, actions)[:, 0]
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_p, value = self._log_probabilities(obs)
+        # exp is slow on the masked logits, and their terms vanish either way.
+        entropy = -(log_p.softmax(dim=1) * log_p).sum(dim=1)
+        return value, log_p.gather(1, actions[:, None])[:, 0], entropy
+
+    def _log_probabilities(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        scores, value = self._outputs(obs)
+        logits = torch.where(self.geometry.mask(obs), _LOGIT_GAIN * scores, MASKED)
+        return logits.log_softmax(dim=1), value
+
+
+class PriorityPolicy(_OwnNetwork, ActorCriticPolicy):
+    """Gaussian noise on the priority of each feasible skill."""
+
+    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        normal, value = self._normal(obs)
+        actions = normal.sample()  # type: ignore[no-untyped-call]
+        return actions, value, self._over_feasible(obs, normal.log_prob(actions))  # type: ignore[no-untyped-call]
+
+    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        normal, value = self._normal(obs)
+        log_p, entropy = normal.log_prob(actions), normal.entropy()  # type: ignore[no-untyped-call]
+        return value, self._over_feasible(obs, log_p), self._over_feasible(obs, entropy)
+
+    def _normal(self, obs: Tensor) -> tuple[torch.distributions.Normal, Tensor]:
+        scores, value = self._outputs(obs)
+        log_sd = self.trained["noise"].get_parameter("log_sd")
+        # Means stay inside the Box, where clipping would make ties.
+        return torch.distributions.Normal(0.8 * scores.tanh(), log_sd.exp()), value
+
+    def _over_feasible(self, obs: Tensor, terms: Tensor) -> Tensor:
+        return (terms * self.geometry.mask(obs)).sum(dim=1)
+
+
+class PpoLearner(Learner):
+    recipe: PpoRecipe
+
+    def _add_parts(self) -> None:
+        if self.settings.actions == "priority":
+            log_sd = nn.Parameter(torch.tensor(-1.5, device=self.device))
+            self.trained["noise"] = nn.ParameterDict({"log_sd": log_sd})
+
+    def _make_model(self, env: TrainingEnv) -> PPO | MaskablePPO:
+        recipe = self.recipe
+        arguments: dict[str, Any] = {
+            "learning_rate": self.learning_rate,
+            "n_steps": episode_steps(env),
+            "batch_size": _minibatch_size(round_steps(env), recipe.minibatches),
+            "n_epochs": recipe.epochs,
+            "gamma": 1.0,
+            "gae_lambda": recipe.gae_lambda,
+            "ent_coef": recipe.entropy,
+            "policy_kwargs": {"trained": self.trained, "geometry": Geometry(env.episodes.observer)},
+            "device": self.device,
+        }
+        if self.settings.actions != "priority":
+            return MaskablePPO(MaskedPolicy, env, **arguments)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "You have specified a mini-batch size")
+            return PPO(PriorityPolicy, env, **arguments)
+
+
+def _minibatch_size(steps: int, minibatches: int) -> int:
+    """Never leaves a last minibatch of one step, whose advantage cannot be normalised."""
+    size = max(2, -(-steps // minibatches))
+    while steps % size == 1:
+        size += 1
+    return size

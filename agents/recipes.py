@@ -1,0 +1,49 @@
+"""The settings of each algorithm that `--hyper` can change."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from teachenv.scenarios.settings import Real, Settings, Whole
+from teachenv.support.errors import unknown
+from teachenv.training import TrainingSettings
+
+Count = Annotated[Whole, Field(ge=1, le=10**7)]
+Share = Annotated[Real, Field(ge=0, le=1)]
+
+
+class Recipe(Settings):
+    width: Annotated[Whole, Field(ge=1, le=4096)] = 48
+    #: About how many steps a round has. A round is one whole episode in each environment.
+    round_steps: Count = 6912
+    learning_rate: Annotated[Real, Field(gt=0, le=1)] = 3e-3
+
+
+class PpoRecipe(Recipe):
+    minibatches: Count = 8
+    epochs: Count = 2
+    entropy: Share = 0.003
+    gae_lambda: Share = 0.7
+
+
+class DqnRecipe(Recipe):
+    learning_rate: Annotated[Real, Field(gt=0, le=1)] = 2e-3
+    batch_size: Count = 512
+    buffer_rounds: Count = 12
+    n_steps: Annotated[Whole, Field(ge=1, le=1000)] = 3
+    target_rate: Share = 0.05
+    final_epsilon: Share = 0.03
+
+
+def recipe_for(settings: TrainingSettings) -> Recipe:
+    recipe = PpoRecipe if settings.algo == "ppo" else DqnRecipe
+    for key in settings.hyper:
+        if key not in recipe.model_fields:
+            raise unknown(f"{settings.algo} hyperparameter", key, recipe.model_fields)
+    defaults: dict[str, float] = {}
+    if settings.knowledge == "history":
+        # A critic that cannot see the student biases bootstrapped advantages.
+        defaults["gae_lambda"] = 1.0
+    if settings.network == "mlp":
+        defaults["learning_rate"] = 1e-3
+    return recipe.take(defaults | settings.hyper)

@@ -1,0 +1,26 @@
+"""Tensors on disk, as safetensors: a format that holds no code."""
+
+from pathlib import Path
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from teachenv.support.errors import InputError
+from teachenv.support.storage import write_atomically
+
+
+def write_tensors(path: Path, tensors: dict[str, Tensor], notes: str = "") -> None:
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    write_atomically(path, safetensors.torch.save(on_cpu, {"notes": notes}))
+
+
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], str]:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
+            return tensors, (file.metadata() or {}).get("notes", "")
+    except (OSError, safetensors.SafetensorError) as error:
+        raise InputError(
+            f"{path} is missing, truncated or damaged ({error}). Restore it, or train again."
+        ) from None

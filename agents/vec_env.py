@@ -1,0 +1,62 @@
+"""The batched simulator as a Stable-Baselines3 VecEnv."""
+
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+
+from teachenv.envs.episodes import Episodes, action_space
+from teachenv.support.arrays import Array, Features, Flags
+from teachenv.support.randomness import Stream, run_keys, seed_keys
+
+
+class TrainingEnv(VecEnv):
+    """Every episode has a fresh curriculum, fixed by `seed`, `part` and the count `episode`.
+
+    That count is the whole state between episodes, which is what makes resuming exact.
+    """
+
+    def __init__(self, episodes: Episodes, num_envs: int, seed: int, part: int = 0) -> None:
+        self.episodes = episodes
+        self.episode = 0
+        self.render_mode = None
+        self._key = run_keys(seed_keys([seed]), Stream.TRAINING, range(part, part + 1))
+        super().__init__(num_envs, episodes.observer.space, action_space(episodes.actions))
+
+    def reset(self) -> Features:
+        first = self.episode * self.num_envs
+        runs = run_keys(self._key, Stream.TRAINING, range(first, first + self.num_envs))
+        return self.episodes.start(runs)
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = self.episodes.checked(actions, (self.num_envs,))
+
+    def step_wait(self) -> tuple[Features, Features, Flags, list[dict[str, Any]]]:
+        episodes = self.episodes
+        observation, reward, _ = episodes.step(self._actions)
+        dones = np.full(self.num_envs, episodes.ended)
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        if episodes.ended:
+            infos = [{"terminal_observation": row} for row in observation]
+            self.episode += 1
+            observation = self.reset()
+        # A sum over skills instead of a mean: a review is worth as much in any size of course.
+        return observation, (reward * episodes.scenario.skills).astype(np.float32), dones, infos
+
+    def action_masks(self) -> Flags:
+        return self.episodes.observer.mask()
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        return getattr(self, method_name)(*args, **kwargs)
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name)] * self.num_envs
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False] * self.num_envs
+
+    def close(self) -> None:
+        """There is nothing to release."""

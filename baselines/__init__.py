@@ -1,0 +1,1 @@
+"""Fixed policies, found by name through the `teachenv.teachers` entry points."""

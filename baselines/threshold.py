@@ -1,0 +1,32 @@
+"""Review what the student recalls with a chance nearest to theta (equation 11)."""
+
+import numbers
+
+import numpy as np
+
+from teachenv import InputError, View
+from teachenv.support.arrays import Floats
+
+from .ranking import ModelRanking
+
+
+class Threshold(ModelRanking):
+    """The default `theta` is the paper's best for `standard`; `evaluate` tunes it instead."""
+
+    grid = {"theta": tuple(tenths / 10 for tenths in range(11))}  # noqa: RUF012
+
+    def __init__(self, theta: float = 0.4, model: str = "true") -> None:
+        super().__init__(model)
+        if isinstance(theta, bool) or not isinstance(theta, numbers.Real) or not 0 <= theta <= 1:
+            raise InputError(f"theta must be a number from 0 to 1, not {theta!r}.")
+        self.theta = theta
+
+    def priority(self, view: View) -> Floats:
+        return -np.abs(view.model.recall() - self.theta)
+
+
+class ThresholdMulti(Threshold):
+    actions = "priority"
+
+    def __init__(self, theta: float = 0.2, model: str = "true") -> None:
+        super().__init__(theta, model)

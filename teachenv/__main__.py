@@ -1,0 +1,3 @@
+from teachenv.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,34 @@
+"""The command line: parsing and printing only. Commands import their work when they run."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import teachenv
+from teachenv.cli import evaluate, train
+from teachenv.support.errors import InputError
+from teachenv.support.terminal import printable
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="teachenv", description="Decide what a forgetful student should review next."
+    )
+    parser.add_argument("--version", action="version", version=teachenv.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in (evaluate, train):
+        name = command.__name__.rpartition(".")[2]
+        summary = str(command.__doc__)
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    options = parser.parse_args(arguments)
+    try:
+        options.run(options)
+    except (InputError, OSError) as error:
+        print(f"teachenv: error: {printable(error)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("teachenv: interrupted.", file=sys.stderr)
+        return 130
+    return 0

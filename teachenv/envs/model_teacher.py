@@ -1,0 +1,67 @@
+"""A Stable-Baselines3 model, or anything with its `predict`, as a Teacher."""
+
+import inspect
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from teachenv.envs.episodes import action_space
+from teachenv.envs.observations import Observer
+from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.actions import KINDS, make_actions
+from teachenv.simulation.view import KNOWLEDGE_LEVELS, View, simulation_behind
+from teachenv.support.errors import InputError
+from teachenv.teachers.protocol import Teacher
+from teachenv.teachers.specs import Recipe, read_spec
+
+
+def recipe_for(spec: Any, scenario: Scenario) -> Recipe:
+    """Anything that users may pass as a teacher."""
+    is_model = hasattr(spec, "predict") and hasattr(spec, "observation_space")
+    return read_spec(ModelTeacher(spec, scenario) if is_model else spec)
+
+
+class ModelTeacher(Teacher):
+    """Its kind of action and its knowledge are those of the environment with its spaces."""
+
+    def __init__(self, model: Any, scenario: Scenario) -> None:
+        self.actions, self.knowledge, self._observer = _matching_environment(model, scenario)
+        self._predict = getattr(model, "policy", model).predict
+        self._takes_masks = "action_masks" in inspect.signature(self._predict).parameters
+        self._normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+        self._state: Any = None
+
+    def reset(self, view: View) -> None:
+        self._observer.start(simulation_behind(view))
+        self._state = None
+
+    def act(self, view: View) -> Any:
+        observation = self._observer.observe()
+        if self._normalizer is not None:
+            observation = self._normalizer.normalize_obs(observation)
+        actions, self._state = self._predict(
+            observation,
+            state=self._state,
+            episode_start=np.full(view.students, view.step == 0),
+            deterministic=True,
+            **({"action_masks": view.action_mask} if self._takes_masks else {}),
+        )
+        return actions
+
+
+def _matching_environment(model: Any, scenario: Scenario) -> tuple[str, str, Observer]:
+    for kind, knowledge in product(KINDS, KNOWLEDGE_LEVELS):
+        try:
+            actions = make_actions(kind, scenario)
+        except InputError:  # Too many subsets: the model cannot have been built on them.
+            continue
+        observer = Observer(scenario, actions, knowledge)
+        same_shape = model.observation_space.shape == observer.space.shape
+        if same_shape and model.action_space == action_space(actions):
+            return kind, knowledge, observer
+    raise InputError(
+        f"This {type(model).__name__} has observations of shape {model.observation_space.shape} "
+        f"and actions {model.action_space}, which fit no environment of this scenario. "
+        "Evaluate it on the scenario it was trained on."
+    )

@@ -1,0 +1,212 @@
+"""Observations: one flat vector of course features, skill features, items and the action mask.
+
+docs/multi-skill-review.md defines each feature. Changing one needs a new environment id.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from teachenv.scenarios.calendar import WEEK, Calendar
+from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.actions import Actions
+from teachenv.simulation.belief import Belief
+from teachenv.simulation.simulation import Simulation
+from teachenv.simulation.view import KNOWLEDGE_LEVELS
+from teachenv.support.arrays import Counts, Features, Flags, Floats, Ints
+from teachenv.support.compiled import inlined, kernel
+from teachenv.support.errors import one_of
+
+BOUND = 10.0
+LOGIT_SCALE = 4.0
+
+COURSE_FEATURES = (
+    "progress",
+    "reviews_left_per_skill",
+    "reviews_left_today",
+    "reviews_today",
+    "time_to_next_sitting",
+    "time_to_first_test",
+    "time_to_last_test",
+    "base_logit",
+)
+SKILL_FEATURES = (
+    "feasible",
+    "age",
+    "idle",
+    "attempts",
+    "wins",
+    "attempts_today",
+    "strength",
+    "recall",
+    "retention",
+    "win_gain",
+    "failure_gain",
+)
+
+
+class Layout(NamedTuple):
+    """Where each part lies in an observation."""
+
+    skill_features: tuple[str, ...]
+    skills: int
+    items: int  # 0 unless the actions are items
+    item_width: int
+    actions: int
+
+    @property
+    def skill_part(self) -> slice:
+        start = len(COURSE_FEATURES)
+        return slice(start, start + self.skills * len(self.skill_features))
+
+    @property
+    def item_part(self) -> slice:
+        start = self.skill_part.stop
+        return slice(start, start + self.items * self.item_width)
+
+    @property
+    def mask_part(self) -> slice:
+        return slice(self.item_part.stop, self.item_part.stop + self.actions)
+
+
+class Observer:
+    """Builds the observations of one simulation after another."""
+
+    def __init__(self, scenario: Scenario, actions: Actions, knowledge: str) -> None:
+        self.knowledge = one_of("knowledge level", knowledge, KNOWLEDGE_LEVELS)
+        extra = scenario.population.skill_parameter_names if knowledge == "full" else ["surprise"]
+        self.layout = Layout(
+            skill_features=(*SKILL_FEATURES, *extra),
+            skills=scenario.skills,
+            items=scenario.items if actions.kind == "item" else 0,
+            item_width=1 + scenario.curriculum.most_skills_on_item,
+            actions=actions.size,
+        )
+        self.size = self.layout.mask_part.stop
+        self.actions = actions
+        self._calendar_features = _calendar_features(scenario.calendar, scenario.objective)
+        self._log1p = np.log1p(np.arange(scenario.steps + 2))
+
+    @property
+    def space(self) -> Box:
+        return Box(-BOUND, BOUND, (self.size,), np.float32)
+
+    def start(self, simulation: Simulation) -> None:
+        cohort = simulation.cohort
+        self._simulation = simulation
+        self.belief = Belief(simulation, self.knowledge, cohort.acp_difficulty)
+        students = cohort.truth if self.knowledge == "full" else cohort.prior
+        self._base_logit = self.belief.memory.ability - students.mean_difficulty
+        self._parameters = simulation.memory.skill_parameters if self.knowledge == "full" else None
+        self._mask_day: float | None = None
+
+    def observe(self) -> Features:
+        """(B, size), newly allocated."""
+        simulation, belief = self._simulation, self.belief
+        tally = simulation.tally
+        mask = self.mask()
+        observation = _assemble(
+            self.size, self._calendar_features[simulation.step], self._base_logit,
+            simulation.day, simulation.calendar.introduction_days, self._feasible, self._log1p,
+            tally.attempts, tally.wins, tally.attempts_on_last_day, tally.last_practised,
+            belief.memory.strength, belief.recall(), belief.forecast(),
+            belief.surprise[..., None] if self._parameters is None else self._parameters, mask,
+        )  # fmt: skip
+        if self.layout.items:
+            bank = simulation.cohort.bank
+            _describe_items(
+                belief.item_logits(), bank.item_skills, bank.row, self.layout.skills,
+                observation, self.layout.item_part.start,
+            )  # fmt: skip
+        return observation
+
+    def mask(self) -> Flags:
+        """(B, A), shared by the steps of a sitting."""
+        simulation = self._simulation
+        day = np.inf if simulation.done else simulation.day
+        if day != self._mask_day:
+            self._mask_day = day
+            self._mask = self.actions.mask(simulation)
+            self._feasible = simulation.feasible_skills
+        return self._mask
+
+
+def _calendar_features(calendar: Calendar, objective: str) -> Floats:
+    """(steps + 1, 7) the course features that depend on the step alone."""
+    days, tests, steps = calendar.review_days, calendar.readings[objective], calendar.steps
+    step = np.arange(steps)
+    sitting_start, sitting_end = days.searchsorted(days), days.searchsorted(days, side="right")
+    next_sitting = days[np.minimum(sitting_end, steps - 1)]
+    next_test = tests[np.minimum(tests.searchsorted(days), len(tests) - 1)]
+    waits = np.maximum(np.stack([next_sitting, next_test, np.full(steps, tests[-1])]) - days, 0)
+    features = np.zeros((steps + 1, len(COURSE_FEATURES) - 1))
+    features[-1, 0] = 1
+    features[:-1] = np.column_stack(
+        [
+            step / max(steps, 1),
+            np.log1p((steps - step) / len(calendar.introduction_days)),
+            np.log(sitting_end - step),
+            np.log(sitting_end - sitting_start),
+            *(waits / (waits + 4 * WEEK)),
+        ]
+    )
+    return features
+
+
+@inlined
+def _bounded(value: float) -> float:
+    return min(max(value, -BOUND), BOUND)
+
+
+@kernel
+def _assemble(
+    size: int, calendar: Floats, base_logit: Floats, day: float, introduction_days: Floats,
+    feasible: Flags, log1p: Floats, attempts: Counts, wins: Counts, attempts_on_last_day: Counts,
+    last_practised: Floats, strength: Floats, recall: Floats, forecast: Floats, extra: Floats,
+    mask: Flags,
+) -> Features:  # fmt: skip
+    students, skills = strength.shape
+    observation = np.empty((students, size), np.float32)
+    for b in range(students):
+        row = observation[b]
+        for i in range(len(calendar)):
+            row[i] = _bounded(calendar[i])
+        row[len(calendar)] = _bounded(base_logit[b] / LOGIT_SCALE)
+        for k in range(skills):
+            at = np.uint64(len(calendar) + 1 + k * (11 + extra.shape[2]))
+            age, idle = day - introduction_days[k], day - last_practised[b, k]
+            values = (
+                1.0 * feasible[b, k],
+                age / (abs(age) + 4 * WEEK),
+                1.0 - 2 * WEEK / (idle + 2 * WEEK),
+                _bounded(log1p[attempts[b, k]]),
+                _bounded(log1p[wins[b, k]]),
+                _bounded(log1p[attempts_on_last_day[b, k] * (idle == 0)]),
+                _bounded(strength[b, k] / LOGIT_SCALE),
+                recall[b, k],
+                forecast[b, k, 0],
+                forecast[b, k, 1],
+                forecast[b, k, 2],
+            )
+            for i in range(len(values)):
+                row[at + np.uint64(i)] = values[i]
+            for i in range(extra.shape[2]):
+                row[at + np.uint64(len(values) + i)] = _bounded(extra[b, k, i])
+        at = np.uint64(size - mask.shape[1])
+        for a in range(mask.shape[1]):
+            row[at + np.uint64(a)] = mask[b, a]
+    return observation
+
+
+@kernel
+def _describe_items(
+    logits: Floats, item_skills: Counts, row: Ints, skills: int, observation: Features, start: int
+) -> None:
+    _, items, width = item_skills.shape
+    for b in range(len(row)):
+        for j in range(items):
+            at = start + j * (width + 1)
+            observation[b, at] = _bounded(logits[b, j] / LOGIT_SCALE)
+            for m in range(width):
+                observation[b, at + 1 + m] = (item_skills[row[b], j, m] + 1) / skills

@@ -1,0 +1,90 @@
+"""Any teacher, driving a Gymnasium environment."""
+
+from typing import Any
+
+import numpy as np
+
+from teachenv.envs.episodes import Episodes
+from teachenv.envs.model_teacher import recipe_for
+from teachenv.simulation.actions import SkillSetActions, SubsetActions, make_actions
+from teachenv.support.arrays import Array
+from teachenv.support.errors import InputError
+from teachenv.teachers.protocol import Lesson
+
+
+class Policy:
+    """`Policy("greedy-multi", env)(observation)` is that teacher's next action in `env`.
+
+    The teacher reads the environment's history, so the observation itself is not used.
+    """
+
+    def __init__(self, teacher: Any, env: Any) -> None:
+        episodes = getattr(getattr(env, "unwrapped", None), "episodes", None)
+        if not isinstance(episodes, Episodes):
+            raise InputError("A Policy needs a teachenv environment from gym.make or make_vec.")
+        self._episodes = episodes
+        self._is_vector = hasattr(env.unwrapped, "num_envs")
+        recipe = recipe_for(teacher, episodes.scenario)
+        self._teacher = recipe.build(recipe.settings)
+        self._teacher.check(episodes.scenario)
+        self._own_actions = make_actions(self._teacher.actions, episodes.scenario)
+        self._lesson: Lesson | None = None
+        if self._teacher.knowledge == "full" and episodes.observer.knowledge != "full":
+            raise InputError(
+                "This teacher needs the student's true parameters, which the environment hides. "
+                'Use knowledge="full", or a history teacher such as greedy-multi:model=prior.'
+            )
+        own, wanted = self._own_actions, episodes.actions
+        as_subset = isinstance(own, SkillSetActions) and isinstance(wanted, SubsetActions)
+        if wanted.kind not in (own.kind, "item") and not as_subset:
+            raise InputError(
+                f"This teacher's {own.kind} actions cannot be expressed as {wanted.kind} actions. "
+                f'Make the environment with actions="{own.kind}" or "item".'
+            )
+        subsets = wanted.subsets if isinstance(wanted, SubsetActions) else []
+        self._subset_numbers = {frozenset(subset): i for i, subset in enumerate(subsets)}
+
+    def __call__(self, observation: object = None) -> Any:
+        actions = self._actions()
+        if self._is_vector:
+            return actions
+        return actions[0] if actions.ndim > 1 else int(actions[0])
+
+    def _actions(self) -> Array:
+        simulation, own, wanted = (
+            self._episodes.simulation,
+            self._own_actions,
+            self._episodes.actions,
+        )
+        students = simulation.cohort.size
+        if simulation.done:
+            is_box = wanted.kind == "priority"
+            return (
+                np.zeros((students, wanted.size), np.float32) if is_box else np.zeros(students, int)
+            )
+        if self._lesson is None or self._lesson.simulation is not simulation:
+            self._lesson = Lesson(self._teacher, simulation, own)
+        choice = self._lesson.choose()
+        if wanted.kind == "priority":
+            # Ranks keep the order exactly, where float32 priorities could tie.
+            ranks = np.argsort(-choice, axis=1, kind="stable").argsort(axis=1)
+            return (1 - 2 * ranks / wanted.size).astype(np.float32)
+        if wanted.kind == "item":
+            choice = own.items(simulation, choice)
+        elif wanted.kind != own.kind and isinstance(own, SkillSetActions):
+            rows = own.skills(simulation, choice).tolist()
+            choice = np.array([self._subset_numbers.get(frozenset(r) - {-1}, -1) for r in rows])
+        return self._with_idle_actions(choice)
+
+    def _with_idle_actions(self, choice: Array) -> Array:
+        """The spaces have no action for "no review", but an infeasible one does the same."""
+        idle = choice < 0
+        if not idle.any():
+            return choice
+        mask = self._episodes.mask()
+        if mask[idle].all(axis=1).any():
+            raise InputError(
+                "This teacher wants no review, but every action of the environment is feasible "
+                "now, so none says that. Use teachenv.evaluate for it."
+            )
+        return np.where(idle, mask.argmin(axis=1), choice)

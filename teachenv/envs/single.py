@@ -1,0 +1,76 @@
+"""MultiSkillReview-v0 as a gymnasium.Env."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from teachenv.envs import rendering
+from teachenv.envs.episodes import Episodes, action_space
+from teachenv.scenarios.scenario import ScenarioLike
+from teachenv.support.arrays import Bits, Features, Flags
+from teachenv.support.randomness import Stream, run_keys, seed_keys
+
+
+class MultiSkillReviewEnv(gymnasium.Env[Features, Any]):
+    """One student's course: each step is a review. See docs/multi-skill-review.md."""
+
+    metadata = rendering.METADATA
+
+    def __init__(
+        self,
+        scenario: ScenarioLike = "standard",
+        actions: str = "subset",
+        knowledge: str = "full",
+        reward: str = "dense",
+        render_mode: str | None = None,
+    ) -> None:
+        self.episodes = Episodes(scenario, actions, knowledge, reward)
+        self.scenario = self.episodes.scenario
+        #: The skills of each action, when actions are subsets.
+        self.subsets = getattr(self.episodes.actions, "subsets", None)
+        self.observation_space = self.episodes.observer.space
+        self.action_space = action_space(self.episodes.actions)
+        self.render_mode = rendering.checked_mode(render_mode)
+        self._seed_key: Bits | None = None
+        self._episode = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Features, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None or self._seed_key is None:
+            seed = int(self.np_random.integers(2**63)) if seed is None else seed
+            self._seed_key, self._episode = seed_keys([seed]), 0
+        run = run_keys(self._seed_key, Stream.ENVIRONMENT, range(self._episode, self._episode + 1))
+        self._episode += 1
+        return self.episodes.start(run)[0], {"action_mask": self._sampling_mask()}
+
+    def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
+        episodes = self.episodes
+        observation, reward, answers = episodes.step(episodes.checked(action, ()))
+        item = answers.items.item()
+        info = {
+            "action_mask": self._sampling_mask(),
+            "feasible": item >= 0,
+            "item": item,
+            "correct": answers.correct.item(),
+        }
+        if episodes.observer.knowledge == "full":
+            info["p_correct"] = answers.p_correct.item()
+        if episodes.ended:
+            info |= {name: value.item() for name, value in episodes.simulation.metrics().items()}
+        return observation[0], reward.item(), episodes.ended, False, info
+
+    def action_masks(self) -> Flags:
+        """The feasible actions, for MaskablePPO. With priority actions, the feasible skills."""
+        mask: Flags = self.episodes.mask()[0]
+        return mask
+
+    def render(self) -> Any:
+        return rendering.render(self.episodes.simulation, 0, self.render_mode)
+
+    def _sampling_mask(self) -> Any:
+        if self.episodes.actions.kind == "priority":
+            return None  # The only mask that Box.sample accepts.
+        return self.episodes.observer.mask()[0].astype(np.int8)

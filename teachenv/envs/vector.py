@@ -1,0 +1,114 @@
+"""MultiSkillReview-v0 as a natively batched gymnasium.vector.VectorEnv."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from teachenv.envs import rendering
+from teachenv.envs.episodes import Episodes, action_space
+from teachenv.scenarios.scenario import ScenarioLike
+from teachenv.simulation.cohort import bytes_per_run, bytes_per_student
+from teachenv.support.arrays import Array, Bits, Features, Flags, Floats
+from teachenv.support.errors import InputError, one_of, whole_number
+from teachenv.support.randomness import MAX_SEED, Stream, run_keys, seed_keys
+
+MAX_BYTES = 16 * 2**30
+_AUTORESET_MODES = [mode.value for mode in AutoresetMode]
+
+
+class MultiSkillReviewVectorEnv(VectorEnv[Features, Any, Array]):
+    """Row i after `reset(seed=s)` equals the single environment after `reset(seed=s + i)`."""
+
+    metadata = rendering.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        scenario: ScenarioLike = "standard",
+        actions: str = "subset",
+        knowledge: str = "full",
+        reward: str = "dense",
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        self.episodes = Episodes(scenario, actions, knowledge, reward)
+        self.scenario = self.episodes.scenario
+        self.subsets = getattr(self.episodes.actions, "subsets", None)
+        row_bytes = bytes_per_student(self.scenario) + bytes_per_run(self.scenario)
+        most = MAX_BYTES // (row_bytes + 16 * self.episodes.observer.size)
+        self.num_envs = whole_number("For this scenario, num_envs", num_envs, 1, most)
+        self.single_observation_space = self.episodes.observer.space
+        self.single_action_space = action_space(self.episodes.actions)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.render_mode = rendering.checked_mode(render_mode)
+        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        self.autoreset_mode = AutoresetMode(one_of("autoreset mode", mode, _AUTORESET_MODES))
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._seed_keys: Bits | None = None
+        self._episode = 0
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Features, dict[str, Any]]:
+        if not np.all((options or {}).get("reset_mask", True)):
+            raise InputError("All rows share a clock and end together. Reset all of them at once.")
+        if seed is not None or self._seed_keys is None:
+            seeds = self._seeds(secrets.randbits(62) if seed is None else seed)
+            super().reset(seed=seeds[0])
+            self._seed_keys, self._episode = seed_keys(seeds), 0
+        runs = range(self._episode, self._episode + 1)
+        self._episode += 1
+        observation = self.episodes.start(run_keys(self._seed_keys, Stream.ENVIRONMENT, runs))
+        return observation, self._info({})
+
+    def step(self, actions: Any) -> tuple[Features, Floats, Flags, Flags, dict[str, Any]]:
+        episodes, rows = self.episodes, self.num_envs
+        truncated = np.zeros(rows, np.bool_)
+        if episodes.ended and self.autoreset_mode is AutoresetMode.NEXT_STEP:
+            observation, info = self.reset()
+            return observation, np.zeros(rows), np.zeros(rows, np.bool_), truncated, info
+        observation, reward, answers = episodes.step(episodes.checked(actions, (rows,)))
+        values: dict[str, Any] = {
+            "feasible": answers.items >= 0,
+            "item": answers.items.copy(),
+            "correct": answers.correct.copy(),
+        }
+        if episodes.observer.knowledge == "full":
+            values["p_correct"] = answers.p_correct
+        terminated = np.full(rows, episodes.ended)
+        info = self._info(values | (episodes.simulation.metrics() if episodes.ended else {}))
+        if episodes.ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
+            final = {"final_obs": observation, "final_info": info}
+            observation, _ = self.reset()
+            info = self._info(final)
+        return observation, reward, terminated, truncated, info
+
+    def action_masks(self) -> Flags:
+        return self.episodes.mask()
+
+    def render(self) -> tuple[Any, ...] | None:
+        if self.render_mode is None:
+            return None
+        simulation = self.episodes.simulation
+        return tuple(
+            rendering.render(simulation, row, self.render_mode) for row in range(self.num_envs)
+        )
+
+    def _seeds(self, seed: Any) -> list[int]:
+        if np.ndim(seed) == 0:
+            first = whole_number("The seed", seed, 0, MAX_SEED)
+            return list(range(first, first + self.num_envs))
+        if len(seed) != self.num_envs:
+            raise InputError(f"Got {len(seed)} seeds. Give one, or {self.num_envs}.")
+        return [whole_number("A seed", each, 0, MAX_SEED) for each in seed]
+
+    def _info(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Gymnasium pairs each key with one that marks the rows that have it."""
+        if self.episodes.actions.kind != "priority":
+            values = values | {"action_mask": self.episodes.observer.mask().astype(np.int8)}
+        return values | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in values}

@@ -1,0 +1,1 @@
+"""Paired runs, tuning, statistics and stored results."""

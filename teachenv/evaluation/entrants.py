@@ -1,0 +1,114 @@
+"""The teachers of a comparison: their labels, and the choice of their settings."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from teachenv.envs.model_teacher import recipe_for
+from teachenv.evaluation.runs import Sample, score
+from teachenv.evaluation.statistics import half_width
+from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.actions import make_actions
+from teachenv.support.errors import InputError
+from teachenv.support.plugins import plugins
+from teachenv.support.terminal import progress_bar
+from teachenv.teachers.protocol import Teacher
+from teachenv.teachers.specs import format_settings
+
+TUNING_STUDENTS = 4
+
+
+@dataclass
+class Entrant:
+    label: str
+    #: A teacher for each setting to try. Tuning leaves one.
+    candidates: dict[str, Teacher]
+    #: The label of the folder, if this is one of several training seeds in it.
+    group: str = ""
+
+    @property
+    def settings(self) -> str:
+        return next(iter(self.candidates))
+
+    @property
+    def teacher(self) -> Teacher:
+        return self.candidates[self.settings]
+
+
+def enter(teachers: Any, scenario: Scenario) -> list[Entrant]:
+    entrants = []
+    for label, spec in _labelled(teachers):
+        members = _training_seeds(spec)
+        for member in members:
+            entrants.append(_entrant(f"{label.rstrip('/')}/{member.name}", member, scenario, label))
+        if not members:
+            entrants.append(_entrant(label, spec, scenario))
+    labels = [entrant.label for entrant in entrants]
+    if not labels:
+        raise InputError("There is no teacher to evaluate. Name at least one.")
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(f"The teacher {label!r} is listed twice. List it once.")
+    return entrants
+
+
+def tune(
+    entrants: list[Entrant], sample: Sample, jobs: int, batch_size: int, progress: bool
+) -> pd.DataFrame:
+    """Keep each entrant's best setting on the objective, and return the scores of all."""
+    scenario = sample.scenario
+    undecided = [entrant for entrant in entrants if len(entrant.candidates) > 1]
+    names = [(entrant.label, settings) for entrant in undecided for settings in entrant.candidates]
+    table = pd.DataFrame(names, columns=["teacher", "settings"])
+    if not undecided:
+        return table
+    teachers = [teacher for entrant in undecided for teacher in entrant.candidates.values()]
+    with progress_bar("Tuning", sample.runs * sample.students, progress) as advance:
+        scores = score(teachers, sample, jobs, batch_size, advance)
+    for metric in scenario.calendar.readings:
+        by_run = scores.metric(scenario, metric).T
+        table[metric], table[f"{metric}_ci"] = by_run.mean(axis=0), half_width(by_run)
+    best = table.groupby("teacher")[scenario.objective].idxmax()
+    table["chosen"] = table.index.isin(best)
+    for entrant in undecided:
+        settings = str(table.loc[best[entrant.label], "settings"])
+        entrant.candidates = {settings: entrant.candidates[settings]}
+    return table
+
+
+def _entrant(label: str, spec: Any, scenario: Scenario, group: str = "") -> Entrant:
+    recipe = recipe_for(spec, scenario)
+    candidates = {format_settings(each): recipe.build(each) for each in recipe.candidates()}
+    for teacher in candidates.values():
+        make_actions(teacher.actions, scenario)  # Refuses what is too large, before any work.
+        teacher.check(scenario)
+    return Entrant(label, candidates, group)
+
+
+def _labelled(teachers: Any) -> list[tuple[str, Any]]:
+    if isinstance(teachers, Mapping):
+        return [(str(label), spec) for label, spec in teachers.items()]
+    if isinstance(teachers, str) or not isinstance(teachers, Iterable):
+        teachers = [teachers]
+    labelled: list[tuple[str, Any]] = []
+    names: list[str] = []
+    for spec in teachers:
+        if isinstance(spec, str | Path):
+            labelled.append((os.fspath(spec), spec))
+            continue
+        names.append(getattr(spec, "__name__", type(spec).__name__))
+        repeat = names.count(names[-1])
+        labelled.append((names[-1] + (f"-{repeat}" if repeat > 1 else ""), spec))
+    return labelled
+
+
+def _training_seeds(spec: Any) -> list[Path]:
+    """The members of a folder in which `train` put several seeds."""
+    if not isinstance(spec, str | Path) or not spec or spec in plugins("teachers"):
+        return []
+    members = Path(spec).expanduser().glob("seed-*/")
+    return sorted(members, key=lambda member: (len(member.name), member.name))

@@ -1,0 +1,133 @@
+"""The results of a comparison: tables, their statistics, and their folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from teachenv.evaluation import statistics
+from teachenv.scenarios.files import FILE_NAME
+from teachenv.scenarios.scenario import Scenario
+from teachenv.support.errors import InputError, one_of
+from teachenv.support.storage import PathLike, read_record, require_unused, write_record
+from teachenv.support.tables import read_csv, write_csv
+
+FORMAT_VERSION = 1
+RECORD_FILE = "results.json"
+_STORED = ("runs", "curves", "tuning")
+_TEXT_COLUMNS = ("teacher", "knowledge", "actions", "settings", "group")
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """A column that ends in `_ci` is the half-width of a 95% interval over runs."""
+
+    scenario: Scenario
+    #: A row for each teacher and run.
+    runs: pd.DataFrame
+    #: A row for each teacher and reading day.
+    curves: pd.DataFrame
+    #: A row for each setting tried on the tuning runs.
+    tuning: pd.DataFrame
+    #: The arguments and library versions.
+    record: dict[str, Any]
+
+    def summary(self, baseline: str | None = None) -> pd.DataFrame:
+        """A row for each teacher: means, and paired differences from `baseline`."""
+        teachers = self.runs.groupby("teacher", sort=False)
+        table = teachers[["knowledge", "actions", "settings"]].first()
+        baseline = one_of("baseline", baseline or self.record["baseline"], list(table.index))
+
+        def add(name: str, by_run: pd.DataFrame) -> None:
+            table[name] = by_run.mean()
+            table[f"{name}_ci"] = statistics.half_width(by_run.to_numpy())
+
+        for metric in self._metrics:
+            add(metric, self._by_run(metric))
+        for metric in self._metrics:
+            add(f"relative_{metric}", self._by_run(f"relative_{metric}"))
+        for metric in self._metrics:
+            add(f"{metric}_diff", self._gaps(metric, baseline))
+            tests = statistics.sign_tests(self._by_run(metric))
+            against = [
+                tests[tests[side] == baseline].set_index(other)["p_holm"]
+                for side, other in (("teacher", "other"), ("other", "teacher"))
+            ]
+            table[f"{metric}_p_holm"] = pd.concat(against)
+        if self.record["room"]:
+            floor, ceiling = self.record["room"]
+            gaps = self._gaps(self.scenario.objective, floor)
+            table["share_of_room"], table["share_of_room_ci"] = statistics.share_of_room(
+                gaps.to_numpy(), gaps[ceiling].to_numpy()
+            )
+        table["infeasible"] = teachers["infeasible"].sum()
+        return table
+
+    def sign_tests(self) -> pd.DataFrame:
+        """Every pair of teachers, with Holm's correction over the pairs of each metric."""
+        tests = [
+            statistics.sign_tests(self._by_run(metric)).assign(metric=metric)
+            for metric in self._metrics
+        ]
+        return pd.concat(tests, ignore_index=True)
+
+    def training_seeds(self, baseline: str | None = None) -> pd.DataFrame:
+        """A row for each folder of several training seeds, on the objective.
+
+        `diff` is the mean paired difference from `baseline`, with `diff_ci` over runs.
+        `seed_sd`, `seed_min` and `seed_max` describe that difference across the seeds.
+        """
+        gaps = self._gaps(self.scenario.objective, baseline or self.record["baseline"])
+        rows = {}
+        for group, runs in self.runs[self.runs["group"] != ""].groupby("group", sort=False):
+            members = gaps[runs["teacher"].unique()]
+            by_seed, by_run = members.mean(), members.mean(axis=1).to_numpy()
+            rows[group] = (
+                len(by_seed), by_run.mean(), float(statistics.half_width(by_run)),
+                by_seed.std(), by_seed.min(), by_seed.max(),
+            )  # fmt: skip
+        columns = ["seeds", "diff", "diff_ci", "seed_sd", "seed_min", "seed_max"]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("group")
+
+    def save(self, folder: PathLike) -> None:
+        """Write CSV files, the scenario and the record into a new or empty folder."""
+        path = require_unused(folder)
+        self.scenario.save(path / FILE_NAME)
+        for name in _STORED:
+            write_csv(path / f"{name}.csv", getattr(self, name))
+        write_csv(path / "summary.csv", self.summary().reset_index())
+        write_csv(path / "sign_tests.csv", self.sign_tests())
+        if len(seeds := self.training_seeds()):
+            write_csv(path / "training_seeds.csv", seeds.reset_index())
+        # Last, so that a folder with a record is complete.
+        write_record(path / RECORD_FILE, FORMAT_VERSION, self.record)
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Results":
+        path = Path(folder)
+        record = read_record(path / RECORD_FILE, FORMAT_VERSION)
+        runs, curves, tuning = (read_csv(path / f"{name}.csv", _TEXT_COLUMNS) for name in _STORED)
+        has_rows = {"teacher", "group"} <= set(runs) and len(runs) > 0
+        if not has_rows or np.any(runs["teacher"].value_counts() != record["runs"]):
+            raise InputError(f"{path / 'runs.csv'} was cut or edited. Restore it, or run again.")
+        return cls(Scenario.load(path), runs, curves, tuning, record)
+
+    def __repr__(self) -> str:
+        objective = self.scenario.objective
+        columns = ["knowledge", "settings", *self._metrics, f"{objective}_ci"]
+        columns += [f"{objective}_diff", f"{objective}_diff_ci"]
+        return self.summary()[columns].to_string(float_format="{:.4f}".format)
+
+    @property
+    def _metrics(self) -> list[str]:
+        return list(self.scenario.calendar.readings)
+
+    def _by_run(self, column: str) -> pd.DataFrame:
+        wide = self.runs.pivot(index="run", columns="teacher", values=column)
+        return wide[self.runs["teacher"].unique()]
+
+    def _gaps(self, metric: str, baseline: str) -> pd.DataFrame:
+        by_run = self._by_run(metric)
+        return by_run.sub(by_run[one_of("baseline", baseline, list(by_run))], axis=0)

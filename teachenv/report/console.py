@@ -1,0 +1,102 @@
+"""Results as tables in a terminal."""
+
+import math
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from teachenv.evaluation.results import Results
+from teachenv.support.terminal import printable
+
+
+def print_results(results: Results) -> None:
+    scenario, record = results.scenario, results.record
+    # Wide enough that no number is ever cut or wrapped to fit.
+    console = Console(width=10_000, highlight=False, markup=False, emoji=False)
+    console.print(
+        f"{scenario.name} scenario: {record['runs']:,} runs x {record['students']:,} students, "
+        f"seed {record['seed']}"
+    )
+    console.print(_comparison(results))
+    if len(seeds := results.training_seeds()):
+        console.print(_seeds(seeds))
+    notes = [
+        "± is a 95% interval over runs." if record["runs"] > 1 else "One run gives no interval.",
+        f"diff: {scenario.objective.upper()} minus that of {printable(record['baseline'])} on the "
+        "same students. p: its sign test, Holm-corrected over all pairs.",
+        "relative: gain over random, as a share of random's score (the paper's equation 16).",
+    ]
+    if len(results.tuning):
+        notes.append(f"Settings in brackets were chosen on {record['tuning_runs']:,} other runs.")
+    if record["room"]:
+        floor, ceiling = map(printable, record["room"])
+        notes.append(
+            f"room: share of the way from {floor} to {ceiling}, which is the best plan found "
+            "and not a proven bound."
+        )
+    console.print("\n".join(notes))
+
+
+def _comparison(results: Results) -> Table:
+    objective, metrics = results.scenario.objective, list(results.scenario.calendar.readings)
+    summary = results.summary()
+    tuned = set(results.tuning["teacher"])
+    rows = []
+    for teacher, row in summary.iterrows():
+        cells = {
+            "teacher": f"{teacher} ({row['settings']})" if teacher in tuned else teacher,
+            "knows": row["knowledge"],
+            "picks": row["actions"],
+            **{metric.upper(): _interval(row, metric, ".3f") for metric in metrics},
+            "relative": f"{row[f'relative_{objective}']:+.3f}",
+            "diff": _interval(row, f"{objective}_diff", "+.4f"),
+            "p": _p_value(row[f"{objective}_p_holm"]),
+        }
+        if teacher == results.record["baseline"]:
+            cells["diff"] = "baseline"
+        if "share_of_room" in row:
+            cells["room"] = _interval(row, "share_of_room", ".0%")
+        if summary["infeasible"].any():
+            cells["infeasible"] = f"{row['infeasible']:,}"
+        rows.append(cells)
+    return _table(rows, text_columns=3)
+
+
+def _seeds(seeds: pd.DataFrame) -> Table:
+    rows = [
+        {
+            "training seeds of": group,
+            "seeds": f"{row['seeds']:.0f}",
+            "mean diff": _interval(row, "diff", "+.4f"),
+            "sd over seeds": f"{row['seed_sd']:.4f}",
+            "worst seed": f"{row['seed_min']:+.4f}",
+            "best seed": f"{row['seed_max']:+.4f}",
+        }
+        for group, row in seeds.iterrows()
+    ]
+    return _table(rows, text_columns=1)
+
+
+def _table(rows: list[dict[str, Any]], text_columns: int) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for place, heading in enumerate(rows[0]):
+        table.add_column(heading, justify="left" if place < text_columns else "right")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row.values()))
+    return table
+
+
+def _interval(row: Any, name: str, style: str) -> str:
+    mean, half_width = row[name], row[f"{name}_ci"]
+    if math.isnan(mean):
+        return ""
+    spread = "" if math.isnan(half_width) else f" ±{half_width:{style.lstrip('+')}}"
+    return f"{mean:{style}}{spread}"
+
+
+def _p_value(p: float) -> str:
+    return "" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"

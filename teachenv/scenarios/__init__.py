@@ -1,0 +1,1 @@
+"""Serialisable descriptions of a course, and the students sampled from them."""

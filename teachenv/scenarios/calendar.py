@@ -1,0 +1,157 @@
+"""When skills are introduced, reviewed and tested. Time is in days from the start."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import count, islice
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, PlainValidator
+
+from teachenv.scenarios.settings import OneOrMore, Settings, Whole
+from teachenv.support.arrays import Counts, Floats, Ints
+from teachenv.support.errors import InputError
+
+WEEK = 7.0
+MAX_DAY = 36_500
+MAX_DATES = 10_000
+MAX_REVIEWS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    """On any one day, introductions come first, then reviews, then the reading of ACP."""
+
+    introduction_days: Floats  # (K,)
+    review_days: Floats  # (steps,) the day of each decision
+    readings: dict[str, Floats]  # for each metric, the days that it averages
+
+    @property
+    def steps(self) -> int:
+        return len(self.review_days)
+
+    @cached_property
+    def reading_days(self) -> Floats:
+        return np.unique(np.concatenate(list(self.readings.values())))
+
+    @cached_property
+    def reading_columns(self) -> dict[str, Ints]:
+        """For each metric, where its days are in `reading_days`."""
+        return {
+            metric: np.searchsorted(self.reading_days, days)
+            for metric, days in self.readings.items()
+        }
+
+    @cached_property
+    def practice_days(self) -> Floats:
+        """The days with an introduction or a review."""
+        return np.union1d(self.introduction_days, self.review_days)
+
+    @cached_property
+    def agenda(self) -> list[tuple[float, Counts]]:
+        """Each practice day, with the skills that it introduces."""
+        return [
+            (day, np.flatnonzero(self.introduction_days == day).astype(np.int32))
+            for day in self.practice_days.tolist()
+        ]
+
+
+def _parse_day(value: Any) -> float | date:
+    if isinstance(value, str):
+        try:
+            return date.fromisoformat(value.strip())
+        except ValueError:
+            raise ValueError("expected a day number, or a date written as YYYY-MM-DD") from None
+    if type(value) is date:
+        return value
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= MAX_DAY:
+        raise ValueError(f"expected a day from 0 to {MAX_DAY:,}, or a date with no time of day")
+    return float(value)
+
+
+Day = Annotated[Any, PlainValidator(_parse_day)]
+Days = Annotated[OneOrMore[Day], Field(min_length=1, max_length=MAX_DATES)]
+Reviews = Annotated[Whole, Field(ge=0, le=MAX_REVIEWS)]
+
+
+class CalendarSettings(Settings):
+    reviews_per_week: Reviews = 3
+    retention_weeks: Annotated[Whole, Field(ge=1, le=1_000)] = 6
+    holiday_weeks: OneOrMore[Annotated[Whole, Field(ge=0, le=MAX_DAY // 7)]] | None = None
+    start_date: date | None = None
+    introduction_days: Days | None = None
+    sittings: Annotated[list[tuple[Day, Reviews]], Field(max_length=MAX_DATES)] | None = None
+    learning_days: Days | None = None
+    test_days: Days | None = None
+    exam_day: Day | None = None
+
+    alternatives = (
+        ("sittings", "reviews_per_week"),
+        ("test_days", "retention_weeks"),
+        ("exam_day", "retention_weeks"),
+        ("exam_day", "test_days"),
+    )
+
+    def build(self, skills: int) -> Calendar:
+        introductions = self._introductions(skills)
+        sitting_days, reviews = self._sittings(introductions)
+        if reviews.sum() > MAX_REVIEWS:
+            raise InputError(
+                f"The calendar has {reviews.sum():,} reviews, and the limit is {MAX_REVIEWS:,}. "
+                "Use fewer sittings, or fewer reviews in each."
+            )
+        last_day = float(np.concatenate([introductions, sitting_days]).max())
+        learning = self._numbers(self.learning_days or _weekly(0, last_day))
+        if self.exam_day is not None:
+            tests = self._numbers([self.exam_day])
+        else:
+            retention = _weekly(last_day + WEEK, last_day + WEEK * self.retention_weeks)
+            tests = self._numbers(self.test_days or retention)
+        return Calendar(
+            introduction_days=introductions,
+            review_days=np.sort(np.repeat(sitting_days, reviews)),
+            readings={"acp_l": np.unique(learning), "acp_r": np.unique(tests)},
+        )
+
+    def _introductions(self, skills: int) -> Floats:
+        if self.introduction_days is None:
+            holidays = set(self.holiday_weeks or ())
+            weeks = islice((week for week in count() if week not in holidays), skills)
+            return WEEK * np.fromiter(weeks, np.float64)
+        if len(self.introduction_days) not in (1, skills):
+            raise InputError(
+                f"introduction_days has {len(self.introduction_days)} days for {skills} skills. "
+                "Give one for each skill, or one for all."
+            )
+        return np.full(skills, self._numbers(self.introduction_days))
+
+    def _sittings(self, introductions: Floats) -> tuple[Floats, Ints]:
+        if self.sittings is None:
+            days = np.array(_weekly(introductions.min() + WEEK, introductions.max()))
+            reviews = np.full(len(days), self.reviews_per_week)
+        else:
+            days = self._numbers([day for day, _ in self.sittings])
+            reviews = np.array([reviews for _, reviews in self.sittings], np.int64)
+        held = ~np.isin(days // WEEK, self.holiday_weeks or [])
+        return days[held], reviews[held]
+
+    def _numbers(self, days: list[Any]) -> Floats:
+        return np.array([self._number(day) for day in days], np.float64)
+
+    def _number(self, day: float | date) -> float:
+        if not isinstance(day, date):
+            return day
+        if self.start_date is None:
+            raise InputError(f"The date {day} needs a start_date, the date of day 0. Add one.")
+        number = (day - self.start_date).days
+        if not 0 <= number <= MAX_DAY:
+            raise InputError(
+                f"The date {day} is not within {MAX_DAY:,} days after start_date "
+                f"({self.start_date}). Correct one of them."
+            )
+        return number
+
+
+def _weekly(first: float, last: float) -> list[float]:
+    return [first + WEEK * week for week in range(int((last - first + 1e-9) // WEEK) + 1)]

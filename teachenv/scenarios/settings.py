@@ -1,0 +1,70 @@
+"""The base of each group of scenario settings: validation, and its error messages."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from teachenv.support.errors import InputError
+
+_Item = TypeVar("_Item")
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    return value
+
+
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+Real = Annotated[float, BeforeValidator(_not_a_flag)]
+Word = Annotated[_Item, BeforeValidator(_lower_case)]
+OneOrMore = Annotated[list[_Item], BeforeValidator(_as_list)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    #: Pairs of keys that say the same thing in two ways, so that only one may be given.
+    alternatives: ClassVar[tuple[tuple[str, str], ...]] = ()
+
+    @classmethod
+    def displaced_by(cls, keys: Mapping[str, Any]) -> set[str]:
+        pairs = cls.alternatives + tuple(pair[::-1] for pair in cls.alternatives)
+        return {other for key, other in pairs if key in keys}
+
+    @classmethod
+    def take(cls, settings: Mapping[str, Any]) -> Self:
+        """Validate the settings that belong to this group."""
+        own = {key: value for key, value in settings.items() if key in cls.model_fields}
+        for first, second in cls.alternatives:
+            if first in own and second in own:
+                raise InputError(f"{first} and {second} contradict each other. Give only one.")
+        try:
+            return cls(**own)
+        except ValidationError as error:
+            raise InputError(_explain(error)) from None
+
+    def written(self) -> dict[str, Any]:
+        """Every setting in force, defaults included."""
+        displaced = self.displaced_by(dict.fromkeys(self.model_fields_set))
+        return self.model_dump(exclude_none=True, exclude=displaced)
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if not first["loc"]:
+        return reason
+    key, *inside = first["loc"]
+    place = f"{key}" + "".join(f"[{index}]" for index in inside if isinstance(index, int))
+    given = repr(first["input"])
+    return f"Bad {place}{f' = {given}' if len(given) <= 40 else ''}: {reason}."

@@ -1,0 +1,124 @@
+"""A student model in a teacher's hands: true parameters or believed ones, fed the history."""
+
+import numpy as np
+
+from teachenv.simulation.forecast import FAILURE_GAIN, RETENTION, WIN_GAIN, Forecast
+from teachenv.simulation.simulation import Simulation
+from teachenv.students.memory import Memory
+from teachenv.support.arrays import Counts, Flags, Floats, Ints, read_only
+from teachenv.support.compiled import kernel
+
+
+class Belief:
+    """Predictions for each student and skill, (B, K), on a one-skill item of mean difficulty.
+
+    With `knowledge="full"` the parameters are the true ones. With "history" they are the
+    scenario's prior, and nothing here depends on a hidden value except through the answers.
+    """
+
+    def __init__(
+        self, simulation: Simulation, knowledge: str, difficulty: Floats | None = None
+    ) -> None:
+        cohort = simulation.cohort
+        self._simulation = simulation
+        self._is_true = knowledge == "full"
+        self._students = cohort.truth if self._is_true else cohort.prior
+        self._memory = (
+            simulation.memory if self._is_true else self._students.new_memory(simulation.calendar)
+        )
+        self._difficulty = self._students.mean_difficulty if difficulty is None else difficulty
+        self._surprise = np.zeros((cohort.size, simulation.scenario.skills))
+        self._forecast: Forecast | None = None
+        self._seen = 0
+
+    def recall(self) -> Floats:
+        """The chance of a correct answer now."""
+        return self.memory.recall(np.array([self._simulation.day]), self._difficulty)[:, 0]
+
+    def retention(self) -> Floats:
+        """Recall averaged over the objective's days if nothing more is reviewed (equation 15)."""
+        return self.forecast()[..., RETENTION].copy()
+
+    def gain(self, correct: bool) -> Floats:
+        """What one more answer now, right or wrong, would add to `retention`."""
+        return self.forecast()[..., WIN_GAIN if correct else FAILURE_GAIN].copy()
+
+    def expected_gain(self) -> Floats:
+        """`gain`, weighted by the chance of each outcome (equation 13)."""
+        recall, forecast = self.recall(), self.forecast()
+        return recall * forecast[..., WIN_GAIN] + (1 - recall) * forecast[..., FAILURE_GAIN]
+
+    def item_logits(self) -> Floats:
+        """(B, J) the logit of a correct answer to each item now."""
+        bank, memory = self._simulation.cohort.bank, self.memory
+        return _item_logits(
+            bank.item_skills, bank.row, self.item_difficulty, memory.ability, memory.strength
+        )
+
+    @property
+    def item_difficulty(self) -> Floats:
+        """(B, J)"""
+        return self._students.item_difficulty.take(self._simulation.cohort.run, axis=0, mode="clip")
+
+    @property
+    def difficulty(self) -> Floats:
+        """(B,) that of the item on which predictions are made."""
+        return read_only(self._difficulty)
+
+    @property
+    def surprise(self) -> Floats:
+        """Outcomes minus their predicted chances, summed. Kept only with history knowledge."""
+        self._catch_up()
+        return self._surprise
+
+    @property
+    def memory(self) -> Memory:
+        self._catch_up()
+        return self._memory
+
+    def forecast(self) -> Floats:
+        """(B, K, 3) retention and both gains, in a buffer that the next step overwrites."""
+        simulation, memory = self._simulation, self.memory
+        if self._forecast is None:
+            days = simulation.calendar.readings[simulation.scenario.objective]
+            self._forecast = Forecast(memory, days, self._difficulty)
+        return self._forecast.at(simulation.day, simulation.history)
+
+    def _catch_up(self) -> None:
+        if self._is_true:
+            return
+        simulation, memory = self._simulation, self._memory
+        cohort = simulation.cohort
+        for day, skills, correct, items in simulation.history[self._seen :]:
+            memory.advance(day)
+            if items is not None:
+                _, difficulty = cohort.bank.describe(
+                    items, self._students.item_difficulty, cohort.run
+                )
+                _add_surprise(skills, correct, memory.p_correct(skills, difficulty), self._surprise)
+            memory.practise(skills, correct)
+        self._seen = len(simulation.history)
+        memory.advance(simulation.day)
+
+
+@kernel
+def _add_surprise(skills: Counts, correct: Flags, predicted: Floats, surprise: Floats) -> None:
+    for b in range(len(skills)):
+        for m in range(skills.shape[1]):
+            if skills[b, m] >= 0:
+                surprise[b, skills[b, m]] += correct[b] - predicted[b]
+
+
+@kernel
+def _item_logits(
+    item_skills: Counts, row: Ints, difficulty: Floats, ability: Floats, strength: Floats
+) -> Floats:
+    logits = np.empty(difficulty.shape)
+    for b in range(len(row)):
+        for j in range(difficulty.shape[1]):
+            logit = ability[b] - difficulty[b, j]
+            for m in range(item_skills.shape[2]):
+                k = item_skills[row[b], j, m]
+                logit += strength[b, k] if k >= 0 else 0.0
+            logits[b, j] = logit
+    return logits

@@ -1,0 +1,63 @@
+"""A batch of students drawn from a scenario. Every teacher can be run on the same one."""
+
+from functools import cached_property
+
+import numpy as np
+
+from teachenv.scenarios.population import Students
+from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.items import ItemBank
+from teachenv.support.arrays import Bits, Floats
+from teachenv.support.randomness import Purpose, student_keys, uniforms
+
+
+class Cohort:
+    """The given students of each run, with the students of a run together."""
+
+    def __init__(self, scenario: Scenario, runs: Bits, students: range = range(1)) -> None:
+        self.scenario = scenario
+        self.keys = student_keys(runs, students)
+        self.size = len(self.keys)
+        self.run = np.arange(self.size) // len(students)
+        self.truth = scenario.population.draw(
+            runs, self.keys, self.run, scenario.skills, scenario.items
+        )
+        self.bank = ItemBank(
+            scenario.curriculum.draw_q_matrix(runs), self.run, scenario.calendar.introduction_days
+        )
+        self.acp_difficulty = np.full(self.size, scenario.population.acp_difficulty)
+
+    @cached_property
+    def prior(self) -> Students:
+        return self.scenario.population.prior(self.truth)
+
+    @cached_property
+    def item_draws(self) -> Floats:
+        """(steps, B) the luck that picks among equally fitting items."""
+        return self._draws_by_step(Purpose.ITEM_CHOICE)
+
+    @cached_property
+    def answer_thresholds(self) -> Floats:
+        """(steps, B) an answer is correct when its probability exceeds this."""
+        if self.scenario.rules.answers == "drawn":
+            return self._draws_by_step(Purpose.ANSWER)
+        return np.full((self.scenario.steps, self.size), 0.5)
+
+    def _draws_by_step(self, purpose: Purpose) -> Floats:
+        return np.ascontiguousarray(uniforms(self.keys, purpose, self.scenario.steps).T)
+
+
+def bytes_per_student(scenario: Scenario) -> int:
+    """About what simulating one student takes, given its curriculum."""
+    calendar = scenario.calendar
+    dated = len(calendar.practice_days) + len(calendar.reading_days)
+    per_step = 40 + 4 * scenario.curriculum.most_skills_on_item
+    return scenario.skills * (16 * dated + 200) + scenario.steps * per_step
+
+
+def bytes_per_run(scenario: Scenario) -> int:
+    """About what a run's own curriculum takes."""
+    per_item = 32
+    if scenario.curriculum.fixed_q_matrix is None:
+        per_item += 12 * scenario.curriculum.most_skills_on_item + scenario.skills // 8
+    return scenario.items * per_item

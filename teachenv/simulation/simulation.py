@@ -1,0 +1,131 @@
+"""The simulator: a clock, the students' true memories and their answers (Algorithm 1)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from teachenv.simulation.cohort import Cohort
+from teachenv.simulation.history import Event, Tally
+from teachenv.support.arrays import Counts, Flags, Floats, Ints
+from teachenv.support.compiled import kernel
+
+
+class Answers(NamedTuple):
+    items: Ints  # (B,) -1 where the review was spent on nothing
+    skills: Counts  # (B, M)
+    correct: Flags  # (B,)
+    p_correct: Floats  # (B,)
+
+
+class Simulation:
+    """One pass of a cohort through the calendar. All students take each step together."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self.cohort = cohort
+        self.scenario = cohort.scenario
+        self.calendar = cohort.scenario.calendar
+        self.memory = cohort.truth.new_memory(self.calendar)
+        self.history: list[Event] = []
+        self.step = 0
+        self.day = 0.0
+        self.done = False
+        #: (B, T) ACP on each of the calendar's reading days, filled in as they pass.
+        self.acp = np.zeros((cohort.size, len(self.calendar.reading_days)))
+        self._readings_taken = 0
+        self._practice_days_reached = 0
+        self._tally: Tally | None = None
+        self._run_to_next_review()
+
+    def review(self, items: Ints) -> Answers:
+        """Show each student a feasible item, or nothing (-1), and move to the next decision."""
+        cohort = self.cohort
+        skills, difficulty = cohort.bank.describe(items, cohort.truth.item_difficulty, cohort.run)
+        p_correct = self.memory.p_correct(skills, difficulty)
+        correct = _answer(items, p_correct, cohort.answer_thresholds[self.step])
+        self._record(Event(self.day, skills, correct, items))
+        self.step += 1
+        if self.step == self.calendar.steps or self.calendar.review_days[self.step] != self.day:
+            self._run_to_next_review()
+        return Answers(items, skills, correct, p_correct)
+
+    def metrics(self, acp: Floats | None = None) -> dict[str, Floats]:
+        """(B,) for each metric, its mean over its days of the ACP, or of a series like it."""
+        series = self.acp if acp is None else acp
+        return {
+            metric: _mean_of_columns(series, columns)
+            for metric, columns in self.calendar.reading_columns.items()
+        }
+
+    @property
+    def tally(self) -> Tally:
+        if self._tally is None:
+            self._tally = Tally(self.cohort.size, self.scenario.skills)
+        self._tally.follow(self.history)
+        return self._tally
+
+    @property
+    def feasible_skills(self) -> Flags:
+        """(B, K) the skills that some feasible item holds."""
+        return self.open_now(self.cohort.bank.skill_ready)
+
+    def open_now(self, ready: Floats) -> Flags:
+        """(B, n) which of some choices are feasible, from the (C, n) days they become ready."""
+        return self.cohort.bank.open_on(ready, -np.inf if self.done else self.day)
+
+    def _record(self, event: Event) -> None:
+        self.memory.practise(event.skills, event.correct)
+        self.history.append(event)
+
+    def _run_to_next_review(self) -> None:
+        calendar = self.calendar
+        self.done = self.step == calendar.steps
+        next_review = np.inf if self.done else calendar.review_days[self.step]
+        for day, new_skills in calendar.agenda[self._practice_days_reached :]:
+            self._read_before(day)
+            self._practice_days_reached += 1
+            self.day = day
+            self.memory.advance(day)
+            if len(new_skills):
+                skills = new_skills[None].repeat(self.cohort.size, axis=0)
+                self._record(Event(day, skills, np.zeros(self.cohort.size, np.bool_), None))
+            if day == next_review:
+                return
+        self._read_before(np.inf)
+
+    def _read_before(self, day: float) -> None:
+        first, last = self._readings_taken, int(self.calendar.reading_days.searchsorted(day))
+        if first < last:
+            days = self.calendar.reading_days[first:last]
+            _store_means(self.memory.recall(days, self.cohort.acp_difficulty), self.acp, first)
+            self._readings_taken = last
+
+
+@kernel
+def _answer(items: Ints, p_correct: Floats, thresholds: Floats) -> Flags:
+    correct = np.empty(len(items), np.bool_)
+    for b in range(len(items)):
+        if items[b] < 0:
+            p_correct[b] = 0.0
+        correct[b] = p_correct[b] > thresholds[b]
+    return correct
+
+
+@kernel
+def _store_means(recall: Floats, acp: Floats, first: int) -> None:
+    students, days, skills = recall.shape
+    for b in range(students):
+        for t in range(days):
+            total = 0.0
+            for k in range(skills):
+                total += recall[b, t, k]
+            acp[b, first + t] = total / skills
+
+
+@kernel
+def _mean_of_columns(series: Floats, columns: Ints) -> Floats:
+    means = np.zeros(len(series))
+    for b in range(len(series)):
+        for column in columns:
+            means[b] += series[b, column]
+        means[b] /= len(columns)
+    return means

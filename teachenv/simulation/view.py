@@ -1,0 +1,124 @@
+"""What a teacher may see."""
+
+from functools import cached_property
+
+import numpy as np
+
+from teachenv.simulation.actions import Actions, SubsetActions
+from teachenv.simulation.belief import Belief
+from teachenv.simulation.simulation import Simulation
+from teachenv.support.arrays import Counts, Flags, Floats, Ints, read_only
+from teachenv.support.errors import InputError, one_of
+from teachenv.support.randomness import Purpose, uniforms
+
+KNOWLEDGE_LEVELS = ("full", "history")
+
+
+class View:
+    """A read-only window on a batch of B students, which follows them through the course.
+
+    Arrays have one row for each student. Copy one to keep it beyond the present step.
+    """
+
+    def __init__(self, simulation: Simulation, actions: Actions, knowledge: str) -> None:
+        self._simulation = simulation
+        self._actions = actions
+        self._knowledge = one_of("knowledge level", knowledge, KNOWLEDGE_LEVELS)
+        self.students = simulation.cohort.size
+        self.skills = simulation.scenario.skills
+
+    @property
+    def step(self) -> int:
+        """The number of reviews already spent."""
+        return self._simulation.step
+
+    @property
+    def day(self) -> float:
+        return self._simulation.day
+
+    @property
+    def introduction_days(self) -> Floats:
+        """(K,)"""
+        return read_only(self._simulation.calendar.introduction_days)
+
+    @property
+    def review_days(self) -> Floats:
+        """(steps,) the day of each review."""
+        return read_only(self._simulation.calendar.review_days)
+
+    @property
+    def objective_days(self) -> Floats:
+        """(T,) the days over which the objective averages recall."""
+        return read_only(self._simulation.calendar.readings[self._simulation.scenario.objective])
+
+    @cached_property
+    def item_skills(self) -> Counts:
+        """(B, J, M) each item's skills, padded with -1."""
+        bank = self._simulation.cohort.bank
+        if len(bank.item_skills) == 1:
+            return np.broadcast_to(bank.item_skills, (self.students, *bank.item_skills.shape[1:]))
+        return read_only(bank.item_skills[bank.row])
+
+    @property
+    def subsets(self) -> tuple[tuple[int, ...], ...]:
+        """The skills of each action, for a teacher whose actions are subsets."""
+        if not isinstance(self._actions, SubsetActions):
+            raise InputError('view.subsets needs actions = "subset" in the teacher\'s class.')
+        return tuple(self._actions.subsets)
+
+    @property
+    def feasible(self) -> Flags:
+        """(B, K) the skills that can be reviewed now."""
+        return self._simulation.feasible_skills
+
+    @property
+    def action_mask(self) -> Flags:
+        """(B, A) the teacher's feasible actions."""
+        return self._actions.mask(self._simulation)
+
+    @property
+    def attempts(self) -> Counts:
+        """(B, K) including the one at a skill's introduction."""
+        return read_only(self._simulation.tally.attempts)
+
+    @property
+    def wins(self) -> Counts:
+        """(B, K)"""
+        return read_only(self._simulation.tally.wins)
+
+    @property
+    def last_practised(self) -> Floats:
+        """(B, K) the day of the latest attempt; -inf before the first."""
+        return read_only(self._simulation.tally.last_practised)
+
+    @property
+    def past_items(self) -> Ints:
+        """(B, step) the item of each review so far; -1 where it was spent on nothing."""
+        items = [event.items for event in self._simulation.history if event.items is not None]
+        return np.array(items, np.int64).reshape(-1, self.students).T
+
+    @property
+    def past_correct(self) -> Flags:
+        """(B, step) the outcome of each review so far."""
+        correct = [event.correct for event in self._simulation.history if event.items is not None]
+        return np.array(correct, np.bool_).reshape(-1, self.students).T
+
+    @cached_property
+    def model(self) -> Belief:
+        """The true student model with full knowledge, and otherwise the prior."""
+        return Belief(self._simulation, self._knowledge)
+
+    def random(self) -> Floats:
+        """(B, K) uniform numbers, fixed by the seed, the student and the step."""
+        return uniforms(self._simulation.cohort.keys, Purpose.TEACHER, self.skills, self.step)
+
+    def best_skill(self, priority: Floats) -> Ints:
+        """(B,) the feasible skill of highest priority, the lowest of equals; -1 if none."""
+        feasible = self.feasible
+        best = np.where(feasible, np.maximum(priority, np.finfo(float).min), -np.inf).argmax(axis=1)
+        return np.where(feasible[np.arange(self.students), best], best, -1)
+
+
+def simulation_behind(view: View) -> Simulation:
+    """For adapters that build a teacher's observations. Not for teachers: it holds the truth."""
+    return view._simulation

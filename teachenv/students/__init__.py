@@ -1,0 +1,1 @@
+"""Memory models: parameters and equations. They draw nothing."""

@@ -1,0 +1,54 @@
+"""What the simulator asks of a model of memory."""
+
+from abc import ABC, abstractmethod
+
+from teachenv.support.arrays import Counts, Flags, Floats
+
+
+class Memory(ABC):
+    """The memories of a batch of students who share a clock.
+
+    `skills` arguments are (B, M) skill numbers, padded at the end with -1. `difficulty` is
+    (B,): that of the item in question.
+    """
+
+    @abstractmethod
+    def advance(self, day: float) -> None:
+        """Move the clock forward."""
+
+    @abstractmethod
+    def practise(self, skills: Counts, correct: Flags) -> None:
+        """Record an answer of each student, given now."""
+
+    @abstractmethod
+    def p_correct(self, skills: Counts, difficulty: Floats) -> Floats:
+        """(B,) chance of answering an item with these skills now."""
+
+    @abstractmethod
+    def recall(self, days: Floats, difficulty: Floats) -> Floats:
+        """(B, T, K) chance on a one-skill item on each coming day, with no further review."""
+
+    @abstractmethod
+    def forecast(
+        self, days: Floats, weight: float, difficulty: Floats, skills: Counts, out: Floats
+    ) -> None:
+        """Fill `out` (B, K, 3) for the listed skills.
+
+        The three values are `weight` times the sum of recall over `days`, and what a win and
+        a failure now would add to that.
+        """
+
+    @property
+    @abstractmethod
+    def strength(self) -> Floats:
+        """(B, K) what each skill adds now to the logit of an item."""
+
+    @property
+    @abstractmethod
+    def ability(self) -> Floats:
+        """(B,) what the student adds to the logit of every item."""
+
+    @property
+    @abstractmethod
+    def skill_parameters(self) -> Floats:
+        """(B, K, P) the parameters of each skill, for observations."""

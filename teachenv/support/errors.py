@@ -1,0 +1,29 @@
+"""Errors that the user can fix, and the wording they share."""
+
+import difflib
+import numbers
+from collections.abc import Collection, Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the fix; the command line prints only that."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    choices = list(known)
+    close = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"Unknown {what} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def one_of(what: str, name: object, known: Collection[str]) -> str:
+    if not isinstance(name, str) or name not in known:
+        raise unknown(what, name, known)
+    return name
+
+
+def whole_number(what: str, value: object, least: int, most: int) -> int:
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not is_whole or not least <= int(value) <= most:  # type: ignore[call-overload]
+        raise InputError(f"{what} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)  # type: ignore[call-overload,no-any-return]

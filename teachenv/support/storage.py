@@ -1,0 +1,72 @@
+"""Folders and files that are never overwritten, half written or of unknown version."""
+
+import json
+import os
+import platform
+from collections.abc import Mapping
+from datetime import datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from teachenv.support.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def dated_folder(parent: str, name: str) -> Path:
+    return Path(parent) / f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
+
+
+def require_unused(folder: PathLike, fix: str = "Choose another folder") -> Path:
+    """Check, before the work starts, that `folder` can take its results."""
+    path = Path(folder).expanduser()
+    nearest = next(parent for parent in (path, *path.absolute().parents) if parent.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, not a folder. Choose another folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write in {nearest}. Choose another folder.")
+    if path.is_dir() and any(path.iterdir()):
+        raise InputError(f"{path} already holds files, and nothing is overwritten. {fix}.")
+    return path
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def check_version(path: Path, version: object, newest: int) -> None:
+    if isinstance(version, bool) or version not in range(1, newest + 1):
+        raise InputError(
+            f"{path} has format_version {version!r}, and this teachenv reads up to {newest}. "
+            "Correct the number, or upgrade teachenv."
+        )
+
+
+def write_record(path: Path, version: int, record: Mapping[str, Any]) -> None:
+    write_atomically(path, json.dumps({"format_version": version, **record}, indent=2) + "\n")
+
+
+def read_record(path: Path, newest: int) -> dict[str, Any]:
+    try:
+        record = dict(json.loads(path.read_bytes()))
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot read {path} ({error}). Restore it, or write it again.") from None
+    check_version(path, record.pop("format_version", None), newest)
+    return record
+
+
+def versions() -> dict[str, str]:
+    """What a reader needs in order to repeat a result."""
+    libraries = (
+        "teachenv gymnasium numba numpy pandas scipy torch stable-baselines3 sb3-contrib".split()
+    )
+    return {"python": platform.python_version()} | {
+        name: metadata.version(name) for name in libraries
+    }

@@ -1,0 +1,32 @@
+"""Progress bars, and text that is safe to print."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+
+def printable(text: object) -> str:
+    """Control characters spelt out, so that a name cannot steer the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+
+
+@contextmanager
+def progress_bar(
+    title: str, total: int, shown: bool, completed: int = 0
+) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances a bar on standard error."""
+    if not shown:
+        yield lambda amount: None
+        return
+    with Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True),
+        refresh_per_second=2,
+    ) as progress:
+        task = progress.add_task(printable(title), total=total, completed=completed)
+        yield lambda amount: progress.advance(task, amount)

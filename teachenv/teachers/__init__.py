@@ -1,0 +1,1 @@
+"""What a teacher is, and how one is found by name."""

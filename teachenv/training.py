@@ -1,0 +1,119 @@
+"""`train`: what to train, on what, and where. The learning itself is in the agents package."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed
+
+from teachenv.scenarios.scenario import Scenario, ScenarioLike
+from teachenv.simulation.actions import KINDS, make_actions
+from teachenv.simulation.view import KNOWLEDGE_LEVELS
+from teachenv.support.errors import InputError, one_of, whole_number
+from teachenv.support.plugins import load_plugin
+from teachenv.support.randomness import MAX_SEED
+from teachenv.support.storage import PathLike, require_unused
+
+ALGORITHMS = ("ppo", "dqn")
+NETWORKS = ("shared", "mlp")
+DEFAULT_STEPS = {"ppo": 4_000_000, "dqn": 2_000_000}
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    """All that decides the weights, besides the scenario."""
+
+    algo: str = "ppo"
+    actions: str = "subset"
+    knowledge: str = "full"
+    network: str = "shared"
+    steps: int = 0  # 0 stands for the algorithm's default
+    seed: int = 0
+    validation_runs: int = 2000
+    #: Changes to the scenario. Training visits the scenario and each changed one in turn.
+    mix: list[dict[str, Any]] = field(default_factory=list)
+    #: Changes to the algorithm's recipe.
+    hyper: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        one_of("algorithm", self.algo, ALGORITHMS)
+        one_of("kind of action", self.actions, KINDS)
+        one_of("knowledge level", self.knowledge, KNOWLEDGE_LEVELS)
+        one_of("network", self.network, NETWORKS)
+        if self.algo == "dqn" and self.actions == "priority":
+            raise InputError("DQN needs discrete actions. Use skill, subset or item actions.")
+        object.__setattr__(self, "steps", self.steps or DEFAULT_STEPS[self.algo])
+
+    def scenarios(self, scenario: Scenario) -> list[Scenario]:
+        scenarios = [scenario, *(scenario.replace(**changes) for changes in self.mix)]
+        for each in scenarios:
+            make_actions(self.actions, each)  # Refuses what is too large, before any work.
+        return scenarios
+
+
+def train(
+    out: PathLike,
+    scenario: ScenarioLike | None = None,
+    *,
+    algo: str | None = None,
+    actions: str | None = None,
+    knowledge: str | None = None,
+    network: str | None = None,
+    steps: int | None = None,
+    seed: int | Sequence[int] | None = None,
+    mix: Sequence[Mapping[str, Any]] | None = None,
+    hyper: Mapping[str, float] | None = None,
+    validation_runs: int | None = None,
+    resume: bool = False,
+    device: str = "cpu",
+    jobs: int = 1,
+    progress: bool = False,
+) -> Path:
+    """Train a teacher into the folder `out`, which `evaluate` then accepts as a spec.
+
+    An argument left as None takes its default (docs/training.md) or, with `resume`, the value
+    that the interrupted training had. Several seeds go to `out/seed-N`, `jobs` at a time.
+    """
+    asked: dict[str, Any] = {
+        "algo": algo,
+        "actions": actions,
+        "knowledge": knowledge,
+        "network": network,
+        "steps": steps if steps is None else whole_number("steps", steps, 1, 10**11),
+        "mix": mix if mix is None else [dict(changes) for changes in mix],
+        "hyper": hyper if hyper is None else dict(hyper),
+        "validation_runs": validation_runs
+        if validation_runs is None
+        else whole_number("validation_runs", validation_runs, 1, 10**6),
+    }
+    asked = {name: value for name, value in asked.items() if value is not None}
+    loaded = None if scenario is None else Scenario.load(scenario)
+    folder = Path(out).expanduser()
+    if not resume:
+        require_unused(folder, "Choose another folder, or resume its training with --resume")
+    members = _folder_of_each_seed(folder, seed)
+    jobs = min(whole_number("jobs", jobs, 1, 1024), len(members))
+
+    plan = load_plugin("agents", "plan")
+    trainings = plan(members, loaded, asked, device)
+    Parallel(n_jobs=jobs)(delayed(training.run)(progress, bar=jobs == 1) for training in trainings)
+    return folder
+
+
+def _folder_of_each_seed(folder: Path, seed: int | Sequence[int] | None) -> dict[Path, int | None]:
+    started = {path.name.removeprefix("seed-"): path for path in folder.glob("seed-*/")}
+    if seed is None:
+        found = {path: int(name) for name, path in sorted(started.items()) if name.isdecimal()}
+        return {**found} or {folder: None}
+    seeds = [
+        whole_number("seed", each, 0, MAX_SEED)
+        for each in (seed if isinstance(seed, Sequence) else [seed])
+    ]
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise InputError(f"Cannot train the seeds {seeds}. Give one or more, each once.")
+    if len(seeds) == 1 and not started:
+        return {folder: seeds[0]}
+    if not started:
+        require_unused(folder, "Several seeds need a folder of their own")
+    return {folder / f"seed-{each}": each for each in seeds}
