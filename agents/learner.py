@@ -102,7 +102,8 @@ class Learner(ABC):
         episodes = Episodes(scenario, settings.actions, settings.knowledge, "dense")
         steps = min(self.recipe.round_steps, _MOST_FLOATS_IN_ROUND // episodes.observer.size)
         rows = max(2, steps // max(scenario.steps, 1))
-        return TrainingEnv(episodes, rows, settings.seed, part)
+        with_truth = settings.algo == "ppo" and settings.knowledge == "history"
+        return TrainingEnv(episodes, rows, settings.seed, part, with_truth)
 
     def _seed_round(self) -> None:
         entropy = np.random.SeedSequence([self.settings.seed, self.rounds_done])

@@ -35,10 +35,6 @@ class Geometry(nn.Module):
         mask = observation[:, self.layout.mask_part] > 0
         return mask | ~mask.any(dim=1, keepdim=True)
 
-    def items(self, observation: Tensor) -> Tensor:
-        """(B, J, 1 + M)"""
-        return observation[:, self.layout.item_part].unflatten(1, (self.layout.items, -1))
-
     def sum_by_action(self, observation: Tensor, by_skill: Tensor) -> Tensor:
         """(B, C, A) sums over each action's skills of (B, C, K) values."""
         if self.kind == "subset":
@@ -46,7 +42,8 @@ class Geometry(nn.Module):
         if self.kind != "item":
             return by_skill
         skills = self.layout.skills
-        slots = (self.items(observation)[..., 1:] * skills).round().long().transpose(1, 2)
+        items = observation[:, self.layout.item_part].unflatten(1, (self.layout.items, -1))
+        slots = (items * skills).round().long().transpose(1, 2)
         membership = by_skill.new_zeros(len(slots), skills + 1, self.layout.items)
         # Row 0 takes the padding.
         return by_skill @ membership.scatter_(1, slots, 1.0)[:, 1:]
@@ -65,16 +62,17 @@ class SharedNetwork(nn.Module):
         self._gains = slice(features.index("win_gain"), features.index("failure_gain") + 1)
         self._strength = features.index("strength")
         self._feasible = features.index("feasible")
-        self.skill_in = nn.Linear(len(features) + 2, width)
-        self.course_in = nn.Linear(len(COURSE_FEATURES), width, bias=False)
+        self.skill_in = nn.Linear(len(features) + 2 + len(COURSE_FEATURES), width)
         self.hidden = nn.Linear(width, width)
         self.context = nn.Linear(2 * width, width, bias=False)
         self.mixed = nn.Linear(width, width)
-        self.out = nn.Linear(width + 2, 3)
+        self.out = nn.Linear(width, 3)
+        self.gains_out = nn.Linear(2, 3, bias=False)
         self.sharpness = nn.Parameter(torch.zeros(()))
         with torch.no_grad():
             self.out.weight.mul_(0.1)
             self.out.bias.zero_()
+            self.gains_out.weight.zero_()
 
     def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
         layout = geometry.layout
@@ -83,36 +81,28 @@ class SharedNetwork(nn.Module):
         gains = skills[..., self._gains]
         # Gains span orders of magnitude, and small ones still decide between skills.
         log_gains = gains.sign() * (_GAIN_SCALE * gains.abs() + 1).log() / 2
-        hidden = self.skill_in(torch.cat([skills, log_gains], dim=2))
-        hidden = self.hidden((hidden + self.course_in(course)[:, None]).relu_()).relu_()
+        everywhere = course[:, None].expand(-1, layout.skills, -1)
+        # Layers see (B * K, width): in-place operations on views make the backward pass copy.
+        inputs = torch.cat([skills, log_gains, everywhere], dim=2).flatten(0, 1)
+        hidden = self.hidden(self.skill_in(inputs).relu_()).relu_()
         feasible = skills[..., self._feasible]
         shares = feasible / feasible.sum(dim=1, keepdim=True).clamp(min=1)
         pooling = torch.stack([shares, torch.full_like(shares, 1 / layout.skills)], dim=1)
-        context = self.context((pooling @ hidden).flatten(1))
-        hidden = (self.mixed(hidden) + context[:, None]).relu_()
-        weight, bias = self.out.weight, self.out.bias
-        by_skill = hidden @ weight[:, :-2].T + (10 * gains) @ weight[:, -2:].T + bias
+        context = self.context((pooling @ hidden.unflatten(0, shares.shape)).flatten(1))
+        hidden = (self.mixed(hidden).unflatten(0, shares.shape) + context[:, None]).relu_()
+        by_skill = self.out(hidden) + self.gains_out(10 * gains)
         value = by_skill[..., 2].sum(dim=1)
         if geometry.kind == "priority":
             return by_skill[..., 0], value
-        sums = geometry.sum_by_action(observation, by_skill[..., :2].transpose(1, 2))
-        success = torch.sigmoid(self._logits(observation, geometry) * self._temperature(geometry))
-        return sums[:, 0] + (success - 0.5) * sums[:, 1], value
-
-    def _logits(self, observation: Tensor, geometry: Geometry) -> Tensor:
-        """(B, A) of a correct answer, in the observation's units."""
-        if geometry.kind == "item":
-            return geometry.items(observation)[..., 0]
-        layout = geometry.layout
-        strength = observation[:, layout.skill_part][
-            :, self._strength :: len(layout.skill_features)
-        ]
-        base = observation[:, COURSE_FEATURES.index("base_logit"), None]
-        return base + geometry.sum_by_action(observation, strength)
-
-    def _temperature(self, geometry: Geometry) -> Tensor:
+        summed = torch.stack(
+            [by_skill[..., 0], by_skill[..., 1], skills[..., self._strength]], dim=1
+        )
+        score, win_margin, strength = geometry.sum_by_action(observation, summed).unbind(dim=1)
+        ability = course[:, COURSE_FEATURES.index("ability"), None]
+        logit = ability - observation[:, layout.difficulty_part] + strength.detach()
         # A chosen item's difficulty is known, so its outcome is far less uncertain than a set's.
-        return self.sharpness.exp() * LOGIT_SCALE * (8 if geometry.kind == "item" else 1)
+        sharpness = self.sharpness.exp() * LOGIT_SCALE * (16 if geometry.kind == "item" else 2)
+        return score + (torch.sigmoid(logit * sharpness) - 0.5) * win_margin, value
 
 
 class StockNetwork(nn.Module):
@@ -132,7 +122,7 @@ class StockNetwork(nn.Module):
                 BasePolicy.init_weights(module, gain)
 
     def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
-        for_scores, for_value = self.body(observation)
+        for_scores, for_value = self.body(observation[:, : geometry.layout.mask_part.stop])
         return self.scores(for_scores), self.value(for_value)[:, 0]
 
 

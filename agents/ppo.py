@@ -11,7 +11,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
 from .learner import Learner, episode_steps, round_steps
-from .networks import MASKED, Geometry
+from .networks import MASKED, Geometry, make_network
 from .recipes import PpoRecipe
 from .vec_env import TrainingEnv
 
@@ -22,15 +22,20 @@ _LOGIT_GAIN = 4.0
 class _OwnNetwork:
     """Makes an SB3 policy use the learner's network instead of building one."""
 
-    def __init__(self, *args: Any, trained: nn.ModuleDict, geometry: Geometry, **kwargs: Any):
+    def __init__(self, *args: Any, trained: nn.ModuleDict, env: TrainingEnv, **kwargs: Any):
         super().__init__(*args, **kwargs)
-        self.trained, self.geometry = trained, geometry
+        self.trained = trained
+        self.geometry = Geometry(env.episodes.observer)
+        self.true_geometry = Geometry(env.truth) if env.truth else None
 
     def _build(self, lr_schedule: Any) -> None:
         """The learner provides the network and the optimiser."""
 
     def _outputs(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         scores, value = self.trained["network"](obs, self.geometry)
+        if self.true_geometry:
+            truth = obs[:, self.geometry.layout.mask_part.stop :]
+            _, value = self.trained["critic"](truth, self.true_geometry)
         return scores, value[:, None]
 
     def predict_values(self, obs: Any) -> Tensor:
@@ -38,13 +43,13 @@ class _OwnNetwork:
 
 
 class MaskedPolicy(_OwnNetwork, MaskableActorCriticPolicy):
-    """Takes one softmax where SB3's masked distribution takes several."""
+    """Lighter than SB3's masked distribution. Uses softmax, as exp is slow on masked logits."""
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_p, value = self._log_probabilities(obs)
-        cumulative = log_p.exp().cumsum(dim=1)
+        cumulative = log_p.softmax(dim=1).cumsum(dim=1)
         # In (0, total], so that an action of zero probability is never the first to reach it.
         draw = (1 - torch.rand_like(value)) * cumulative[:, -1:]
         actions = torch.searchsorted(cumulative, draw)
@@ -54,7 +59,6 @@ class MaskedPolicy(_OwnNetwork, MaskableActorCriticPolicy):
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_p, value = self._log_probabilities(obs)
-        # exp is slow on the masked logits, and their terms vanish either way.
         entropy = -(log_p.softmax(dim=1) * log_p).sum(dim=1)
         return value, log_p.gather(1, actions[:, None])[:, 0], entropy
 
@@ -91,6 +95,11 @@ class PpoLearner(Learner):
     recipe: PpoRecipe
 
     def _add_parts(self) -> None:
+        # Most of a return is decided by what a history teacher cannot see. A critic that sees it
+        # removes that noise from the advantages. Only the actor is kept.
+        if truth := self.envs[0].truth:
+            critic = make_network(self.settings.network, truth.layout, self.recipe.width)
+            self.trained["critic"] = critic.to(self.device)
         if self.settings.actions == "priority":
             log_sd = nn.Parameter(torch.tensor(-1.5, device=self.device))
             self.trained["noise"] = nn.ParameterDict({"log_sd": log_sd})
@@ -105,7 +114,7 @@ class PpoLearner(Learner):
             "gamma": 1.0,
             "gae_lambda": recipe.gae_lambda,
             "ent_coef": recipe.entropy,
-            "policy_kwargs": {"trained": self.trained, "geometry": Geometry(env.episodes.observer)},
+            "policy_kwargs": {"trained": self.trained, "env": env},
             "device": self.device,
         }
         if self.settings.actions != "priority":

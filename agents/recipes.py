@@ -13,7 +13,7 @@ Share = Annotated[Real, Field(ge=0, le=1)]
 
 
 class Recipe(Settings):
-    width: Annotated[Whole, Field(ge=1, le=4096)] = 48
+    width: Annotated[Whole, Field(ge=1, le=4096)] = 32
     #: About how many steps a round has. A round is one whole episode in each environment.
     round_steps: Count = 6912
     learning_rate: Annotated[Real, Field(gt=0, le=1)] = 3e-3
@@ -41,9 +41,6 @@ def recipe_for(settings: TrainingSettings) -> Recipe:
         if key not in recipe.model_fields:
             raise unknown(f"{settings.algo} hyperparameter", key, recipe.model_fields)
     defaults: dict[str, float] = {}
-    if settings.knowledge == "history":
-        # A critic that cannot see the student biases bootstrapped advantages.
-        defaults["gae_lambda"] = 1.0
     if settings.network == "mlp":
         defaults["learning_rate"] = 1e-3
     return recipe.take(defaults | settings.hyper)

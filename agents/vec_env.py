@@ -3,9 +3,12 @@
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 from stable_baselines3.common.vec_env import VecEnv
 
 from teachenv.envs.episodes import Episodes, action_space
+from teachenv.envs.observations import BOUND, Observer
+from teachenv.simulation.actions import PriorityActions
 from teachenv.support.arrays import Array, Features, Flags
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
@@ -16,17 +19,26 @@ class TrainingEnv(VecEnv):
     That count is the whole state between episodes, which is what makes resuming exact.
     """
 
-    def __init__(self, episodes: Episodes, num_envs: int, seed: int, part: int = 0) -> None:
+    def __init__(
+        self, episodes: Episodes, num_envs: int, seed: int, part: int, with_truth: bool
+    ) -> None:
+        """`with_truth` appends the student's true state to each observation, for a critic."""
         self.episodes = episodes
+        scenario = episodes.scenario
+        self.truth = Observer(scenario, PriorityActions(scenario), "full") if with_truth else None
+        size = episodes.observer.size + (self.truth.size if self.truth else 0)
         self.episode = 0
         self.render_mode = None
         self._key = run_keys(seed_keys([seed]), Stream.TRAINING, range(part, part + 1))
-        super().__init__(num_envs, episodes.observer.space, action_space(episodes.actions))
+        super().__init__(num_envs, Box(-BOUND, BOUND, (size,)), action_space(episodes.actions))
 
     def reset(self) -> Features:
         first = self.episode * self.num_envs
         runs = run_keys(self._key, Stream.TRAINING, range(first, first + self.num_envs))
-        return self.episodes.start(runs)
+        observation = self.episodes.start(runs)
+        if self.truth:
+            self.truth.start(self.episodes.simulation)
+        return self._with_truth(observation)
 
     def step_async(self, actions: Array) -> None:
         self._actions = self.episodes.checked(actions, (self.num_envs,))
@@ -34,6 +46,7 @@ class TrainingEnv(VecEnv):
     def step_wait(self) -> tuple[Features, Features, Flags, list[dict[str, Any]]]:
         episodes = self.episodes
         observation, reward, _ = episodes.step(self._actions)
+        observation = self._with_truth(observation)
         dones = np.full(self.num_envs, episodes.ended)
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         if episodes.ended:
@@ -42,6 +55,9 @@ class TrainingEnv(VecEnv):
             observation = self.reset()
         # A sum over skills instead of a mean: a review is worth as much in any size of course.
         return observation, (reward * episodes.scenario.skills).astype(np.float32), dones, infos
+
+    def _with_truth(self, observation: Features) -> Features:
+        return np.hstack([observation, self.truth.observe()]) if self.truth else observation
 
     def action_masks(self) -> Flags:
         return self.episodes.observer.mask()

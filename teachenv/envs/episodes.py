@@ -56,7 +56,8 @@ class Episodes:
 
     def mask(self) -> Flags:
         """(B, A) the feasible actions, in an array of the caller's own."""
-        return self.actions.mask(self.simulation)
+        self.simulation  # noqa: B018 (raises before the first reset)
+        return self.observer.mask().copy()
 
     def step(self, actions: Array) -> tuple[Features, Floats, Answers]:
         """`actions` must have passed `checked`."""
@@ -79,17 +80,19 @@ class Episodes:
 
     def checked(self, actions: Any, batch: tuple[int, ...]) -> Array:
         """The actions of a batch of shape `batch`, with one leading axis, if in the space."""
-        given, size = np.asarray(actions), self.actions.size
-        if self.actions.kind == "priority":
+        size, is_discrete = self.actions.size, self.actions.kind != "priority"
+        if is_discrete and not batch and type(actions) in (int, np.int64) and 0 <= actions < size:
+            return np.array([actions])
+        given = np.asarray(actions)
+        if not is_discrete:
             is_numeric = given.dtype.kind in "iuf"
             if given.shape == (*batch, size) and is_numeric and (np.abs(given) <= 1).all():
                 return np.array(given, np.float64, order="C").reshape(-1, size)
             wanted = f"{size} priorities from -1 to 1"
         else:
-            if given.shape == batch and given.dtype.kind in "iu":
-                numbers = given.astype(np.int64).reshape(-1)
-                if _all_below(numbers, size):
-                    return numbers
+            is_whole = given.dtype.kind in "iu"
+            if given.shape == batch and is_whole and given.min() >= 0 and given.max() < size:
+                return given.astype(np.int64).reshape(-1)
             wanted = f"a whole number from 0 to {size - 1}"
         shown = np.array2string(given, threshold=12)
         each = f" for each of the {batch[0]} environments" if batch else ""
@@ -103,11 +106,6 @@ def _nothing(students: int) -> Answers:
         correct=np.zeros(students, np.bool_),
         p_correct=np.zeros(students),
     )
-
-
-@kernel
-def _all_below(numbers: Array, size: int) -> bool:
-    return bool(numbers.min() >= 0 and numbers.max() < size)
 
 
 @kernel

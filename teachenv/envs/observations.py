@@ -1,4 +1,4 @@
-"""Observations: one flat vector of course features, skill features, items and the action mask.
+"""Observations: one flat vector of the course, the skills, the items and the actions.
 
 docs/multi-skill-review.md defines each feature. Changing one needs a new environment id.
 """
@@ -14,7 +14,7 @@ from teachenv.simulation.actions import Actions
 from teachenv.simulation.belief import Belief
 from teachenv.simulation.simulation import Simulation
 from teachenv.simulation.view import KNOWLEDGE_LEVELS
-from teachenv.support.arrays import Counts, Features, Flags, Floats, Ints
+from teachenv.support.arrays import Counts, Features, Flags, Floats
 from teachenv.support.compiled import inlined, kernel
 from teachenv.support.errors import one_of
 
@@ -29,7 +29,7 @@ COURSE_FEATURES = (
     "time_to_next_sitting",
     "time_to_first_test",
     "time_to_last_test",
-    "base_logit",
+    "ability",
 )
 SKILL_FEATURES = (
     "feasible",
@@ -66,8 +66,12 @@ class Layout(NamedTuple):
         return slice(start, start + self.items * self.item_width)
 
     @property
-    def mask_part(self) -> slice:
+    def difficulty_part(self) -> slice:
         return slice(self.item_part.stop, self.item_part.stop + self.actions)
+
+    @property
+    def mask_part(self) -> slice:
+        return slice(self.difficulty_part.stop, self.difficulty_part.stop + self.actions)
 
 
 class Observer:
@@ -80,7 +84,7 @@ class Observer:
             skill_features=(*SKILL_FEATURES, *extra),
             skills=scenario.skills,
             items=scenario.items if actions.kind == "item" else 0,
-            item_width=1 + scenario.curriculum.most_skills_on_item,
+            item_width=scenario.curriculum.most_skills_on_item,
             actions=actions.size,
         )
         self.size = self.layout.mask_part.stop
@@ -97,39 +101,38 @@ class Observer:
         self._simulation = simulation
         self.belief = Belief(simulation, self.knowledge, cohort.acp_difficulty)
         students = cohort.truth if self.knowledge == "full" else cohort.prior
-        self._base_logit = self.belief.memory.ability - students.mean_difficulty
+        self._ability = self.belief.memory.ability
         self._parameters = simulation.memory.skill_parameters if self.knowledge == "full" else None
-        self._mask_day: float | None = None
+        self._menu = self.actions.menu(simulation, students.item_difficulty)
+        self._mask: Flags | None = None
+        if self.layout.items:
+            item_skills = cohort.bank.item_skills.reshape(len(cohort.bank.item_skills), -1)
+            self._items = ((item_skills + 1) / self.layout.skills).astype(np.float32)[
+                cohort.bank.row
+            ]
 
     def observe(self) -> Features:
         """(B, size), newly allocated."""
         simulation, belief = self._simulation, self.belief
         tally = simulation.tally
-        mask = self.mask()
+        mask, difficulty = self._menu.now()
+        if mask is not self._mask:
+            self._mask, self._feasible = mask, simulation.feasible_skills
         observation = _assemble(
-            self.size, self._calendar_features[simulation.step], self._base_logit,
+            self.size, self._calendar_features[simulation.step], self._ability,
             simulation.day, simulation.calendar.introduction_days, self._feasible, self._log1p,
             tally.attempts, tally.wins, tally.attempts_on_last_day, tally.last_practised,
             belief.memory.strength, belief.recall(), belief.forecast(),
-            belief.surprise[..., None] if self._parameters is None else self._parameters, mask,
+            belief.surprise[..., None] if self._parameters is None else self._parameters,
+            difficulty, mask,
         )  # fmt: skip
         if self.layout.items:
-            bank = simulation.cohort.bank
-            _describe_items(
-                belief.item_logits(), bank.item_skills, bank.row, self.layout.skills,
-                observation, self.layout.item_part.start,
-            )  # fmt: skip
+            observation[:, self.layout.item_part] = self._items
         return observation
 
     def mask(self) -> Flags:
         """(B, A), shared by the steps of a sitting."""
-        simulation = self._simulation
-        day = np.inf if simulation.done else simulation.day
-        if day != self._mask_day:
-            self._mask_day = day
-            self._mask = self.actions.mask(simulation)
-            self._feasible = simulation.feasible_skills
-        return self._mask
+        return self._menu.now()[0]
 
 
 def _calendar_features(calendar: Calendar, objective: str) -> Floats:
@@ -161,10 +164,10 @@ def _bounded(value: float) -> float:
 
 @kernel
 def _assemble(
-    size: int, calendar: Floats, base_logit: Floats, day: float, introduction_days: Floats,
+    size: int, calendar: Floats, ability: Floats, day: float, introduction_days: Floats,
     feasible: Flags, log1p: Floats, attempts: Counts, wins: Counts, attempts_on_last_day: Counts,
     last_practised: Floats, strength: Floats, recall: Floats, forecast: Floats, extra: Floats,
-    mask: Flags,
+    difficulty: Features, mask: Flags,
 ) -> Features:  # fmt: skip
     students, skills = strength.shape
     observation = np.empty((students, size), np.float32)
@@ -172,7 +175,7 @@ def _assemble(
         row = observation[b]
         for i in range(len(calendar)):
             row[i] = _bounded(calendar[i])
-        row[len(calendar)] = _bounded(base_logit[b] / LOGIT_SCALE)
+        row[len(calendar)] = _bounded(ability[b] / LOGIT_SCALE)
         for k in range(skills):
             at = np.uint64(len(calendar) + 1 + k * (11 + extra.shape[2]))
             age, idle = day - introduction_days[k], day - last_practised[b, k]
@@ -193,20 +196,10 @@ def _assemble(
                 row[at + np.uint64(i)] = values[i]
             for i in range(extra.shape[2]):
                 row[at + np.uint64(len(values) + i)] = _bounded(extra[b, k, i])
-        at = np.uint64(size - mask.shape[1])
-        for a in range(mask.shape[1]):
-            row[at + np.uint64(a)] = mask[b, a]
+        actions = mask.shape[1]
+        difficulties, flags = row[size - 2 * actions :], row[size - actions :]
+        for a in range(actions):
+            difficulties[a] = _bounded(difficulty[b, a] / LOGIT_SCALE)
+        for a in range(actions):
+            flags[a] = mask[b, a]
     return observation
-
-
-@kernel
-def _describe_items(
-    logits: Floats, item_skills: Counts, row: Ints, skills: int, observation: Features, start: int
-) -> None:
-    _, items, width = item_skills.shape
-    for b in range(len(row)):
-        for j in range(items):
-            at = start + j * (width + 1)
-            observation[b, at] = _bounded(logits[b, j] / LOGIT_SCALE)
-            for m in range(width):
-                observation[b, at + 1 + m] = (item_skills[row[b], j, m] + 1) / skills

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import count, islice
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field, PlainValidator
@@ -19,6 +19,13 @@ MAX_DATES = 10_000
 MAX_REVIEWS = 100_000
 
 
+class Occasion(NamedTuple):
+    day: float
+    readings_due: Floats  # the reading days since the previous occasion, and before this one
+    new_skills: Counts
+    steps_by_end: int  # the reviews spent when the day is over
+
+
 @dataclass(frozen=True, eq=False)
 class Calendar:
     """On any one day, introductions come first, then reviews, then the reading of ACP."""
@@ -27,7 +34,7 @@ class Calendar:
     review_days: Floats  # (steps,) the day of each decision
     readings: dict[str, Floats]  # for each metric, the days that it averages
 
-    @property
+    @cached_property
     def steps(self) -> int:
         return len(self.review_days)
 
@@ -49,11 +56,16 @@ class Calendar:
         return np.union1d(self.introduction_days, self.review_days)
 
     @cached_property
-    def agenda(self) -> list[tuple[float, Counts]]:
-        """Each practice day, with the skills that it introduces."""
+    def agenda(self) -> list[Occasion]:
+        """What happens on each practice day."""
+        days = self.practice_days
+        steps_by_end = self.review_days.searchsorted(days, side="right").tolist()
+        readings = np.split(self.reading_days, self.reading_days.searchsorted(days))
         return [
-            (day, np.flatnonzero(self.introduction_days == day).astype(np.int32))
-            for day in self.practice_days.tolist()
+            Occasion(
+                day, before, np.flatnonzero(self.introduction_days == day).astype(np.int32), end
+            )
+            for day, before, end in zip(days.tolist(), readings, steps_by_end, strict=False)
         ]
 
 

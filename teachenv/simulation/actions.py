@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from teachenv.scenarios.scenario import Scenario
-from teachenv.simulation.cohort import Cohort
+from teachenv.simulation.menus import ItemMenu, Menu, SetMenu
 from teachenv.simulation.simulation import Simulation
-from teachenv.support.arrays import Array, Counts, Flags, Floats, Ints
+from teachenv.support.arrays import Array, Counts, Floats, Ints
 from teachenv.support.errors import InputError, one_of
 
 MAX_SUBSETS = 50_000
@@ -25,9 +25,9 @@ class Actions(ABC):
     def __init__(self, scenario: Scenario) -> None:
         self.size = scenario.skills
 
-    def mask(self, simulation: Simulation) -> Flags:
-        """(B, A) the feasible actions; for priorities, the feasible skills."""
-        return simulation.feasible_skills
+    def menu(self, simulation: Simulation, item_difficulty: Floats) -> Menu:
+        """For priorities, it lists the skills."""
+        return SetMenu(simulation, np.arange(self.size, dtype=np.int32)[:, None], item_difficulty)
 
     @abstractmethod
     def items(self, simulation: Simulation, actions: Array) -> Ints:
@@ -71,16 +71,12 @@ class SubsetActions(SkillSetActions):
         width = max(map(len, self.subsets))
         padded = [[*subset, *[-1] * (width - len(subset))] for subset in [*self.subsets, ()]]
         self._table = np.array(padded, np.int32)  # Its last row, which -1 selects, is empty.
-        self._ready: tuple[Cohort, Floats] | None = None
 
     def skills(self, simulation: Simulation, actions: Array) -> Counts:
         return self._table.take(actions, axis=0)
 
-    def mask(self, simulation: Simulation) -> Flags:
-        cohort = simulation.cohort
-        if self._ready is None or self._ready[0] is not cohort:
-            self._ready = cohort, cohort.bank.set_ready(self._table[:-1])
-        return simulation.open_now(self._ready[1])
+    def menu(self, simulation: Simulation, item_difficulty: Floats) -> Menu:
+        return SetMenu(simulation, self._table[:-1], item_difficulty)
 
 
 class ItemActions(Actions):
@@ -89,8 +85,8 @@ class ItemActions(Actions):
     def __init__(self, scenario: Scenario) -> None:
         self.size = scenario.items
 
-    def mask(self, simulation: Simulation) -> Flags:
-        return simulation.open_now(simulation.cohort.bank.ready)
+    def menu(self, simulation: Simulation, item_difficulty: Floats) -> Menu:
+        return ItemMenu(simulation, self.size, item_difficulty)
 
     def items(self, simulation: Simulation, actions: Array) -> Ints:
         bank = simulation.cohort.bank

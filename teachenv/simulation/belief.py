@@ -5,7 +5,7 @@ import numpy as np
 from teachenv.simulation.forecast import FAILURE_GAIN, RETENTION, WIN_GAIN, Forecast
 from teachenv.simulation.simulation import Simulation
 from teachenv.students.memory import Memory
-from teachenv.support.arrays import Counts, Flags, Floats, Ints, read_only
+from teachenv.support.arrays import Counts, Flags, Floats
 from teachenv.support.compiled import kernel
 
 
@@ -33,7 +33,7 @@ class Belief:
 
     def recall(self) -> Floats:
         """The chance of a correct answer now."""
-        return self.memory.recall(np.array([self._simulation.day]), self._difficulty)[:, 0]
+        return self.memory.recall_now(self._difficulty)
 
     def retention(self) -> Floats:
         """Recall averaged over the objective's days if nothing more is reviewed (equation 15)."""
@@ -48,32 +48,27 @@ class Belief:
         recall, forecast = self.recall(), self.forecast()
         return recall * forecast[..., WIN_GAIN] + (1 - recall) * forecast[..., FAILURE_GAIN]
 
-    def item_logits(self) -> Floats:
-        """(B, J) the logit of a correct answer to each item now."""
-        bank, memory = self._simulation.cohort.bank, self.memory
-        return _item_logits(
-            bank.item_skills, bank.row, self.item_difficulty, memory.ability, memory.strength
-        )
-
     @property
     def item_difficulty(self) -> Floats:
         """(B, J)"""
         return self._students.item_difficulty.take(self._simulation.cohort.run, axis=0, mode="clip")
 
     @property
-    def difficulty(self) -> Floats:
-        """(B,) that of the item on which predictions are made."""
-        return read_only(self._difficulty)
+    def test_difficulty(self) -> float:
+        """That of the item on which ACP is read."""
+        return self._simulation.scenario.population.acp_difficulty
 
     @property
     def surprise(self) -> Floats:
         """Outcomes minus their predicted chances, summed. Kept only with history knowledge."""
-        self._catch_up()
+        if not self._is_true:
+            self._catch_up()
         return self._surprise
 
     @property
     def memory(self) -> Memory:
-        self._catch_up()
+        if not self._is_true:
+            self._catch_up()
         return self._memory
 
     def forecast(self) -> Floats:
@@ -85,8 +80,6 @@ class Belief:
         return self._forecast.at(simulation.day, simulation.history)
 
     def _catch_up(self) -> None:
-        if self._is_true:
-            return
         simulation, memory = self._simulation, self._memory
         cohort = simulation.cohort
         for day, skills, correct, items in simulation.history[self._seen :]:
@@ -107,18 +100,3 @@ def _add_surprise(skills: Counts, correct: Flags, predicted: Floats, surprise: F
         for m in range(skills.shape[1]):
             if skills[b, m] >= 0:
                 surprise[b, skills[b, m]] += correct[b] - predicted[b]
-
-
-@kernel
-def _item_logits(
-    item_skills: Counts, row: Ints, difficulty: Floats, ability: Floats, strength: Floats
-) -> Floats:
-    logits = np.empty(difficulty.shape)
-    for b in range(len(row)):
-        for j in range(difficulty.shape[1]):
-            logit = ability[b] - difficulty[b, j]
-            for m in range(item_skills.shape[2]):
-                k = item_skills[row[b], j, m]
-                logit += strength[b, k] if k >= 0 else 0.0
-            logits[b, j] = logit
-    return logits

@@ -24,6 +24,8 @@ class Forecast:
     def at(self, day: float, history: list[Event]) -> Floats:
         """(B, K, 3) each skill's share of the objective still to be read, and its two gains."""
         if day == self._day:
+            if self._seen == len(history):
+                return self._values
             changed = [event.skills for event in history[self._seen :]]
         else:
             changed = [self._every_skill]

@@ -18,13 +18,20 @@ class ItemBank:
         self.item_skills = item_skills  # (C, J, M)
         self.row = np.minimum(run, len(item_skills) - 1)  # (B,) each student's q-matrix
         # An item is feasible after `ready` (C, J), the day its last skill is introduced.
-        self._items_of, self.ready, self.skill_ready = _index(item_skills, introduction_days)
+        self._items_of, self.ready, self._skill_ready = _index(item_skills, introduction_days)
         self._feasible_day = -np.inf
         self._feasible = np.zeros((len(item_skills), self._items_of.shape[2]), np.uint64)
 
-    def set_ready(self, sets: Counts) -> Floats:
-        """(C, A) the day after which some item holds each set of skills."""
-        return _set_ready(self._items_of, self.ready, sets)
+    def add_new_items(
+        self, sets: Counts, difficulty: Floats, since: float, day: float, totals: Floats
+    ) -> None:
+        """Add to `totals` (.., A, 2) the newly feasible items that hold each set of skills."""
+        _add_new_items(self._items_of, self.ready, sets, difficulty, since, day, totals)
+
+    def feasible_skills(self, day: float) -> Flags:
+        """(B, K) the skills that some feasible item holds."""
+        feasible = self._skill_ready < day
+        return feasible if len(feasible) == len(self.row) else feasible[self.row]
 
     def draw_containing(self, skills: Counts, day: float, draws: Floats) -> Ints:
         """(B,) an item, uniform among the feasible ones that hold each student's skills."""
@@ -36,13 +43,14 @@ class ItemBank:
         return _select_skills(self._items_of, self._feasible_on(day), self.row, priority, width)
 
     def describe(self, items: Ints, difficulty: Floats, run: Ints) -> tuple[Counts, Floats]:
-        """The skills (B, M) of each student's item, and its entry (B,) in `difficulty`."""
-        return _describe(self.item_skills, self.row, difficulty, run, items)
+        """The skills (B, M) of each student's item, and its entry (B,) in `difficulty`.
 
-    def open_on(self, ready: Floats, day: float) -> Flags:
-        """(B, n) feasibility, from (C, n) days such as `ready`."""
-        is_open = ready < day
-        return is_open if len(ready) == len(self.row) else is_open[self.row]
+        No item has no skills and infinite difficulty, so it is never answered correctly.
+        """
+        skills = np.empty((len(items), self.item_skills.shape[2]), np.int32)
+        chosen_difficulty = np.empty(len(items))
+        _describe(self.item_skills, self.row, difficulty, run, items, skills, chosen_difficulty)
+        return skills, chosen_difficulty
 
     def _feasible_on(self, day: float) -> Bits:
         if day != self._feasible_day:
@@ -86,33 +94,46 @@ def _index(item_skills: Counts, introduction_days: Floats) -> tuple[Bits, Floats
     return items_of, ready, skill_ready
 
 
+@inlined
+def _ready_between(ready: Floats, c: int, word: int, since: float, day: float) -> np.uint64:
+    bits = _NONE
+    for bit in range(min(64, ready.shape[1] - 64 * word)):
+        when = ready[c, np.uint64(64 * word + bit)]
+        bits |= np.uint64((when >= since) & (when < day)) << np.uint64(bit)
+    return bits
+
+
 @kernel
 def _mark_feasible(ready: Floats, day: float, feasible: Bits) -> None:
     for c in range(ready.shape[0]):
         for word in range(feasible.shape[1]):
-            days = ready[c, 64 * word : 64 * word + 64]
-            bits = _NONE
-            for bit in range(len(days)):
-                bits |= np.uint64(days[bit] < day) << np.uint64(bit)
-            feasible[c, word] = bits
+            feasible[c, word] = _ready_between(ready, c, word, -np.inf, day)
 
 
 @kernel
-def _set_ready(items_of: Bits, ready: Floats, sets: Counts) -> Floats:
-    set_ready = np.empty((len(ready), len(sets)))
-    for c in range(len(ready)):
-        for a in range(len(sets)):
-            earliest = np.inf
-            for word in range(items_of.shape[2]):
-                bits = items_of[c, sets[a, 0], word]
-                for m in range(1, sets.shape[1]):
-                    if sets[a, m] >= 0:
-                        bits &= items_of[c, sets[a, m], word]
+def _add_new_items(
+    items_of: Bits, ready: Floats, sets: Counts, difficulty: Floats, since: float, day: float,
+    totals: Floats,
+) -> None:  # fmt: skip
+    skills = items_of.shape[1]
+    holding = np.empty(skills + 1, np.uint64)
+    for row in range(len(totals)):
+        c, own = min(row, len(ready) - 1), min(row, len(difficulty) - 1)
+        for word in range(items_of.shape[2]):
+            new = _ready_between(ready, c, word, since, day)
+            if not new:
+                continue
+            holding[0] = new  # What the padding, -1, selects.
+            for k in range(skills):
+                holding[k + 1] = items_of[c, k, word]
+            for a in range(len(sets)):
+                bits = new
+                for m in range(sets.shape[1]):
+                    bits &= holding[np.uint64(sets[a, m] + 1)]
                 while bits:
-                    earliest = min(earliest, ready[c, 64 * word + _lowest_bit(bits)])
+                    totals[row, a, 0] += 1
+                    totals[row, a, 1] += difficulty[own, 64 * word + _lowest_bit(bits)]
                     bits &= bits - _ONE
-            set_ready[c, a] = earliest
-    return set_ready
 
 
 @kernel
@@ -181,13 +202,12 @@ def _select_skills(
 
 @kernel
 def _describe(
-    item_skills: Counts, row: Ints, difficulty: Floats, run: Ints, items: Ints
-) -> tuple[Counts, Floats]:
-    skills = np.full((len(row), item_skills.shape[2]), -1, np.int32)
-    chosen_difficulty = np.zeros(len(row))
+    item_skills: Counts, row: Ints, difficulty: Floats, run: Ints, items: Ints,
+    skills: Counts, chosen_difficulty: Floats,
+) -> None:  # fmt: skip
     for b in range(len(row)):
-        if items[b] >= 0:
-            chosen_difficulty[b] = difficulty[min(run[b], len(difficulty) - 1), items[b]]
-            for m in range(skills.shape[1]):
-                skills[b, m] = item_skills[row[b], items[b], m]
-    return skills, chosen_difficulty
+        item = items[b]
+        own = min(run[b], len(difficulty) - 1)
+        chosen_difficulty[b] = difficulty[own, item] if item >= 0 else np.inf
+        for m in range(skills.shape[1]):
+            skills[b, m] = item_skills[row[b], item, m] if item >= 0 else -1

@@ -32,7 +32,8 @@ class Simulation:
         #: (B, T) ACP on each of the calendar's reading days, filled in as they pass.
         self.acp = np.zeros((cohort.size, len(self.calendar.reading_days)))
         self._readings_taken = 0
-        self._practice_days_reached = 0
+        self._agenda = iter(self.calendar.agenda)
+        self._sitting_end = 0
         self._tally: Tally | None = None
         self._run_to_next_review()
 
@@ -41,10 +42,10 @@ class Simulation:
         cohort = self.cohort
         skills, difficulty = cohort.bank.describe(items, cohort.truth.item_difficulty, cohort.run)
         p_correct = self.memory.p_correct(skills, difficulty)
-        correct = _answer(items, p_correct, cohort.answer_thresholds[self.step])
+        correct = p_correct > cohort.answer_thresholds[self.step]
         self._record(Event(self.day, skills, correct, items))
         self.step += 1
-        if self.step == self.calendar.steps or self.calendar.review_days[self.step] != self.day:
+        if self.step == self._sitting_end:
             self._run_to_next_review()
         return Answers(items, skills, correct, p_correct)
 
@@ -66,48 +67,31 @@ class Simulation:
     @property
     def feasible_skills(self) -> Flags:
         """(B, K) the skills that some feasible item holds."""
-        return self.open_now(self.cohort.bank.skill_ready)
-
-    def open_now(self, ready: Floats) -> Flags:
-        """(B, n) which of some choices are feasible, from the (C, n) days they become ready."""
-        return self.cohort.bank.open_on(ready, -np.inf if self.done else self.day)
+        return self.cohort.bank.feasible_skills(-np.inf if self.done else self.day)
 
     def _record(self, event: Event) -> None:
         self.memory.practise(event.skills, event.correct)
         self.history.append(event)
 
     def _run_to_next_review(self) -> None:
-        calendar = self.calendar
-        self.done = self.step == calendar.steps
-        next_review = np.inf if self.done else calendar.review_days[self.step]
-        for day, new_skills in calendar.agenda[self._practice_days_reached :]:
-            self._read_before(day)
-            self._practice_days_reached += 1
+        for day, readings_due, new_skills, steps_by_end in self._agenda:
+            self._read(readings_due)
             self.day = day
             self.memory.advance(day)
             if len(new_skills):
                 skills = new_skills[None].repeat(self.cohort.size, axis=0)
                 self._record(Event(day, skills, np.zeros(self.cohort.size, np.bool_), None))
-            if day == next_review:
+            if steps_by_end > self.step:
+                self._sitting_end = steps_by_end
                 return
-        self._read_before(np.inf)
+        self._read(self.calendar.reading_days[self._readings_taken :])
+        self.done = True
 
-    def _read_before(self, day: float) -> None:
-        first, last = self._readings_taken, int(self.calendar.reading_days.searchsorted(day))
-        if first < last:
-            days = self.calendar.reading_days[first:last]
-            _store_means(self.memory.recall(days, self.cohort.acp_difficulty), self.acp, first)
-            self._readings_taken = last
-
-
-@kernel
-def _answer(items: Ints, p_correct: Floats, thresholds: Floats) -> Flags:
-    correct = np.empty(len(items), np.bool_)
-    for b in range(len(items)):
-        if items[b] < 0:
-            p_correct[b] = 0.0
-        correct[b] = p_correct[b] > thresholds[b]
-    return correct
+    def _read(self, days: Floats) -> None:
+        if len(days):
+            recall = self.memory.recall(days, self.cohort.acp_difficulty)
+            _store_means(recall, self.acp, self._readings_taken)
+            self._readings_taken += len(days)
 
 
 @kernel

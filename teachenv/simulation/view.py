@@ -6,6 +6,7 @@ import numpy as np
 
 from teachenv.simulation.actions import Actions, SubsetActions
 from teachenv.simulation.belief import Belief
+from teachenv.simulation.menus import Menu
 from teachenv.simulation.simulation import Simulation
 from teachenv.support.arrays import Counts, Flags, Floats, Ints, read_only
 from teachenv.support.errors import InputError, one_of
@@ -51,6 +52,10 @@ class View:
         """(T,) the days over which the objective averages recall."""
         return read_only(self._simulation.calendar.readings[self._simulation.scenario.objective])
 
+    @property
+    def answers_are_drawn(self) -> bool:
+        return self._simulation.scenario.rules.answers == "drawn"
+
     @cached_property
     def item_skills(self) -> Counts:
         """(B, J, M) each item's skills, padded with -1."""
@@ -74,7 +79,11 @@ class View:
     @property
     def action_mask(self) -> Flags:
         """(B, A) the teacher's feasible actions."""
-        return self._actions.mask(self._simulation)
+        return read_only(self._menu.now()[0])
+
+    @cached_property
+    def _menu(self) -> Menu:
+        return self._actions.menu(self._simulation, self._simulation.cohort.prior.item_difficulty)
 
     @property
     def attempts(self) -> Counts:

@@ -41,15 +41,18 @@ class Das3h(Memory):
         self._starts = np.zeros(len(parameters.windows), np.int64)
         self._log1p = np.log1p(np.arange(most_attempts + 2))
         self._strength_is_stale = False
+        self._has_practised_today = False
 
     def advance(self, day: float) -> None:
         if day != self._day:
             self._day = day
             self._strength_is_stale = True
+            self._has_practised_today = False
 
     def practise(self, skills: Counts, correct: Flags) -> None:
         used = self._days_used
-        if used == 0 or self._days[used - 1] != self._day:
+        if not self._has_practised_today:
+            self._has_practised_today = True
             self._days[used] = self._day
             self._totals[used + 1] = self._totals[used]
             self._days_used = used = used + 1
@@ -60,11 +63,16 @@ class Das3h(Memory):
         )  # fmt: skip
 
     def p_correct(self, skills: Counts, difficulty: Floats) -> Floats:
-        return _p_correct(self.parameters.ability, difficulty, self.strength, skills)
+        chance = np.empty(len(skills))
+        _p_correct(self.parameters.ability, difficulty, self.strength, skills, chance)
+        return chance
+
+    def recall_now(self, difficulty: Floats) -> Floats:
+        recall = np.empty(self._strength.shape)
+        _recall_now(self.parameters.ability, difficulty, self.strength, recall)
+        return recall
 
     def recall(self, days: Floats, difficulty: Floats) -> Floats:
-        if len(days) == 1 and days[0] == self._day:
-            return _recall_now(self.parameters.ability, difficulty, self.strength)
         return _recall(
             *self.parameters, self._totals, self._days, self._days_used, self._log1p,
             days, difficulty,
@@ -78,12 +86,12 @@ class Das3h(Memory):
             self._day, days, weight, difficulty, skills, out,
         )  # fmt: skip
 
-    def window_counts(self, days: Floats) -> Counts:
-        """(B, K, T, W, 2) wins and attempts that each window will hold on each coming day."""
+    def window_counts(self, student: int, days: Floats) -> Counts:
+        """(K, T, W, 2) wins and attempts that each window will hold on each coming day."""
         ages = days[:, None] - self._days[: self._days_used]
         starts = (~inside_windows(ages, self.parameters.windows)).sum(axis=1)
-        counts = self._totals[self._days_used] - self._totals[starts]
-        return np.ascontiguousarray(counts.transpose(2, 3, 0, 1, 4))
+        counts = self._totals[self._days_used, student] - self._totals[starts, student]
+        return np.ascontiguousarray(counts.transpose(2, 0, 1, 3))
 
     @property
     def strength(self) -> Floats:
@@ -178,24 +186,22 @@ def _practise(
 
 
 @kernel
-def _p_correct(ability: Floats, difficulty: Floats, strength: Floats, skills: Counts) -> Floats:
-    chance = np.empty(len(ability))
+def _p_correct(
+    ability: Floats, difficulty: Floats, strength: Floats, skills: Counts, out: Floats
+) -> None:
     for b in range(len(ability)):
         logit = ability[b] - difficulty[b]
         for m in range(skills.shape[1]):
             if skills[b, m] >= 0:
                 logit += strength[b, skills[b, m]]
-        chance[b] = _sigmoid(logit)
-    return chance
+        out[b] = _sigmoid(logit)
 
 
 @kernel
-def _recall_now(ability: Floats, difficulty: Floats, strength: Floats) -> Floats:
-    recall = np.empty((len(ability), 1, strength.shape[1]))
+def _recall_now(ability: Floats, difficulty: Floats, strength: Floats, out: Floats) -> None:
     for b in range(len(ability)):
         for k in range(strength.shape[1]):
-            recall[b, 0, k] = _sigmoid(ability[b] - difficulty[b] + strength[b, k])
-    return recall
+            out[b, k] = _sigmoid(ability[b] - difficulty[b] + strength[b, k])
 
 
 @kernel

@@ -29,6 +29,10 @@ class Memory(ABC):
         """(B, T, K) chance on a one-skill item on each coming day, with no further review."""
 
     @abstractmethod
+    def recall_now(self, difficulty: Floats) -> Floats:
+        """(B, K) the same chance at present."""
+
+    @abstractmethod
     def forecast(
         self, days: Floats, weight: float, difficulty: Floats, skills: Counts, out: Floats
     ) -> None:

@@ -23,3 +23,8 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """A helper of kernels. Inlining spares the reference counting of its array arguments."""
     return cast(_Function, numba.njit(function, inline="always", error_model="numpy"))
+
+
+def leaf(function: _Function) -> _Function:
+    """A helper of kernels that allocates no array, and so can skip reference counting."""
+    return cast(_Function, numba.njit(function, _nrt=False, error_model="numpy"))

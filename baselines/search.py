@@ -1,0 +1,267 @@
+"""The planner's search for one student: a beam builds a plan, and annealing improves it.
+
+A plan is scored by DAS3H on top of the counts that the past will leave in each window. With
+drawn answers, each review counts as a fraction of a win, its chance of success.
+
+`totals` (K, S + 1, 2) holds the plan's wins and attempts before each sitting.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from teachenv.students.das3h import ATTEMPT, WIN
+from teachenv.support.arrays import Counts, Flags, Floats, Ints
+from teachenv.support.compiled import inlined, kernel, leaf
+
+_SWAP_SHARE, _KIN_SHARE = 0.25, 0.4
+_SAME_VALUE = 1e-12
+
+
+class Course(NamedTuple):
+    """One student's future. Its T days are the S sittings that remain, then the tests."""
+
+    item_skills: Counts  # (J, M) of the items worth trying, in the order they become feasible
+    item_offsets: Floats  # (J,) ability minus difficulty
+    feasible: Ints  # (steps,) how many of those items are feasible
+    sitting_of: Ints  # (steps,)
+    test_offset: float
+    easiness: Floats  # (K,)
+    weights: Floats  # (K, W, 2)
+    counts: Counts  # (K, T, W, 2) without the plan
+    log1p: Floats
+    sittings: int
+    sittings_by_day: Ints  # (T,) how many have been held
+    first_in_window: Ints  # (T, W) the first sitting that each window holds
+    answers_are_drawn: bool
+
+
+@leaf
+def _strength(course: Course, totals: Floats, k: int, day: int, held: int) -> float:
+    """Of skill k on a day, when only the first `held` sittings have been planned."""
+    strength = course.easiness[k]
+    last = min(held, course.sittings_by_day[day])
+    for w in range(course.weights.shape[1]):
+        first = np.uint64(min(course.first_in_window[day, w], last))
+        for kind in (WIN, ATTEMPT):
+            planned = totals[k, np.uint64(last), kind] - totals[k, first, kind]
+            count = course.counts[k, day, w, kind] + planned
+            whole = np.uint64(np.int64(count))
+            value = course.log1p[whole]
+            if course.answers_are_drawn:  # Exact in expectation when one win is uncertain.
+                value += (count - whole) * (course.log1p[whole + np.uint64(1)] - value)
+            strength += course.weights[k, w, kind] * value
+    return float(strength)
+
+
+@leaf
+def _retention(course: Course, totals: Floats, k: int, held: int) -> float:
+    total, days = 0.0, len(course.sittings_by_day)
+    for day in range(course.sittings, days):
+        total += 1 / (1 + math.exp(-course.test_offset - _strength(course, totals, k, day, held)))
+    return total / max(days - course.sittings, 1)
+
+
+@inlined
+def _win(logit: float, answers_are_drawn: bool) -> float:
+    return 1 / (1 + math.exp(-logit)) if answers_are_drawn else 1.0 * (logit > 0)
+
+
+@leaf
+def _open_sitting(totals: Floats, sitting: int) -> None:
+    for k in range(len(totals)):
+        totals[k, sitting + 1, WIN] = totals[k, sitting, WIN]
+        totals[k, sitting + 1, ATTEMPT] = totals[k, sitting, ATTEMPT]
+
+
+@leaf
+def _appraise(course: Course, totals: Floats, k: int, sitting: int, out: Floats) -> None:
+    """Put in `out[k]` the skill's strength now, and what a win or a failure would add."""
+    held = sitting + 1
+    wins, attempts = totals[k, held, WIN], totals[k, held, ATTEMPT]
+    out[k, 0] = _strength(course, totals, k, sitting, held)
+    retention = _retention(course, totals, k, held)
+    totals[k, held, ATTEMPT] = attempts + 1
+    out[k, 2] = _retention(course, totals, k, held) - retention
+    totals[k, held, WIN] = wins + 1
+    out[k, 1] = _retention(course, totals, k, held) - retention
+    totals[k, held, WIN], totals[k, held, ATTEMPT] = wins, attempts
+
+
+@kernel
+def beam_search(course: Course, width: int) -> Ints:
+    """Extend the `width` partial plans that would do best if no review followed."""
+    steps, skills, item_skills = len(course.sitting_of), len(course.easiness), course.item_skills
+    totals = np.zeros((1, skills, course.sittings + 1, 2))
+    appraisals, values, plans = np.zeros((1, skills, 3)), np.zeros(1), np.full((1, steps), -1)
+    for step in range(steps):
+        sitting, items = course.sitting_of[step], course.feasible[step]
+        if step == 0 or sitting != course.sitting_of[step - 1]:
+            for i in range(len(values)):
+                _open_sitting(totals[i], sitting)
+                for k in range(skills):
+                    _appraise(course, totals[i], k, sitting, appraisals[i])
+        if items == 0:
+            continue
+        wins, extended = _extensions(course, items, values, appraisals)
+        kept = _best_distinct(extended, width)
+        parents = kept // items
+        totals, appraisals, plans = totals[parents], appraisals[parents], plans[parents]
+        values = extended[kept]
+        for i in range(len(kept)):
+            plans[i, step] = kept[i] % items
+            for k in item_skills[plans[i, step]]:
+                if k >= 0:
+                    totals[i, k, sitting + 1, WIN] += wins[kept[i]]
+                    totals[i, k, sitting + 1, ATTEMPT] += 1
+                    if step + 1 < steps and course.sitting_of[step + 1] == sitting:
+                        _appraise(course, totals[i], k, sitting, appraisals[i])
+    plan: Ints = plans[0]
+    return plan
+
+
+@kernel
+def _extensions(
+    course: Course, items: int, values: Floats, appraisals: Floats
+) -> tuple[Floats, Floats]:
+    """The win and the value of each partial plan followed by each item, flattened."""
+    item_skills, item_offsets = course.item_skills, course.item_offsets
+    wins, extended = np.empty(len(values) * items), np.empty(len(values) * items)
+    for i in range(len(values)):
+        for item in range(items):
+            logit, if_won, if_failed = item_offsets[item], 0.0, 0.0
+            for m in range(item_skills.shape[1]):
+                k = item_skills[item, m]
+                if k >= 0:
+                    logit += appraisals[i, k, 0]
+                    if_won += appraisals[i, k, 1]
+                    if_failed += appraisals[i, k, 2]
+            win = wins[i * items + item] = _win(logit, course.answers_are_drawn)
+            extended[i * items + item] = values[i] + win * if_won + (1 - win) * if_failed
+    return wins, extended
+
+
+@kernel
+def _best_distinct(values: Floats, count: int) -> Ints:
+    """Best first. Equal values are one plan in another order, and would crowd out the rest."""
+    best_values, best = np.full(count, -np.inf), np.full(count, -1)
+    for i in range(len(values)):
+        place = count
+        while place > 0 and values[i] > best_values[place - 1] + _SAME_VALUE:
+            place -= 1
+        if place < count and (place == 0 or values[i] < best_values[place - 1] - _SAME_VALUE):
+            for later in range(count - 1, place, -1):
+                best_values[later], best[later] = best_values[later - 1], best[later - 1]
+            best_values[place], best[place] = values[i], i
+    return best[best >= 0]
+
+
+@kernel
+def anneal(course: Course, start: Ints, moves: int, temperature: float, seed: int) -> Ints:
+    """The best plan met in `moves` changes to `start`."""
+    np.random.seed(seed)  # The compiled generator, not NumPy's.
+    steps, skills = len(start), len(course.easiness)
+    plan, trial, best = start.copy(), start.copy(), start.copy()
+    wins, trial_wins = np.zeros(steps), np.zeros(steps)
+    retention, trial_retention = np.zeros(skills), np.zeros(skills)
+    totals, touched = np.zeros((skills, course.sittings + 1, 2)), np.ones(skills, np.bool_)
+    value = best_value = _replay(course, plan, 0, touched, totals, wins, retention)
+    for move in range(moves):
+        _copy(plan, trial)
+        first_change = _propose(course, trial, touched)
+        if first_change < 0:
+            continue
+        _copy(wins, trial_wins)
+        _copy(retention, trial_retention)
+        tried = _replay(course, trial, first_change, touched, totals, trial_wins, trial_retention)
+        heat = temperature * (1 - move / moves) ** 2
+        if tried >= value + heat * math.log(1 - np.random.random()):
+            value = tried
+            _copy(trial, plan)
+            _copy(trial_wins, wins)
+            _copy(trial_retention, retention)
+            if value > best_value:
+                best_value = value
+                _copy(plan, best)
+    return best
+
+
+@leaf
+def _copy(source: Floats | Ints, target: Floats | Ints) -> None:
+    for i in range(len(source)):  # Slice assignment is far slower on short arrays.
+        target[i] = source[i]
+
+
+@leaf
+def _replay(
+    course: Course, plan: Ints, first_change: int, touched: Flags, totals: Floats, wins: Floats,
+    retention: Floats,
+) -> float:  # fmt: skip
+    """Update `wins` and `retention` after a change to the `touched` skills; return the value.
+
+    An answer that comes out differently touches its other skills in turn.
+    """
+    item_skills, held = course.item_skills, 0
+    for step in range(len(plan)):
+        item, sitting = plan[step], course.sitting_of[step]
+        if sitting == held:
+            _open_sitting(totals, sitting)
+            held += 1
+        if item < 0:
+            continue
+        is_stale, win = False, wins[step]
+        for m in range(item_skills.shape[1]):
+            is_stale |= (item_skills[item, m] >= 0) & touched[item_skills[item, m]]
+        if is_stale and step >= first_change:
+            logit = course.item_offsets[item]
+            for m in range(item_skills.shape[1]):
+                if item_skills[item, m] >= 0:
+                    logit += _strength(course, totals, item_skills[item, m], sitting, held)
+            win = _win(logit, course.answers_are_drawn)
+        for m in range(item_skills.shape[1]):
+            k = item_skills[item, m]
+            if k >= 0:
+                touched[k] |= win != wins[step]
+                totals[k, held, WIN] += win
+                totals[k, held, ATTEMPT] += 1
+        wins[step] = win
+    value = 0.0
+    for k in range(len(retention)):
+        if touched[k]:
+            retention[k] = _retention(course, totals, k, held)
+        value += retention[k]
+    return value
+
+
+@leaf
+def _propose(course: Course, plan: Ints, touched: Flags) -> int:
+    """Swap two reviews or replace one. Returns the first step changed, or -1 for none."""
+    item_skills, steps = course.item_skills, len(plan)
+    step, kind = int(np.random.random() * steps), np.random.random()
+    old = new = plan[step]
+    if old < 0:
+        return -1
+    if kind < _SWAP_SHARE:
+        reach = steps - step if kind < _SWAP_SHARE / 3 else 3
+        later = min(step + 1 + int(np.random.random() * reach), steps - 1)
+        if plan[later] < course.feasible[step]:
+            new, plan[later] = plan[later], old
+    else:
+        most_shared = -1  # Of a few items, the most alike makes the smallest change.
+        for _ in range(4 if kind < _SWAP_SHARE + _KIN_SHARE else 1):
+            item, shared = int(np.random.random() * course.feasible[step]), 0
+            for m in range(item_skills.shape[1]):
+                for n in range(item_skills.shape[1]):
+                    k = item_skills[old, n]
+                    shared += (k >= 0) & (k == item_skills[item, m])
+            if shared > most_shared and item != old:
+                new, most_shared = item, shared
+    plan[step] = new
+    for k in range(len(touched)):
+        touched[k] = False
+    for item in (old, new):
+        for m in range(item_skills.shape[1]):
+            if item_skills[item, m] >= 0:
+                touched[item_skills[item, m]] = True
+    return step if new != old else -1
