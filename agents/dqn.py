@@ -18,6 +18,9 @@ from .recipes import DqnRecipe
 from .vec_env import TrainingEnv
 
 _EXPLORATION_SHARE = 0.2
+_RUNNERS_UP, _UNIFORM_SHARE = 6, 0.1
+# Actions differ by far less than states do, and the optimiser's steps should be in proportion.
+_ADVANTAGE_SCALE = 0.1
 _BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones")
 
 
@@ -33,7 +36,7 @@ class MaskedQ(nn.Module):
 
     def forward(self, observation: Tensor) -> Tensor:
         scores, value = self.network(observation, self.geometry)
-        scores = torch.where(self.geometry.mask(observation), scores, MASKED)
+        scores = torch.where(self.geometry.mask(observation), _ADVANTAGE_SCALE * scores, MASKED)
         q_values: Tensor = value[:, None] + scores - scores.max(dim=1, keepdim=True).values
         return q_values
 
@@ -43,7 +46,6 @@ class MaskedQPolicy(DQNPolicy):
         super().__init__(*args)
         self.q_net = MaskedQ(trained["network"], geometry)  # type: ignore[assignment]
         self.q_net_target = MaskedQ(trained["target"], geometry)  # type: ignore[assignment]
-        self.geometry = geometry
 
     def _build(self, lr_schedule: Any) -> None:
         """The learner provides the networks and the optimiser."""
@@ -56,20 +58,26 @@ class MaskedQPolicy(DQNPolicy):
 
 
 class MaskedDqn(DQN):
-    policy: MaskedQPolicy
     #: The chance of a random action, which the learner sets for each round.
     epsilon = 1.0
 
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> tuple[Array, Array]:
-        """Each environment tosses its own coin, and explores among its feasible actions."""
-        mask = self.policy.geometry.mask(torch.as_tensor(self._last_obs)).numpy()
-        rank = np.random.random(n_envs) * mask.sum(axis=1)
-        actions = (mask.cumsum(axis=1) > rank[:, None]).argmax(axis=1)
+        """Each environment tosses its own coin, and explores among its feasible actions.
+
+        After the warm-up, most exploration goes to the runners-up: telling those from the best
+        action is what the teacher must learn, and a uniform choice seldom tries them.
+        """
+        with torch.no_grad():
+            q_values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
+        feasible = (q_values > MASKED / 2).sum(axis=1)
+        coin, draw = np.random.random((2, n_envs))
         if self.num_timesteps >= learning_starts:
-            greedy, _ = self.policy.predict(self._last_obs, deterministic=True)  # type: ignore[arg-type]
-            actions = np.where(np.random.random(n_envs) < self.epsilon, actions, greedy)
+            among = np.where(coin < self.epsilon * _UNIFORM_SHARE, feasible, _RUNNERS_UP)
+            feasible = np.minimum(feasible, np.where(coin < self.epsilon, among, 1))
+        ranking = np.argsort(-q_values, axis=1, kind="stable")
+        actions = ranking[np.arange(n_envs), (draw * feasible).astype(int)]
         return actions, actions
 
 
@@ -88,7 +96,7 @@ class DqnLearner(Learner):
             buffer_size=recipe.buffer_rounds * round_steps(env),
             learning_starts=round_steps(env),
             batch_size=recipe.batch_size,
-            gamma=1.0,
+            gamma=recipe.gamma,
             n_steps=recipe.n_steps,
             train_freq=1,
             tau=recipe.target_rate,

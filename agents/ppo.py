@@ -73,12 +73,12 @@ class PriorityPolicy(_OwnNetwork, ActorCriticPolicy):
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         normal, value = self._normal(obs)
-        actions = normal.sample()  # type: ignore[no-untyped-call]
-        return actions, value, self._over_feasible(obs, normal.log_prob(actions))  # type: ignore[no-untyped-call]
+        actions = normal.sample()
+        return actions, value, self._over_feasible(obs, normal.log_prob(actions))
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         normal, value = self._normal(obs)
-        log_p, entropy = normal.log_prob(actions), normal.entropy()  # type: ignore[no-untyped-call]
+        log_p, entropy = normal.log_prob(actions), normal.entropy()
         return value, self._over_feasible(obs, log_p), self._over_feasible(obs, entropy)
 
     def _normal(self, obs: Tensor) -> tuple[torch.distributions.Normal, Tensor]:

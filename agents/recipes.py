@@ -30,9 +30,11 @@ class DqnRecipe(Recipe):
     learning_rate: Annotated[Real, Field(gt=0, le=1)] = 2e-3
     batch_size: Count = 512
     buffer_rounds: Count = 12
-    n_steps: Annotated[Whole, Field(ge=1, le=1000)] = 3
+    n_steps: Annotated[Whole, Field(ge=1, le=1000)] = 1
+    #: Below 1, so that errors in far-off values do not drown the small gaps between actions.
+    gamma: Share = 0.7
     target_rate: Share = 0.05
-    final_epsilon: Share = 0.03
+    final_epsilon: Share = 0.5
 
 
 def recipe_for(settings: TrainingSettings) -> Recipe:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from teachenv import Scenario, Teacher
+from teachenv import Scenario
 
 FOLDER = Path(__file__).parent / "shipped"
 

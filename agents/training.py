@@ -124,7 +124,7 @@ class Training:
         interval = -(-learner.rounds // VALIDATIONS)
         saved_at = time.monotonic()
         with (
-            SummaryWriter(  # type: ignore[no-untyped-call]
+            SummaryWriter(
                 self.folder / folders.TENSORBOARD_FOLDER, purge_step=learner.steps_done + 1
             ) as board,
             progress_bar(str(self.folder), learner.rounds, bar, learner.rounds_done) as advance,

@@ -32,8 +32,7 @@ class Planner(Teacher):
     is_ceiling = True
 
     def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
-        is_round = isinstance(budget, float) and budget.is_integer()
-        self.budget = whole_number("budget", int(budget) if is_round else budget, 1, MAX_BUDGET)
+        self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
 
     def check(self, scenario: Scenario) -> None:
         calendar = scenario.calendar
@@ -117,7 +116,7 @@ def _extreme_items(item_skills: Counts, difficulty: Floats) -> Ints:
     """The easiest and hardest of each set of skills: the rest offer no other outcome."""
     order = np.lexsort((difficulty, *item_skills.T))
     differs = (item_skills[order][1:] != item_skills[order][:-1]).any(axis=1)
-    return order[np.append(True, differs) | np.append(differs, True)]
+    return np.compress(np.append(True, differs) | np.append(differs, True), order)
 
 
 def _coming_introductions(view: View, days: Floats, windows: Floats) -> Ints:

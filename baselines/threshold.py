@@ -17,7 +17,8 @@ class Threshold(ModelRanking):
 
     def __init__(self, theta: float = 0.4, model: str = "true") -> None:
         super().__init__(model)
-        if isinstance(theta, bool) or not isinstance(theta, numbers.Real) or not 0 <= theta <= 1:
+        is_number = isinstance(theta, numbers.Real) and not isinstance(theta, bool)
+        if not is_number or not 0 <= theta <= 1:
             raise InputError(f"theta must be a number from 0 to 1, not {theta!r}.")
         self.theta = theta
 

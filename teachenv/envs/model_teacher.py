@@ -45,7 +45,7 @@ class ModelTeacher(Teacher):
             state=self._state,
             episode_start=np.full(view.students, view.step == 0),
             deterministic=True,
-            **({"action_masks": view.action_mask} if self._takes_masks else {}),
+            **({"action_masks": view.action_mask.copy()} if self._takes_masks else {}),
         )
         return actions
 

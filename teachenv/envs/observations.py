@@ -3,10 +3,10 @@
 docs/multi-skill-review.md defines each feature. Changing one needs a new environment id.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Space
 
 from teachenv.scenarios.calendar import WEEK, Calendar
 from teachenv.scenarios.scenario import Scenario
@@ -93,7 +93,7 @@ class Observer:
         self._log1p = np.log1p(np.arange(scenario.steps + 2))
 
     @property
-    def space(self) -> Box:
+    def space(self) -> Space[Any]:
         return Box(-BOUND, BOUND, (self.size,), np.float32)
 
     def start(self, simulation: Simulation) -> None:

@@ -54,7 +54,7 @@ def _frame(simulation: Simulation, row: int) -> _Frame:
 
 def _text(frame: _Frame, simulation: Simulation, row: int) -> str:
     tally = simulation.tally
-    lines = [frame.title, frame.last_answer, f"skill  wins/attempts  retention  recall"]
+    lines = [frame.title, frame.last_answer, "skill  wins/attempts  retention  recall"]
     for skill, (recall, retention) in enumerate(zip(frame.recall, frame.retention, strict=True)):
         counts = f"{tally.wins[row, skill]}/{tally.attempts[row, skill]}"
         bar = "#" * round(20 * recall)

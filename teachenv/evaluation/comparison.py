@@ -86,6 +86,7 @@ def evaluate(
     tuning = tune(entrants, tuning_sample, jobs, batch_size, progress)
     scores = _score_beside_random(entrants, sample, jobs, batch_size, progress)
     record = {
+        "teachers": labels,
         "runs": sample.runs,
         "students": sample.students,
         "seed": sample.seed,

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from teachenv.evaluation import statistics
@@ -109,8 +108,7 @@ class Results:
         path = Path(folder)
         record = read_record(path / RECORD_FILE, FORMAT_VERSION)
         runs, curves, tuning = (read_csv(path / f"{name}.csv", _TEXT_COLUMNS) for name in _STORED)
-        has_rows = {"teacher", "group"} <= set(runs) and len(runs) > 0
-        if not has_rows or np.any(runs["teacher"].value_counts() != record["runs"]):
+        if len(runs) != record["runs"] * len(record["teachers"]):
             raise InputError(f"{path / 'runs.csv'} was cut or edited. Restore it, or run again.")
         return cls(Scenario.load(path), runs, curves, tuning, record)
 
@@ -126,8 +124,8 @@ class Results:
 
     def _by_run(self, column: str) -> pd.DataFrame:
         wide = self.runs.pivot(index="run", columns="teacher", values=column)
-        return wide[self.runs["teacher"].unique()]
+        return wide.reindex(columns=self.runs["teacher"].unique())
 
     def _gaps(self, metric: str, baseline: str) -> pd.DataFrame:
         by_run = self._by_run(metric)
-        return by_run.sub(by_run[one_of("baseline", baseline, list(by_run))], axis=0)
+        return by_run.sub(by_run[one_of("baseline", baseline, list(by_run.columns))], axis=0)

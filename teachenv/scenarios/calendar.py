@@ -7,7 +7,7 @@ from itertools import count, islice
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from teachenv.scenarios.settings import OneOrMore, Settings, Whole
 from teachenv.support.arrays import Counts, Floats, Ints
@@ -69,14 +69,24 @@ class Calendar:
         ]
 
 
+def _parse_date(value: Any) -> date:
+    try:
+        return value if type(value) is date else date.fromisoformat(value.strip())
+    except (AttributeError, ValueError):
+        raise ValueError("expected a date written as YYYY-MM-DD") from None
+
+
+def _pair(value: Any) -> Any:
+    if not isinstance(value, list) or len(value) != 2:
+        raise ValueError("expected pairs of [day, reviews], as in [[7, 3], [10, 5]]")
+    return value
+
+
 def _parse_day(value: Any) -> float | date:
-    if isinstance(value, str):
-        try:
-            return date.fromisoformat(value.strip())
-        except ValueError:
-            raise ValueError("expected a day number, or a date written as YYYY-MM-DD") from None
-    if type(value) is date:
-        return value
+    if isinstance(value, str) and value.strip().isdecimal():
+        value = int(value)
+    if isinstance(value, str) or type(value) is date:
+        return _parse_date(value)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= MAX_DAY:
         raise ValueError(f"expected a day from 0 to {MAX_DAY:,}, or a date with no time of day")
     return float(value)
@@ -85,15 +95,16 @@ def _parse_day(value: Any) -> float | date:
 Day = Annotated[Any, PlainValidator(_parse_day)]
 Days = Annotated[OneOrMore[Day], Field(min_length=1, max_length=MAX_DATES)]
 Reviews = Annotated[Whole, Field(ge=0, le=MAX_REVIEWS)]
+Sitting = Annotated[tuple[Day, Reviews], BeforeValidator(_pair)]
 
 
 class CalendarSettings(Settings):
     reviews_per_week: Reviews = 3
     retention_weeks: Annotated[Whole, Field(ge=1, le=1_000)] = 6
     holiday_weeks: OneOrMore[Annotated[Whole, Field(ge=0, le=MAX_DAY // 7)]] | None = None
-    start_date: date | None = None
+    start_date: Annotated[Any, PlainValidator(_parse_date)] = None
     introduction_days: Days | None = None
-    sittings: Annotated[list[tuple[Day, Reviews]], Field(max_length=MAX_DATES)] | None = None
+    sittings: Annotated[list[Sitting], Field(max_length=MAX_DATES)] | None = None
     learning_days: Days | None = None
     test_days: Days | None = None
     exam_day: Day | None = None
@@ -162,7 +173,7 @@ class CalendarSettings(Settings):
                 f"The date {day} is not within {MAX_DAY:,} days after start_date "
                 f"({self.start_date}). Correct one of them."
             )
-        return number
+        return float(number)
 
 
 def _weekly(first: float, last: float) -> list[float]:

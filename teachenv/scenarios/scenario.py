@@ -149,7 +149,8 @@ class Scenario:
         return self
 
     def __repr__(self) -> str:
-        return f"<Scenario {self.name}: {self.skills} skills, {self.items} items, {self.steps} reviews>"
+        sizes = f"{self.skills} skills, {self.items} items, {self.steps} reviews"
+        return f"<Scenario {self.name}: {sizes}>"
 
 
 ScenarioLike = Scenario | PathLike

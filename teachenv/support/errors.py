@@ -3,6 +3,7 @@
 import difflib
 import numbers
 from collections.abc import Collection, Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -22,8 +23,9 @@ def one_of(what: str, name: object, known: Collection[str]) -> str:
     return name
 
 
-def whole_number(what: str, value: object, least: int, most: int) -> int:
-    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    if not is_whole or not least <= int(value) <= most:  # type: ignore[call-overload]
+def whole_number(what: str, value: Any, least: int, most: int) -> int:
+    """Also accepts a whole float, such as 1e6."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_number or not least <= value <= most or value != int(value):
         raise InputError(f"{what} must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(value)  # type: ignore[call-overload,no-any-return]
+    return int(value)

@@ -12,6 +12,8 @@ from typing import Any
 from teachenv.support.errors import InputError
 
 PathLike = str | os.PathLike[str]
+_SIMULATING = ("teachenv", "gymnasium", "numba", "numpy", "pandas", "scipy")
+_TRAINING = ("torch", "stable-baselines3", "sb3-contrib")
 
 
 def dated_folder(parent: str, name: str) -> Path:
@@ -64,9 +66,5 @@ def read_record(path: Path, newest: int) -> dict[str, Any]:
 
 def versions() -> dict[str, str]:
     """What a reader needs in order to repeat a result."""
-    libraries = (
-        "teachenv gymnasium numba numpy pandas scipy torch stable-baselines3 sb3-contrib".split()
-    )
-    return {"python": platform.python_version()} | {
-        name: metadata.version(name) for name in libraries
-    }
+    libraries = {name: metadata.version(name) for name in (*_SIMULATING, *_TRAINING)}
+    return {"python": platform.python_version()} | libraries

@@ -20,12 +20,12 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 
 def read_csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:
-    """Read what `write_csv` wrote, exactly."""
+    """Read what `write_csv` wrote."""
     try:
-        return pd.read_csv(
-            path,
-            converters=dict.fromkeys(text_columns, lambda text: text.removeprefix("'")),
-            float_precision="round_trip",
-        )
+        types = dict.fromkeys(text_columns, "str")
+        table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path} ({error}). Restore it, or write it again.") from None
+    for column in set(text_columns) & set(table):
+        table[column] = table[column].fillna("").str.removeprefix("'")
+    return table

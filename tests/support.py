@@ -1,0 +1,79 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from teachenv import Scenario
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+ACTIONS = ("skill", "subset", "priority", "item")
+KNOWLEDGE = ("full", "history")
+SMALL = Scenario(skills=4, items_per_skill=5, reviews_per_week=2)
+COURSE_KEYS = ("item_skills", "difficulty", "easiness", "win_weights", "attempt_weights")
+
+
+def shared(path):
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs ../shared/{path}, which is not part of the repository")
+    return SHARED / path
+
+
+def recorded_curricula():
+    return map(json.loads, shared("reference/trajectories.jsonl").read_text().splitlines())
+
+
+def random_course(rng, skills=4, items=12, windows=5):
+    sizes = rng.integers(1, min(skills, 3) + 1, items)
+    item_skills = [[k] for k in range(skills)]
+    item_skills += [rng.choice(skills, size, replace=False).tolist() for size in sizes]
+    return {
+        "item_skills": item_skills,
+        "difficulty": rng.normal(1, 2, len(item_skills)).tolist(),
+        "easiness": rng.normal(-1, 1, skills).tolist(),
+        "win_weights": rng.uniform(-1, 1, (skills, windows)).tolist(),
+        "attempt_weights": rng.uniform(0, 1, (skills, windows)).tolist(),
+    }
+
+
+def random_calendar(rng, skills):
+    """Uneven, unsorted and fractional, with tests that may come before the last review."""
+
+    def days(count, last):
+        return (rng.integers(0, 10 * last, count) // rng.choice([1, 10]) / 10).tolist()
+
+    return {
+        "introduction_days": days(skills, 20),
+        "sittings": [[day + 1, int(rng.integers(1, 4))] for day in days(6, 50)],
+        "learning_days": days(4, 50),
+        "test_days": [day + 30 for day in days(3, 50)],
+    }
+
+
+def any_action(env, info, rng):
+    """Mostly feasible."""
+    if info["action_mask"] is None:
+        return rng.uniform(-1, 1, env.action_space.shape).astype(np.float32)
+    feasible = np.flatnonzero(info["action_mask"])
+    if len(feasible) and rng.random() < 0.9:
+        return rng.choice(feasible)
+    return rng.integers(env.action_space.n)
+
+
+def play(env, choose, seed=0):
+    """Observations (from the reset on), rewards and infos of one episode."""
+    observation, info = env.reset(seed=seed)
+    observations, rewards, infos, ended = [observation], [], [], False
+    while not ended:
+        observation, reward, ended, truncated, info = env.step(choose(observation, info))
+        assert not truncated
+        observations.append(observation)
+        rewards.append(reward)
+        infos.append(info)
+    return np.array(observations), rewards, infos
+
+
+def play_randomly(env, seed=0):
+    rng = np.random.default_rng(seed)
+    return play(env, lambda _, info: any_action(env, info, rng), seed)
