@@ -17,7 +17,7 @@ from teachenv.support.storage import PathLike, require_unused
 
 ALGORITHMS = ("ppo", "dqn")
 NETWORKS = ("shared", "mlp")
-DEFAULT_STEPS = {"ppo": 2_000_000, "dqn": 600_000}
+DEFAULT_STEPS = {"ppo": 2_000_000, "dqn": 400_000}
 
 
 @dataclass(frozen=True)

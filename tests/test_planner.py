@@ -60,7 +60,7 @@ def test_it_plans_again_when_its_advice_is_not_followed():
 def test_with_drawn_answers_its_next_item_follows_the_answer():
     """Only wins teach here, and one is enough. Skill 0 has the larger expected gain."""
     scenario = Scenario.from_das3h(
-        [[0], [1]], [1, 1], [1, 0.5], [[0, 0, 0, 0, 9]] * 2, 0, ability=0,
+        [[0], [1]], [1, 1], [1, -2], [[0, 0, 0, 0, 9]] * 2, 0, ability=0,
         introduction_days=0, sittings=[[7, 2]], answers="drawn",
     )  # fmt: skip
     env = gym.make("MultiSkillReview-v0", scenario=scenario, actions="item")

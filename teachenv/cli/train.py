@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--steps",
         type=count,
         metavar="N",
-        help="reviews to train on (default: 2e6 for PPO, 6e5 for DQN)",
+        help="reviews to train on (default: 2e6 for PPO, 4e5 for DQN)",
     )
     parser.add_argument(
         "--seed", type=count, nargs="+", metavar="N", help="several go to DIR/seed-N (default: 0)"
