@@ -11,7 +11,9 @@ from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor
 
 from teachenv.envs.episodes import Episodes
+from teachenv.envs.observations import Observer
 from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.actions import PriorityActions
 from teachenv.training import TrainingSettings
 
 from .networks import make_network
@@ -31,6 +33,8 @@ class Learner(ABC):
         self, settings: TrainingSettings, recipe: Recipe, scenarios: list[Scenario], device: str
     ) -> None:
         self.settings, self.recipe, self.device = settings, recipe, device
+        names = {tuple(each.population.skill_parameter_names) for each in scenarios}
+        self._is_one_model = len(names) == 1
         self.envs = [self._make_env(scenario, part) for part, scenario in enumerate(scenarios)]
         self.rounds_done = 0
         cycle = sum(map(round_steps, self.envs))
@@ -102,8 +106,10 @@ class Learner(ABC):
         episodes = Episodes(scenario, settings.actions, settings.knowledge, "dense")
         steps = min(self.recipe.round_steps, _MOST_FLOATS_IN_ROUND // episodes.observer.size)
         rows = max(2, steps // max(scenario.steps, 1))
-        with_truth = settings.algo == "ppo" and settings.knowledge == "history"
-        return TrainingEnv(episodes, rows, settings.seed, part, with_truth)
+        truth = None
+        if settings.algo == "ppo" and settings.knowledge == "history":
+            truth = Observer(scenario, PriorityActions(scenario), "full", None, self._is_one_model)
+        return TrainingEnv(episodes, rows, settings.seed, part, truth)
 
     def _seed_round(self) -> None:
         entropy = np.random.SeedSequence([self.settings.seed, self.rounds_done])

@@ -2,13 +2,22 @@
 
 from pathlib import Path
 
-from teachenv import Scenario
+from teachenv import Scenario, Teacher
 
-FOLDER = Path(__file__).parent / "shipped"
+FOLDER = Path(__file__).parent / "weights"
 
 
 def trained_for(scenario: Scenario) -> list[str]:
     """The names of the shipped teachers that were trained on this scenario."""
-    return [
-        folder.name for folder in sorted(FOLDER.glob("*/")) if Scenario.load(folder) == scenario
-    ]
+    folders = sorted(FOLDER.glob("*/"))
+    return [folder.name for folder in folders if Scenario.load(folder) == scenario]
+
+
+def __getattr__(name: str) -> Teacher:
+    """What the entry points load: `ppo_history` is the teacher in weights/ppo-history."""
+    folder = FOLDER / name.replace("_", "-")
+    if not folder.is_dir():
+        raise AttributeError(name)
+    from .teacher import TrainedTeacher
+
+    return TrainedTeacher(folder, folder.name)

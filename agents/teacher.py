@@ -11,6 +11,8 @@ from torch import Tensor, nn
 
 from teachenv import InputError, Scenario, Teacher, View
 from teachenv.envs.observations import Observer
+from teachenv.scenarios.files import FILE_NAME, read_settings
+from teachenv.scenarios.student_kinds import DAS3H, resolve
 from teachenv.simulation.actions import make_actions
 from teachenv.simulation.view import simulation_behind
 from teachenv.support.arrays import Array
@@ -69,7 +71,12 @@ class NetworkTeacher(Teacher):
         return torch.where(self._geometry.mask(observations), scores, MASKED).argmax(dim=1)
 
     def _observer_for(self, scenario: Scenario) -> Observer:
-        observer = Observer(scenario, make_actions(self.actions, scenario), self.knowledge)
+        observer = Observer(
+            scenario,
+            make_actions(self.actions, scenario),
+            self.knowledge,
+            self._belief_in(scenario),
+        )
         for what, here in requirements(self._record.settings.network, observer).items():
             built = self._record.requirements.get(what)
             if built != here:
@@ -79,6 +86,10 @@ class NetworkTeacher(Teacher):
                     "train a teacher on this one."
                 )
         return observer
+
+    def _belief_in(self, scenario: Scenario) -> str | None:
+        """The kind of student behind a history teacher's features; None for the scenario's."""
+        return None
 
     def _load_network(self) -> nn.Module:
         try:
@@ -97,19 +108,26 @@ class NetworkTeacher(Teacher):
         return network
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("actions", "knowledge", "_name", "_record", "_weights")
-        return {name: getattr(self, name) for name in kept} | {"_scenario": None}
+        rebuilt = ("_observer", "_geometry", "_network")
+        return {k: v for k, v in vars(self).items() if k not in rebuilt} | {"_scenario": None}
 
 
 class TrainedTeacher(NetworkTeacher):
     """The teacher in a folder that `train` wrote."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, name: str | None = None) -> None:
         record = TeacherRecord.read(folder)
         weights, _ = read_tensors(folder / WEIGHTS_FILE)
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise InputError(f"{folder / WEIGHTS_FILE} holds NaN or infinite weights. Train again.")
-        super().__init__(str(folder), record, weights)
+        super().__init__(name or str(folder), record, weights)
+        trained_on = read_settings(folder / FILE_NAME)
+        self.belief, self._student = trained_on.get("belief"), trained_on.get("student", DAS3H)
+
+    def _belief_in(self, scenario: Scenario) -> str | None:
+        """It keeps to the model it was trained with, whatever the students really are."""
+        offered, _ = resolve(scenario.rules.belief or scenario.student)
+        return self.belief or (None if offered == self._student else self._student)
 
 
 def _count(value: Any) -> Any:

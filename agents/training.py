@@ -14,7 +14,6 @@ from torch.utils.tensorboard import SummaryWriter
 
 from teachenv import InputError, Scenario
 from teachenv.envs.episodes import Episodes
-from teachenv.evaluation.comparison import BEST_HEURISTIC
 from teachenv.scenarios.files import FILE_NAME, format_settings
 from teachenv.support.storage import check_version, require_unused, versions, write_atomically
 from teachenv.support.tables import write_csv
@@ -59,6 +58,8 @@ def plan(
             )
         scenario, asked = Scenario.load(folder), {k: v for k, v in stored.items() if k != "seed"}
     scenario = scenario or Scenario()
+    if scenario.is_deck:
+        asked = {"actions": "skill"} | asked
     new = {
         folder: _new_record(folder, scenario, TrainingSettings(**asked, seed=seed or 0))
         for folder, seed in seeds.items()
@@ -85,7 +86,7 @@ def _new_record(folder: Path, scenario: Scenario, settings: TrainingSettings) ->
     if any(each != needs[0] for each in needs):
         raise InputError(
             "One network cannot take every scenario of this mixture. Use the shared network, "
-            "and the same number of windows throughout."
+            "and the same student model and windows throughout, or history knowledge."
         )
     return TeacherRecord(settings, recipe_for(settings).model_dump(), needs[0], versions())
 
@@ -161,7 +162,7 @@ class Training:
         board.flush()
         self._say(
             f"{learner.steps_done:>10,} steps, {self.scenario.objective} "
-            f"{measured['objective']:.4f}, {measured['lead']:+.4f} against {BEST_HEURISTIC}"
+            f"{measured['objective']:.4f}, {measured['lead']:+.4f} against {validation.rival}"
         )
 
     def _save(self, learner: Learner) -> None:

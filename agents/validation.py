@@ -3,7 +3,7 @@
 import numpy as np
 
 from teachenv import Scenario, Teacher
-from teachenv.evaluation.comparison import BEST_HEURISTIC
+from teachenv.evaluation.comparison import best_heuristic
 from teachenv.evaluation.runs import Sample, score
 from teachenv.evaluation.statistics import half_width
 from teachenv.support.arrays import Floats
@@ -19,12 +19,13 @@ class Validation:
             Sample(each, max(1, round(reviews / max(each.steps, 1))), 1, seed, Stream.VALIDATION)
             for each in scenarios
         ]
-        self._rival = self._objectives(load_plugin("teachers", BEST_HEURISTIC)())
+        self.rival = best_heuristic(scenarios[0])
+        self._rival_scores = self._objectives(load_plugin("teachers", self.rival)())
 
     def measure(self, teacher: Teacher) -> dict[str, float]:
         """The objective and the lead, as means over the scenarios."""
         objectives = self._objectives(teacher)
-        leads = [own - rival for own, rival in zip(objectives, self._rival, strict=True)]
+        leads = [own - rival for own, rival in zip(objectives, self._rival_scores, strict=True)]
         return {
             "objective": float(np.mean([each.mean() for each in objectives])),
             "lead": float(np.mean([each.mean() for each in leads])),

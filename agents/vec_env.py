@@ -8,7 +8,6 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from teachenv.envs.episodes import Episodes, action_space
 from teachenv.envs.observations import BOUND, Observer
-from teachenv.simulation.actions import PriorityActions
 from teachenv.support.arrays import Array, Features, Flags
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
@@ -20,12 +19,11 @@ class TrainingEnv(VecEnv):
     """
 
     def __init__(
-        self, episodes: Episodes, num_envs: int, seed: int, part: int, with_truth: bool
+        self, episodes: Episodes, num_envs: int, seed: int, part: int, truth: Observer | None
     ) -> None:
-        """`with_truth` appends the student's true state to each observation, for a critic."""
+        """`truth` appends the student's true state to each observation, for a critic."""
         self.episodes = episodes
-        scenario = episodes.scenario
-        self.truth = Observer(scenario, PriorityActions(scenario), "full") if with_truth else None
+        self.truth = truth
         size = episodes.observer.size + (self.truth.size if self.truth else 0)
         self.episode = 0
         self.render_mode = None

@@ -28,7 +28,7 @@ class MuBack(Teacher):
     """The feasible skill introduced nearest to `mu` weeks ago, ties at random (equation 10)."""
 
     actions = "skill"
-    grid = {"mu": (1, 2, 3)}  # noqa: RUF012
+    grid = {"mu": (1, 2, 3)}
 
     def __init__(self, mu: int = 1) -> None:
         self.mu = whole_number("mu", mu, 1, 10_000)

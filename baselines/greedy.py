@@ -3,10 +3,10 @@
 from teachenv import View
 from teachenv.support.arrays import Floats
 
-from .ranking import ModelRanking
+from .ranking import ModelBased, Ranking
 
 
-class Greedy(ModelRanking):
+class Greedy(ModelBased, Ranking):
     def priority(self, view: View) -> Floats:
         return view.model.expected_gain()
 

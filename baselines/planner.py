@@ -35,7 +35,13 @@ class Planner(Teacher):
         self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
 
     def check(self, scenario: Scenario) -> None:
-        calendar = scenario.calendar
+        calendar, rules = scenario.calendar, scenario.rules
+        is_plain = not rules.limits_attendance and not rules.spillover
+        if scenario.is_deck or scenario.student != "das3h" or not is_plain:
+            raise InputError(
+                "The planner plans DAS3H courses with no costs, absences or spillover. "
+                "Leave it out, or use optimal for a small deck."
+            )
         days = len(calendar.practice_days) + len(calendar.readings[scenario.objective])
         if days * max(days, scenario.skills) > MAX_CELLS:
             raise InputError(

@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 
 from teachenv import Teacher, View
+from teachenv.scenarios import student_kinds
 from teachenv.support.arrays import Array, Floats
 from teachenv.support.errors import one_of
-
-_KNOWLEDGE_OF_MODEL = {"true": "full", "prior": "history"}
 
 
 class Ranking(Teacher, ABC):
@@ -23,9 +22,12 @@ class Ranking(Teacher, ABC):
         return priority if self.actions == "priority" else view.best_skill(priority)
 
 
-class ModelRanking(Ranking):
-    """`model` is "true" for the student's parameters, or "prior" for the population's means."""
+class ModelBased(Teacher):
+    """`model` is "true" for the student's parameters, "prior" for the population's means, or a
+    kind of student (such as "fsrs") for that kind's means, whatever the student really is.
+    """
 
     def __init__(self, model: str = "true") -> None:
-        name = one_of("model", str(model).lower(), _KNOWLEDGE_OF_MODEL)
-        self.knowledge = _KNOWLEDGE_OF_MODEL[name]
+        name = one_of("model", str(model).lower(), ["true", "prior", *student_kinds.names()])
+        self.knowledge = "full" if name == "true" else "history"
+        self.belief = None if name in ("true", "prior") else name

@@ -7,13 +7,13 @@ import numpy as np
 from teachenv import InputError, View
 from teachenv.support.arrays import Floats
 
-from .ranking import ModelRanking
+from .ranking import ModelBased, Ranking
 
 
-class Threshold(ModelRanking):
+class Threshold(ModelBased, Ranking):
     """The default `theta` is the paper's best for `standard`; `evaluate` tunes it instead."""
 
-    grid = {"theta": tuple(tenths / 10 for tenths in range(11))}  # noqa: RUF012
+    grid = {"theta": tuple(tenths / 10 for tenths in range(11))}
 
     def __init__(self, theta: float = 0.4, model: str = "true") -> None:
         super().__init__(model)
@@ -31,3 +31,12 @@ class ThresholdMulti(Threshold):
 
     def __init__(self, theta: float = 0.2, model: str = "true") -> None:
         super().__init__(theta, model)
+
+
+class LeastRecall(Threshold):
+    """The slides' name for a threshold of 0."""
+
+    grid = {}
+
+    def __init__(self, model: str = "true") -> None:
+        super().__init__(0, model)

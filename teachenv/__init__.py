@@ -10,46 +10,57 @@ import gymnasium
 
 if TYPE_CHECKING:
     from teachenv.envs.policy import Policy
-    from teachenv.envs.single import MultiSkillReviewEnv
+    from teachenv.envs.single import FlashcardReviewEnv, MultiSkillReviewEnv
     from teachenv.evaluation.comparison import evaluate
     from teachenv.evaluation.results import Results
+    from teachenv.evaluation.robustness import Robustness, robustness
     from teachenv.scenarios.scenario import Scenario
     from teachenv.simulation.view import View
+    from teachenv.students.model import StudentModel
     from teachenv.support.errors import InputError
     from teachenv.teachers.protocol import Teacher
     from teachenv.training import train
 
 __version__ = "0.1.0"
 __all__ = [
+    "FlashcardReviewEnv",
     "InputError",
     "MultiSkillReviewEnv",
     "Policy",
     "Results",
+    "Robustness",
     "Scenario",
+    "StudentModel",
     "Teacher",
     "View",
     "evaluate",
+    "robustness",
     "train",
 ]
 
 # Loaded on first use, so that `teachenv --help` waits for neither numba nor pandas.
 _HOMES = {
+    "FlashcardReviewEnv": "envs.single",
     "InputError": "support.errors",
     "MultiSkillReviewEnv": "envs.single",
     "Policy": "envs.policy",
     "Results": "evaluation.results",
+    "Robustness": "evaluation.robustness",
     "Scenario": "scenarios.scenario",
+    "StudentModel": "students.model",
     "Teacher": "teachers.protocol",
     "View": "simulation.view",
     "evaluate": "evaluation.comparison",
+    "robustness": "evaluation.robustness",
     "train": "training",
 }
 
-gymnasium.register(
-    "MultiSkillReview-v0",
-    entry_point="teachenv.envs.single:MultiSkillReviewEnv",
-    vector_entry_point="teachenv.envs.vector:MultiSkillReviewVectorEnv",
-)
+for _name in ("MultiSkillReview", "FlashcardReview"):
+    gymnasium.register(
+        f"{_name}-v0",
+        entry_point=f"teachenv.envs.single:{_name}Env",
+        vector_entry_point=f"teachenv.envs.vector:{_name}VectorEnv",
+    )
 
 if not TYPE_CHECKING:
 

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 ACTIONS = ("skill", "subset", "priority", "item")
 KNOWLEDGE = ("full", "history")
+SMALL_DECK = Scenario(cards=3, steps=7)
 SMALL = Scenario(skills=4, items_per_skill=5, reviews_per_week=2)
 COURSE_KEYS = ("item_skills", "difficulty", "easiness", "win_weights", "attempt_weights")
 

@@ -22,16 +22,18 @@ from support import (
 import teachenv
 from teachenv import InputError, Policy, Scenario
 from teachenv.evaluation.comparison import HEURISTICS
+from teachenv.evaluation.robustness import KINDS
 
 ID = "MultiSkillReview-v0"
 every_variant = pytest.mark.parametrize(("actions", "knowledge"), list(product(ACTIONS, KNOWLEDGE)))
 
 
 @every_variant
-def test_both_checkers_pass_without_warnings(actions, knowledge):
+@pytest.mark.parametrize("id", [ID, "FlashcardReview-v0"])
+def test_both_checkers_pass_without_warnings(id, actions, knowledge):
     from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
-    env = gym.make(ID, actions=actions, knowledge=knowledge).unwrapped
+    env = gym.make(id, actions=actions, knowledge=knowledge).unwrapped
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check_env(env)
@@ -265,18 +267,22 @@ def test_a_policy_refuses_what_the_environment_cannot_offer():
         Policy("greedy-multi", gym.make(ID, actions="skill"))
 
 
-@every_variant
-def test_v0_keeps_its_recorded_behaviour(actions, knowledge, recorded):
+OPTIONS = {"extra_skill_cost": 0.5, "wrong_answer_cost": 0.3, "spillover": 0.5, "miss_rate": 0.2}
+RECORDINGS = [
+    *((f"{ID} {a} {k}", {}) for a, k in product(ACTIONS, KNOWLEDGE)),
+    *((f"FlashcardReview-v0 skill {k}", {"cards": 5, "steps": 15}) for k in KNOWLEDGE),
+    *((f"{ID} subset full {s}", {"student": s, "skills": 5}) for s in KINDS[1:]),
+    (f"{ID} subset history options", OPTIONS | {"skills": 5}),
+]
+
+
+@pytest.mark.parametrize(("name", "settings"), RECORDINGS)
+def test_v0_keeps_its_recorded_behaviour(name, settings, recorded):
     """A change that fails this test needs a new environment id, not a new recording."""
-    env = gym.make(ID, scenario=Scenario(answers="drawn"), actions=actions, knowledge=knowledge)
+    id, actions, knowledge, *_ = name.split()
+    scenario = Scenario(answers="drawn", **settings)
+    env = gym.make(id, scenario=scenario, actions=actions, knowledge=knowledge)
     observations, rewards, infos = play_randomly(env, seed=7)
-    weights = np.cos(np.arange(observations.shape[1]))
-    recorded(
-        f"{ID} {actions} {knowledge}",
-        [
-            *(observations @ weights),
-            *rewards,
-            *(info["item"] for info in infos),
-            infos[-1]["acp_r"],
-        ],
-    )
+    digests = observations @ np.cos(np.arange(observations.shape[1]))
+    items = [info["item"] for info in infos]
+    recorded(name, [*digests, *rewards, *items, infos[-1][scenario.objective]])

@@ -2,6 +2,7 @@
 
 import argparse
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 import teachenv
 from teachenv.support.assignments import parse_assignments
@@ -22,7 +23,9 @@ def count(text: str) -> int:
 
 def add_scenario(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--scenario", metavar="NAME|PATH", help="standard (the default), atypical, or a TOML file"
+        "--scenario",
+        metavar="NAME|PATH",
+        help="standard (the default), atypical, flashcards, or a TOML file",
     )
     parser.add_argument(
         "--set",
@@ -34,10 +37,56 @@ def add_scenario(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_teachers(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--teachers",
+        nargs="+",
+        action="extend",
+        metavar="SPEC",
+        help="a name (greedy-multi), a name with settings (threshold:theta=0.4), a folder from "
+        f"train, or FILE.py:CLASS (default: {default})",
+    )
+
+
+def add_sample(parser: argparse.ArgumentParser, runs: int, students: int, tuning_runs: int) -> None:
+    for flag, default, text in (
+        ("--runs", runs, "curricula"),
+        ("--students", students, "students in each run"),
+        (
+            "--tuning-runs",
+            tuning_runs,
+            "other curricula on which settings such as theta are chosen",
+        ),
+        ("--seed", 0, "fixes every curriculum and student"),
+        ("--jobs", 1, "processes, or -1 for every core; changes no number"),
+    ):
+        parser.add_argument(
+            flag, type=count, default=default, metavar="N", help=f"{text} (default: {default})"
+        )
+    parser.add_argument("--out", metavar="DIR", help="a new folder (default: one under results/)")
+    add_quiet(parser)
+
+
+def read_sample(options: argparse.Namespace) -> dict[str, Any]:
+    names = ("runs", "students", "tuning_runs", "seed", "jobs")
+    return {name: getattr(options, name) for name in names} | {"progress": not options.quiet}
+
+
 def add_quiet(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
 
 def read_scenario(options: argparse.Namespace) -> "teachenv.Scenario":
     source = "standard" if options.scenario is None else options.scenario
-    return teachenv.Scenario.load(source, **parse_assignments(options.set))
+    changes = parse_assignments(options.set)
+    if "student" in changes:
+        changes["student"] = read_student(str(changes["student"]))
+    return teachenv.Scenario.load(source, **changes)
+
+
+def read_student(text: str) -> Any:
+    """A kind's name, or FILE.py:CLASS. Only the command line may name code, never a file."""
+    from teachenv.teachers.specs import users_own
+
+    module, _, attribute = text.rpartition(":")
+    return users_own(module, attribute) if module else text

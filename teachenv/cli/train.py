@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scenario(parser)
     for flag, text in (
         ("--algo", "ppo (the default) or dqn"),
-        ("--actions", "subset (the default), skill, priority or item"),
+        ("--actions", "subset (the default), skill (the default for a deck), priority or item"),
         ("--knowledge", "full (the default), or history for only what a tutor sees"),
         ("--network", "shared (the default; runs on any number of skills) or mlp (SB3's stock)"),
     ):
@@ -56,6 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from teachenv.evaluation.comparison import best_heuristic
+
     if options.resume and not options.out:
         raise InputError("--resume needs --out, the folder of the interrupted training.")
     out = options.out or dated_folder("runs", options.algo or "ppo")
@@ -82,6 +84,10 @@ def run(options: argparse.Namespace) -> None:
     except KeyboardInterrupt:
         print(f"To continue, run the same command with --out {quoted} --resume", file=sys.stderr)
         raise
-    stored = printable(shlex.quote(str(min(folder.glob("seed-*/"), default=folder))))
+    member = min(folder.glob("seed-*/"), default=folder)
+    stored, rival = (
+        printable(shlex.quote(str(member))),
+        best_heuristic(teachenv.Scenario.load(member)),
+    )
     print(f"Saved in {printable(out)}. To compare it with the best heuristic:")
-    print(f"  teachenv evaluate --scenario {stored} --teachers greedy-multi {quoted}")
+    print(f"  teachenv evaluate --scenario {stored} --teachers {rival} {quoted}")

@@ -26,6 +26,14 @@ def action_space(actions: Actions) -> Space[Any]:
     return Discrete(actions.size)
 
 
+def of_kind(scenario: ScenarioLike, deck: bool) -> Scenario:
+    loaded = Scenario.load(scenario)
+    if loaded.is_deck != deck:
+        other = "FlashcardReview-v0" if loaded.is_deck else "MultiSkillReview-v0"
+        raise InputError(f"This scenario is for {other}. Make that environment instead.")
+    return loaded
+
+
 class Episodes:
     """One student in each of several runs. All start together and end together."""
 
@@ -69,7 +77,7 @@ class Episodes:
         elif self._dense:
             forecast = self._truth.forecast()
             answers = simulation.review(self.actions.items(simulation, actions))
-            reward = _gain(forecast, answers.skills, answers.correct)
+            reward = _gain(forecast, answers.practised, answers.correct)
         else:
             answers = simulation.review(self.actions.items(simulation, actions))
             reward = np.zeros(len(actions))
@@ -102,7 +110,7 @@ class Episodes:
 def _nothing(students: int) -> Answers:
     return Answers(
         items=np.full(students, -1),
-        skills=np.full((students, 1), -1, np.int32),
+        practised=np.full((students, 1), -1, np.int32),
         correct=np.zeros(students, np.bool_),
         p_correct=np.zeros(students),
     )

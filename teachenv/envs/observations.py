@@ -77,9 +77,21 @@ class Layout(NamedTuple):
 class Observer:
     """Builds the observations of one simulation after another."""
 
-    def __init__(self, scenario: Scenario, actions: Actions, knowledge: str) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        actions: Actions,
+        knowledge: str,
+        belief: str | None = None,
+        with_parameters: bool = True,
+    ) -> None:
+        """With full knowledge and no parameters, all kinds of student give one layout."""
+        self._kind = belief
+        self._shows_parameters = knowledge == "full" and with_parameters
         self.knowledge = one_of("knowledge level", knowledge, KNOWLEDGE_LEVELS)
-        extra = scenario.population.skill_parameter_names if knowledge == "full" else ["surprise"]
+        extra = (
+            scenario.population.skill_parameter_names if self._shows_parameters else ["surprise"]
+        )
         self.layout = Layout(
             skill_features=(*SKILL_FEATURES, *extra),
             skills=scenario.skills,
@@ -99,11 +111,10 @@ class Observer:
     def start(self, simulation: Simulation) -> None:
         cohort = simulation.cohort
         self._simulation = simulation
-        self.belief = Belief(simulation, self.knowledge, cohort.acp_difficulty)
-        students = cohort.truth if self.knowledge == "full" else cohort.prior
+        self.belief = Belief(simulation, self.knowledge, cohort.acp_difficulty, self._kind)
         self._ability = self.belief.memory.ability
-        self._parameters = simulation.memory.skill_parameters if self.knowledge == "full" else None
-        self._menu = self.actions.menu(simulation, students.item_difficulty)
+        self._parameters = simulation.memory.skill_parameters if self._shows_parameters else None
+        self._menu = self.actions.menu(simulation, self.belief.students.item_difficulty)
         self._mask: Flags | None = None
         if self.layout.items:
             item_skills = cohort.bank.item_skills.reshape(len(cohort.bank.item_skills), -1)
@@ -126,6 +137,9 @@ class Observer:
             belief.surprise[..., None] if self._parameters is None else self._parameters,
             difficulty, mask,
         )  # fmt: skip
+        if simulation.attendance and not simulation.done:
+            time_left = np.log(simulation.attendance.time_left.clip(1, np.exp(BOUND)))
+            observation[:, COURSE_FEATURES.index("reviews_left_today")] = time_left
         if self.layout.items:
             observation[:, self.layout.item_part] = self._items
         return observation

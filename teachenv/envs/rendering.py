@@ -17,6 +17,7 @@ _RIGHT, _WRONG = "#1b9e77", "#d95f02"
 
 
 class _Frame(NamedTuple):
+    unit: str
     title: str
     last_answer: str
     last_skills: list[int]
@@ -42,19 +43,33 @@ def _frame(simulation: Simulation, row: int) -> _Frame:
     if simulation.done:
         for name, values in simulation.metrics().items():
             title += f", {name} {values[row]:.3f}"
+    is_deck = simulation.scenario.is_deck
     said, skills, correct = "No answer yet", [], False
     for event in simulation.history:
         if event.items is not None:
             skills = [skill for skill in event.skills[row].tolist() if skill >= 0]
             correct = bool(event.correct[row])
-            said = f"Item {event.items[row]}, skills {skills}: {'right' if correct else 'wrong'}"
+            shown = (
+                f"Card {event.items[row]}"
+                if is_deck
+                else f"Item {event.items[row]}, skills {skills}"
+            )
+            said = f"{shown}: {'right' if correct else 'wrong'}"
             said = said if skills else "The last review was spent on nothing"
-    return _Frame(title, said, skills, correct, truth.recall()[row], truth.retention()[row])
+    return _Frame(
+        "card" if is_deck else "skill",
+        title,
+        said,
+        skills,
+        correct,
+        truth.recall()[row],
+        truth.retention()[row],
+    )
 
 
 def _text(frame: _Frame, simulation: Simulation, row: int) -> str:
     tally = simulation.tally
-    lines = [frame.title, frame.last_answer, "skill  wins/attempts  retention  recall"]
+    lines = [frame.title, frame.last_answer, f"{frame.unit:>5}  wins/attempts  retention  recall"]
     for skill, (recall, retention) in enumerate(zip(frame.recall, frame.retention, strict=True)):
         counts = f"{tally.wins[row, skill]}/{tally.attempts[row, skill]}"
         bar = "#" * round(20 * recall)
@@ -79,7 +94,7 @@ def _picture(frame: _Frame) -> Array:
     write(_MARGIN, 20, frame.title)
     write(_MARGIN, 42, frame.last_answer, outcome)
     write(_MARGIN, 64, "Bars: recall now. Lines: retention with no further review.", _RETENTION)
-    write(_WIDTH / 2, _HEIGHT - 12, "skill", anchor="mm")
+    write(_WIDTH / 2, _HEIGHT - 12, frame.unit, anchor="mm")
     for chance in (0, 0.5, 1):
         draw.line((_MARGIN, height(chance), _WIDTH - _MARGIN, height(chance)), _RULE)
         write(_MARGIN - 6, height(chance), f"{chance:g}", anchor="rm")

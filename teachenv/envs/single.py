@@ -1,4 +1,4 @@
-"""MultiSkillReview-v0 as a gymnasium.Env."""
+"""The environments, one student at a time."""
 
 from typing import Any
 
@@ -6,24 +6,24 @@ import gymnasium
 import numpy as np
 
 from teachenv.envs import rendering
-from teachenv.envs.episodes import Episodes, action_space
+from teachenv.envs.episodes import Episodes, action_space, of_kind
 from teachenv.scenarios.scenario import ScenarioLike
 from teachenv.support.arrays import Bits, Features, Flags
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
 
-class MultiSkillReviewEnv(gymnasium.Env[Features, Any]):
-    """One student's course: each step is a review. See docs/multi-skill-review.md."""
+class ReviewEnv(gymnasium.Env[Features, Any]):
+    """Each step is one review."""
 
     metadata = rendering.METADATA
 
     def __init__(
         self,
-        scenario: ScenarioLike = "standard",
-        actions: str = "subset",
-        knowledge: str = "full",
-        reward: str = "dense",
-        render_mode: str | None = None,
+        scenario: ScenarioLike,
+        actions: str,
+        knowledge: str,
+        reward: str,
+        render_mode: str | None,
     ) -> None:
         self.episodes = Episodes(scenario, actions, knowledge, reward)
         self.scenario = self.episodes.scenario
@@ -74,3 +74,31 @@ class MultiSkillReviewEnv(gymnasium.Env[Features, Any]):
         if self.episodes.actions.kind == "priority":
             return None  # The only mask that Box.sample accepts.
         return self.episodes.observer.mask()[0].astype(np.int8)
+
+
+class MultiSkillReviewEnv(ReviewEnv):
+    """One student's course. See docs/multi-skill-review.md."""
+
+    def __init__(
+        self,
+        scenario: ScenarioLike = "standard",
+        actions: str = "subset",
+        knowledge: str = "full",
+        reward: str = "dense",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__(of_kind(scenario, deck=False), actions, knowledge, reward, render_mode)
+
+
+class FlashcardReviewEnv(ReviewEnv):
+    """One learner's deck. An action is a card. See docs/flashcard-review.md."""
+
+    def __init__(
+        self,
+        scenario: ScenarioLike = "flashcards",
+        actions: str = "skill",
+        knowledge: str = "full",
+        reward: str = "dense",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__(of_kind(scenario, deck=True), actions, knowledge, reward, render_mode)

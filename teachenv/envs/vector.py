@@ -1,4 +1,4 @@
-"""MultiSkillReview-v0 as a natively batched gymnasium.vector.VectorEnv."""
+"""The environments, natively batched."""
 
 import secrets
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from teachenv.envs import rendering
-from teachenv.envs.episodes import Episodes, action_space
+from teachenv.envs.episodes import Episodes, action_space, of_kind
 from teachenv.scenarios.scenario import ScenarioLike
 from teachenv.simulation.cohort import bytes_per_run, bytes_per_student
 from teachenv.support.arrays import Array, Bits, Features, Flags, Floats
@@ -20,16 +20,16 @@ MAX_BYTES = 16 * 2**30
 _AUTORESET_MODES = [mode.value for mode in AutoresetMode]
 
 
-class MultiSkillReviewVectorEnv(VectorEnv[Features, Any, Array]):
+class ReviewVectorEnv(VectorEnv[Features, Any, Array]):
     """Row i after `reset(seed=s)` equals the single environment after `reset(seed=s + i)`."""
 
     metadata = rendering.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
-        num_envs: int = 1,
-        scenario: ScenarioLike = "standard",
-        actions: str = "subset",
+        num_envs: int,
+        scenario: ScenarioLike,
+        actions: str,
         knowledge: str = "full",
         reward: str = "dense",
         render_mode: str | None = None,
@@ -112,3 +112,25 @@ class MultiSkillReviewVectorEnv(VectorEnv[Features, Any, Array]):
         if self.episodes.actions.kind != "priority":
             values = values | {"action_mask": self.episodes.observer.mask().astype(np.int8)}
         return values | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in values}
+
+
+class MultiSkillReviewVectorEnv(ReviewVectorEnv):
+    def __init__(
+        self,
+        num_envs: int = 1,
+        scenario: ScenarioLike = "standard",
+        actions: str = "subset",
+        **rest: Any,
+    ) -> None:
+        super().__init__(num_envs, of_kind(scenario, deck=False), actions, **rest)
+
+
+class FlashcardReviewVectorEnv(ReviewVectorEnv):
+    def __init__(
+        self,
+        num_envs: int = 1,
+        scenario: ScenarioLike = "flashcards",
+        actions: str = "skill",
+        **rest: Any,
+    ) -> None:
+        super().__init__(num_envs, of_kind(scenario, deck=True), actions, **rest)

@@ -29,10 +29,24 @@ HEURISTICS = (
     "greedy",
     "greedy-multi",
 )
-BEST_HEURISTIC = "greedy-multi"
+DECK_HEURISTICS = (
+    "random",
+    "round-robin",
+    "pimsleur",
+    "leitner",
+    "sm2",
+    "greedy:model=prior",
+    "least-recall",
+    "greedy",
+)
 MAX_RUNS = 1_000_000
 MAX_STUDENTS = 1_000_000
 MAX_READINGS = 500_000_000
+
+
+def best_heuristic(scenario: Scenario) -> str:
+    """The usual rival."""
+    return "greedy" if scenario.is_deck else "greedy-multi"
 
 
 def evaluate(
@@ -72,14 +86,17 @@ def evaluate(
     batch_size = whole_number("batch_size", batch_size, 1, MAX_STUDENTS)
 
     if teachers is None:
-        teachers = [*HEURISTICS, *load_plugin("agents", "shipped")(scenario)]
-    entrants = enter(teachers, scenario)
+        teachers = [
+            *(DECK_HEURISTICS if scenario.is_deck else HEURISTICS),
+            *load_plugin("agents", "shipped")(scenario),
+        ]
+    entrants, rival = enter(teachers, scenario), best_heuristic(scenario)
     ceiling = next((e.label for e in entrants if getattr(e.teacher, "is_ceiling", False)), None)
-    if ceiling and BEST_HEURISTIC not in (entrant.label for entrant in entrants):
-        entrants = enter(BEST_HEURISTIC, scenario) + entrants
+    if ceiling and rival not in (entrant.label for entrant in entrants):
+        entrants = enter(rival, scenario) + entrants
     labels = [entrant.label for entrant in entrants]
     if baseline is None:
-        baseline = BEST_HEURISTIC if BEST_HEURISTIC in labels else labels[0]
+        baseline = rival if rival in labels else labels[0]
     one_of("baseline", baseline, labels)
     _check_size(entrants, sample, tuning_sample)
 
@@ -93,7 +110,7 @@ def evaluate(
         "tuning_runs": tuning_sample.runs,
         "tuning_students": tuning_sample.students,
         "baseline": baseline,
-        "room": [BEST_HEURISTIC, ceiling] if ceiling else None,
+        "room": [rival, ceiling] if ceiling else None,
         "versions": versions(),
     }
     return Results(

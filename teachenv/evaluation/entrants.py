@@ -41,7 +41,7 @@ class Entrant:
 
 def enter(teachers: Any, scenario: Scenario) -> list[Entrant]:
     entrants = []
-    for label, spec in _labelled(teachers):
+    for label, spec in labelled(teachers):
         members = _training_seeds(spec)
         for member in members:
             entrants.append(_entrant(f"{label.rstrip('/')}/{member.name}", member, scenario, label))
@@ -89,21 +89,21 @@ def _entrant(label: str, spec: Any, scenario: Scenario, group: str = "") -> Entr
     return Entrant(label, candidates, group)
 
 
-def _labelled(teachers: Any) -> list[tuple[str, Any]]:
+def labelled(teachers: Any) -> list[tuple[str, Any]]:
     if isinstance(teachers, Mapping):
         return [(str(label), spec) for label, spec in teachers.items()]
     if isinstance(teachers, str) or not isinstance(teachers, Iterable):
         teachers = [teachers]
-    labelled: list[tuple[str, Any]] = []
+    pairs: list[tuple[str, Any]] = []
     names: list[str] = []
     for spec in teachers:
         if isinstance(spec, str | Path):
-            labelled.append((os.fspath(spec), spec))
+            pairs.append((os.fspath(spec), spec))
             continue
         names.append(getattr(spec, "__name__", type(spec).__name__))
         repeat = names.count(names[-1])
-        labelled.append((names[-1] + (f"-{repeat}" if repeat > 1 else ""), spec))
-    return labelled
+        pairs.append((names[-1] + (f"-{repeat}" if repeat > 1 else ""), spec))
+    return pairs
 
 
 def _training_seeds(spec: Any) -> list[Path]:

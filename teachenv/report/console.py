@@ -10,13 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from teachenv.evaluation.results import Results
+from teachenv.evaluation.robustness import Robustness
 from teachenv.support.terminal import printable
 
 
 def print_results(results: Results) -> None:
     scenario, record = results.scenario, results.record
-    # Wide enough that no number is ever cut or wrapped to fit.
-    console = Console(width=10_000, highlight=False, markup=False, emoji=False)
+    console = _console()
     console.print(
         f"{scenario.name} scenario: {record['runs']:,} runs x {record['students']:,} students, "
         f"seed {record['seed']}"
@@ -39,6 +39,34 @@ def print_results(results: Results) -> None:
             "and not a proven bound."
         )
     console.print("\n".join(notes))
+
+
+def print_robustness(robustness: Robustness) -> None:
+    cells = robustness.matrix().set_index(["teacher", "student"]).to_dict("index")
+    rows = []
+    for teacher, worst in robustness.worst_cases().iterrows():
+        row = {"teacher": teacher, "knows": worst["knowledge"]}
+        for kind in robustness.results:
+            heading = kind + (" (held out)" if kind in robustness.held_out else "")
+            cell = cells.get((teacher, kind))
+            row[heading] = _interval(cell, "gap", "+.3f") if cell else "cannot teach"
+        row["worst case"] = f"{worst['gap']:+.3f}"
+        if robustness.held_out:
+            row["without held out"] = f"{worst['gap_without_held_out']:+.3f}"
+        rows.append(row)
+    results = next(iter(robustness.results.values()))
+    console = _console()
+    console.print(_table(rows, text_columns=2))
+    console.print(
+        f"Each cell: {results.scenario.objective.upper()} minus that of the column's best "
+        f"history-only teacher, on the same students.\n± is a 95% interval over "
+        f"{results.record['runs']:,} runs. Settings such as theta were tuned for each column."
+    )
+
+
+def _console() -> Console:
+    # Wide enough that no number is ever cut or wrapped to fit.
+    return Console(width=10_000, highlight=False, markup=False, emoji=False)
 
 
 def _comparison(results: Results) -> Table:
@@ -84,7 +112,9 @@ def _seeds(seeds: pd.DataFrame) -> Table:
 def _table(rows: list[dict[str, Any]], text_columns: int) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for place, heading in enumerate(rows[0]):
-        table.add_column(heading, justify="left" if place < text_columns else "right")
+        table.add_column(
+            Text(printable(heading)), justify="left" if place < text_columns else "right"
+        )
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row.values()))
     return table

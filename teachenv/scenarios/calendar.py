@@ -33,6 +33,12 @@ class Calendar:
     introduction_days: Floats  # (K,)
     review_days: Floats  # (steps,) the day of each decision
     readings: dict[str, Floats]  # for each metric, the days that it averages
+    #: A deck has no introductions, and is read before each day's review instead of after.
+    is_deck: bool = False
+
+    def days_after_review(self, days: Floats, day: float) -> Floats:
+        """Those of some reading days on which a review given on `day` counts."""
+        return days[days.searchsorted(day, "right" if self.is_deck else "left") :]
 
     @cached_property
     def steps(self) -> int:
@@ -59,6 +65,12 @@ class Calendar:
     def agenda(self) -> list[Occasion]:
         """What happens on each practice day."""
         days = self.practice_days
+        if self.is_deck:
+            readings = np.split(self.reading_days, self.reading_days.searchsorted(days, "right"))
+            return [
+                Occasion(day, before, np.empty(0, np.int32), int(day))
+                for day, before in zip(days.tolist(), readings, strict=False)
+            ]
         steps_by_end = self.review_days.searchsorted(days, side="right").tolist()
         readings = np.split(self.reading_days, self.reading_days.searchsorted(days))
         return [

@@ -1,33 +1,32 @@
 """The Scenario: everything that defines a teaching problem."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from teachenv.scenarios import files
+from teachenv.scenarios import files, student_kinds
 from teachenv.scenarios.calendar import CalendarSettings
 from teachenv.scenarios.curriculum import CurriculumSettings
-from teachenv.scenarios.population import Das3hPopulation
-from teachenv.scenarios.settings import Settings, Word
+from teachenv.scenarios.deck import DeckSettings
+from teachenv.scenarios.plain_population import TYPED_PARAMETERS
+from teachenv.scenarios.population import Population
+from teachenv.scenarios.rules import Rules
+from teachenv.support.arrays import Ints
 from teachenv.support.assignments import normal_key
-from teachenv.support.errors import InputError, unknown
+from teachenv.support.errors import InputError, one_of, unknown
 from teachenv.support.storage import PathLike, write_atomically
 
 PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},
-    "atypical": {"win_weights": "uniform(-1, 0) * attempt_weights"},  # equation 18
+    "atypical": {"student": "atypical"},
+    "flashcards": {"cards": 20},
 }
-
-
-class Rules(Settings):
-    answers: Word[Literal["deterministic", "drawn"]] = "deterministic"
-    objective: Word[Literal["acp_r", "acp_l"]] = "acp_r"
-
-
-_GROUPS = (CurriculumSettings, CalendarSettings, Das3hPopulation, Rules)
-_KEYS = [key for group in _GROUPS for key in group.model_fields]
+_DECK_DEFAULTS = {"student": "hlr", "answers": "drawn", "objective": "mean_recall"}
 
 
 class Scenario:
@@ -39,12 +38,34 @@ class Scenario:
 
     def __init__(self, **settings: Any) -> None:
         given = {key: value for key, value in _clean(settings).items() if value is not None}
-        self.curriculum = CurriculumSettings.take(given)
-        self.population = Das3hPopulation.take(given)
-        self.population.check(self.skills, self.items)
-        self.rules = Rules.take(given)
-        self._calendar_settings = CalendarSettings.take(given)
+        self.is_deck = "cards" in given
+        given = (_DECK_DEFAULTS if self.is_deck else {"student": student_kinds.DAS3H}) | given
+        self.student, preset = student_kinds.resolve(given.pop("student"))
+        self.population = student_kinds.make_population(self.student, preset | given, self.is_deck)
+        groups = (DeckSettings,) if self.is_deck else (CurriculumSettings, CalendarSettings)
+        keys = [key for group in (*groups, Rules) for key in group.model_fields]
+        self._check_keys(given, ["student", *keys, *self.population.keys])
+        self.curriculum: CurriculumSettings | DeckSettings
+        self._calendar_settings: CalendarSettings | DeckSettings
+        if self.is_deck:
+            self.curriculum = self._calendar_settings = DeckSettings.take(given)
+        else:
+            self.curriculum = CurriculumSettings.take(_overridden(preset, given))
+            self._calendar_settings = CalendarSettings.take(given)
         self.calendar = self._calendar_settings.build(self.skills)
+        self.population.check(self.skills, self.items, self.calendar)
+        self.rules = Rules.take(given)
+        one_of("objective", self.objective, self.calendar.readings)
+        if self.rules.belief is not None:
+            student_kinds.resolve(self.rules.belief)
+        if max(map(max, self.rules.related_skills or ()), default=0) >= self.skills:
+            raise InputError(f"related_skills must name skills from 0 to {self.skills - 1}.")
+
+    def _check_keys(self, given: Mapping[str, Any], keys: list[str]) -> None:
+        for key in given:
+            if key not in keys:
+                raise unknown(f"key for a {'deck' if self.is_deck else 'course'} of "
+                              f"{self.student} students:", key, keys)  # fmt: skip
 
     @classmethod
     def from_das3h(
@@ -99,7 +120,17 @@ class Scenario:
 
     def replace(self, **changes: Any) -> "Scenario":
         """A copy with some settings changed. None restores a default."""
-        return Scenario(**_overridden(self.settings, changes))
+        settings, changes = self._live_settings(), _clean(changes)
+        if "student" in changes:  # A new kind of student brings its own parameters.
+            settings = {key: settings[key] for key in settings if key not in self.population.keys}
+        return Scenario(**_overridden(settings, changes))
+
+    def population_of(self, student: str) -> Population:
+        """A kind of student with its preset parameters, for a teacher that believes in it."""
+        name, preset = student_kinds.resolve(student)
+        population = student_kinds.make_population(name, preset, self.is_deck)
+        population.check(self.skills, self.items, self.calendar)
+        return population
 
     def save(self, path: PathLike) -> None:
         """Write a TOML file that `load` reads back exactly."""
@@ -110,9 +141,17 @@ class Scenario:
     @property
     def settings(self) -> dict[str, Any]:
         """Every setting in force, as plain data."""
-        groups = (self.curriculum, self._calendar_settings, self.population, self.rules)
-        written = {key: value for group in groups for key, value in group.written().items()}
-        return {"skills": self.skills} | _clean(written)
+        written = self.curriculum.written() | self._calendar_settings.written()
+        written |= {"student": self.student} | self.population.written() | self.rules.written()
+        return ({} if self.is_deck else {"skills": self.skills}) | _clean(written)
+
+    @cached_property
+    def related_pairs(self) -> Ints:
+        """(2, n) each pair of related skills both ways round. By default, neighbours in number."""
+        pairs = self.rules.related_skills
+        pairs = list(pairwise(range(self.skills))) if pairs is None else pairs
+        one_way = np.array(pairs, np.int64).reshape(-1, 2).T
+        return np.hstack([one_way, one_way[::-1]])
 
     @property
     def skills(self) -> int:
@@ -143,7 +182,12 @@ class Scenario:
         return hash((self.skills, self.items, self.steps))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (self.settings,)
+        return _rebuilt, (self._live_settings(),)
+
+    def _live_settings(self) -> dict[str, Any]:
+        """With the student model's class in place of its name, which a worker may not know."""
+        model = getattr(self.population, "model", None)
+        return self.settings | {"student": self.student if model is None else type(model)}
 
     def __deepcopy__(self, memo: object) -> "Scenario":
         return self
@@ -163,16 +207,21 @@ def _rebuilt(settings: dict[str, Any]) -> Scenario:
 def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     changes = _clean(changes)
     given = {key: value for key, value in changes.items() if value is not None}
-    displaced = set().union(*(group.displaced_by(given) for group in _GROUPS))
+    displaced = set().union(
+        *(group.displaced_by(given) for group in (CurriculumSettings, CalendarSettings))
+    )
+    if "card_types" in given:
+        displaced.update(TYPED_PARAMETERS)
+    if given.keys() & TYPED_PARAMETERS:
+        displaced.add("card_types")
+    if "student" in given:
+        displaced.update(student_kinds.resolve(given["student"])[1])
     if "item_skills" in given:
         displaced.add("skills")
     return {key: value for key, value in base.items() if key not in displaced} | changes
 
 
 def _clean(settings: Mapping[str, Any]) -> dict[str, Any]:
-    for key in settings:
-        if normal_key(key) not in _KEYS:
-            raise unknown("scenario key", key, _KEYS)
     return {normal_key(key): _plain(value) for key, value in settings.items()}
 
 

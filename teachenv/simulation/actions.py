@@ -105,8 +105,9 @@ def make_actions(kind: str, scenario: Scenario) -> Actions:
 def _list_subsets(scenario: Scenario) -> list[tuple[int, ...]]:
     """Sets of skills, smallest first and then in dictionary order."""
     curriculum, calendar = scenario.curriculum, scenario.calendar
-    if curriculum.item_skills is not None:
-        found = {tuple(sorted(skills)) for skills in curriculum.item_skills}
+    if curriculum.fixed_q_matrix is not None:
+        rows = np.unique(curriculum.fixed_q_matrix[0], axis=0).tolist()
+        found = {tuple(skill for skill in row if skill >= 0) for row in rows}
         # Single skills are listed too, so that the one-skill heuristics can be expressed.
         found |= {(skill,) for skills in found for skill in skills}
         _check_count(len(found))

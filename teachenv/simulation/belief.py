@@ -12,21 +12,25 @@ from teachenv.support.compiled import kernel
 class Belief:
     """Predictions for each student and skill, (B, K), on a one-skill item of mean difficulty.
 
-    With `knowledge="full"` the parameters are the true ones. With "history" they are the
-    scenario's prior, and nothing here depends on a hidden value except through the answers.
+    With `knowledge="full"` the parameters are the true ones. With "history" they are the prior
+    for a `kind` of student, and nothing depends on a hidden value except through the answers.
     """
 
     def __init__(
-        self, simulation: Simulation, knowledge: str, difficulty: Floats | None = None
+        self,
+        simulation: Simulation,
+        knowledge: str,
+        difficulty: Floats | None = None,
+        kind: str | None = None,
     ) -> None:
         cohort = simulation.cohort
         self._simulation = simulation
         self._is_true = knowledge == "full"
-        self._students = cohort.truth if self._is_true else cohort.prior
+        self.students = cohort.truth if self._is_true else cohort.prior(kind)
         self._memory = (
-            simulation.memory if self._is_true else self._students.new_memory(simulation.calendar)
+            simulation.memory if self._is_true else self.students.new_memory(simulation.calendar)
         )
-        self._difficulty = self._students.mean_difficulty if difficulty is None else difficulty
+        self._difficulty = self.students.mean_difficulty if difficulty is None else difficulty
         self._surprise = np.zeros((cohort.size, simulation.scenario.skills))
         self._forecast: Forecast | None = None
         self._seen = 0
@@ -48,10 +52,14 @@ class Belief:
         recall, forecast = self.recall(), self.forecast()
         return recall * forecast[..., WIN_GAIN] + (1 - recall) * forecast[..., FAILURE_GAIN]
 
+    def chance(self, strength: Floats) -> Floats:
+        """(B, n) for items whose skills have these sums of `memory.strength`."""
+        return self.memory.chance(strength, self._difficulty)
+
     @property
     def item_difficulty(self) -> Floats:
         """(B, J)"""
-        return self._students.item_difficulty.take(self._simulation.cohort.run, axis=0, mode="clip")
+        return self.students.item_difficulty.take(self._simulation.cohort.run, axis=0, mode="clip")
 
     @property
     def test_difficulty(self) -> float:
@@ -75,18 +83,17 @@ class Belief:
         """(B, K, 3) retention and both gains, in a buffer that the next step overwrites."""
         simulation, memory = self._simulation, self.memory
         if self._forecast is None:
-            days = simulation.calendar.readings[simulation.scenario.objective]
-            self._forecast = Forecast(memory, days, self._difficulty)
+            self._forecast = Forecast(memory, simulation.scenario, self._difficulty)
         return self._forecast.at(simulation.day, simulation.history)
 
     def _catch_up(self) -> None:
         simulation, memory = self._simulation, self._memory
         cohort = simulation.cohort
-        for day, skills, correct, items in simulation.history[self._seen :]:
+        for day, skills, correct, items, _ in simulation.history[self._seen :]:
             memory.advance(day)
             if items is not None:
                 _, difficulty = cohort.bank.describe(
-                    items, self._students.item_difficulty, cohort.run
+                    items, self.students.item_difficulty, cohort.run
                 )
                 _add_surprise(skills, correct, memory.p_correct(skills, difficulty), self._surprise)
             memory.practise(skills, correct)

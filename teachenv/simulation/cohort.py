@@ -6,6 +6,7 @@ import numpy as np
 
 from teachenv.scenarios.population import Students
 from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.deck import Deck
 from teachenv.simulation.items import ItemBank
 from teachenv.support.arrays import Bits, Floats
 from teachenv.support.randomness import Purpose, student_keys, uniforms
@@ -22,14 +23,26 @@ class Cohort:
         self.truth = scenario.population.draw(
             runs, self.keys, self.run, scenario.skills, scenario.items
         )
-        self.bank = ItemBank(
+        self._runs = runs
+        self._priors: dict[str | None, Students] = {}
+        self.bank = (Deck if scenario.is_deck else ItemBank)(
             scenario.curriculum.draw_q_matrix(runs), self.run, scenario.calendar.introduction_days
         )
         self.acp_difficulty = np.full(self.size, scenario.population.acp_difficulty)
 
-    @cached_property
-    def prior(self) -> Students:
-        return self.scenario.population.prior(self.truth)
+    def prior(self, belief: str | None = None) -> Students:
+        """What a tutor assumes, taking the students for a kind (by default, the scenario's)."""
+        scenario = self.scenario
+        belief = belief or scenario.rules.belief
+        if belief not in self._priors:
+            population, students = scenario.population, self.truth
+            if belief is not None:
+                population = scenario.population_of(belief)
+                students = population.draw(
+                    self._runs, self.keys, self.run, scenario.skills, scenario.items
+                )
+            self._priors[belief] = population.prior(students)
+        return self._priors[belief]
 
     @cached_property
     def item_draws(self) -> Floats:
@@ -49,10 +62,11 @@ class Cohort:
 
 def bytes_per_student(scenario: Scenario) -> int:
     """About what simulating one student takes, given its curriculum."""
-    calendar = scenario.calendar
-    dated = len(calendar.practice_days) + len(calendar.reading_days)
     per_step = 40 + 4 * scenario.curriculum.most_skills_on_item
-    return scenario.skills * (16 * dated + 200) + scenario.steps * per_step
+    return (
+        scenario.skills * scenario.population.bytes_per_skill(scenario.calendar)
+        + scenario.steps * per_step
+    )
 
 
 def bytes_per_run(scenario: Scenario) -> int:

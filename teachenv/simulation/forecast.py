@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.history import Event
 from teachenv.students.memory import Memory
 from teachenv.support.arrays import Floats
@@ -10,11 +11,12 @@ RETENTION, WIN_GAIN, FAILURE_GAIN = 0, 1, 2
 
 
 class Forecast:
-    def __init__(self, memory: Memory, objective_days: Floats, difficulty: Floats) -> None:
+    def __init__(self, memory: Memory, scenario: Scenario, difficulty: Floats) -> None:
         self._memory = memory
-        self._objective_days = self._coming_days = objective_days
+        self._calendar = scenario.calendar
+        self._objective_days = self._coming_days = scenario.calendar.readings[scenario.objective]
         self._difficulty = difficulty
-        students, skills = memory.strength.shape
+        students, skills = len(difficulty), scenario.skills
         self._values = np.empty((students, skills, 3))
         self._every_skill = np.empty((students, skills), np.int32)
         self._every_skill[:] = np.arange(skills)
@@ -26,10 +28,10 @@ class Forecast:
         if day == self._day:
             if self._seen == len(history):
                 return self._values
-            changed = [event.skills for event in history[self._seen :]]
+            changed = [event.practised for event in history[self._seen :]]
         else:
             changed = [self._every_skill]
-            self._coming_days = self._objective_days[self._objective_days.searchsorted(day) :]
+            self._coming_days = self._calendar.days_after_review(self._objective_days, day)
         weight = 1 / len(self._objective_days)
         for skills in changed:
             self._memory.forecast(self._coming_days, weight, self._difficulty, skills, self._values)

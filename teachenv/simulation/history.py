@@ -15,6 +15,7 @@ class Event(NamedTuple):
     skills: Counts  # (B, M), padded with -1
     correct: Flags  # (B,)
     items: Ints | None  # (B,) -1 where the review was spent on nothing; None at an introduction
+    practised: Counts  # (B, n) `skills` and any spillover, which no tutor sees
 
 
 class Tally:
@@ -23,15 +24,16 @@ class Tally:
     def __init__(self, students: int, skills: int) -> None:
         self.attempts = np.zeros((students, skills), np.int32)
         self.wins = np.zeros((students, skills), np.int32)
+        self.streak = np.zeros((students, skills), np.int32)
         self.attempts_on_last_day = np.zeros((students, skills), np.int32)
         self.last_practised = np.full((students, skills), -np.inf)
         self._seen = 0
 
     def follow(self, history: list[Event]) -> None:
-        for day, skills, correct, _ in history[self._seen :]:
+        for day, skills, correct, _, _ in history[self._seen :]:
             _count(
-                day, skills, correct,
-                self.attempts, self.wins, self.attempts_on_last_day, self.last_practised,
+                day, skills, correct, self.attempts, self.wins, self.streak,
+                self.attempts_on_last_day, self.last_practised,
             )  # fmt: skip
         self._seen = len(history)
 
@@ -39,7 +41,8 @@ class Tally:
 @kernel
 def _count(
     day: float, skills: Counts, correct: Flags,
-    attempts: Counts, wins: Counts, attempts_on_last_day: Counts, last_practised: Floats,
+    attempts: Counts, wins: Counts, streak: Counts,
+    attempts_on_last_day: Counts, last_practised: Floats,
 ) -> None:  # fmt: skip
     for b in range(len(skills)):
         for m in range(skills.shape[1]):
@@ -48,6 +51,7 @@ def _count(
                 break
             attempts[b, k] += 1
             wins[b, k] += correct[b]
+            streak[b, k] = (streak[b, k] + 1) * correct[b]
             attempts_on_last_day[b, k] = attempts_on_last_day[b, k] * (last_practised[b, k] == day)
             attempts_on_last_day[b, k] += 1
             last_practised[b, k] = day

@@ -24,7 +24,7 @@ class Menu(ABC):
     def now(self) -> tuple[Flags, Features]:
         """(B, A) the mask, and the mean difficulty of each action's items (0 if it has none).
 
-        The arrays are shared by the steps of a sitting.
+        The arrays may be shared by the steps of a sitting.
         """
         simulation = self._simulation
         day = np.inf if simulation.done else simulation.day
@@ -37,6 +37,8 @@ class Menu(ABC):
             shape = (simulation.cohort.size, self._totals.shape[1])
             self._mask, self._difficulty = np.empty(shape, np.bool_), np.empty(shape, np.float32)
             _by_student(self._totals, simulation.cohort.run, self._mask, self._difficulty)
+        if simulation.attendance:
+            return self._mask & simulation.attendance.active[:, None], self._difficulty
         return self._mask, self._difficulty
 
     @abstractmethod

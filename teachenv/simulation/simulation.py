@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teachenv.simulation.attendance import Attendance
 from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.history import Event, Tally
+from teachenv.simulation.spillover import with_spillover
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 from teachenv.support.compiled import kernel
 
 
 class Answers(NamedTuple):
     items: Ints  # (B,) -1 where the review was spent on nothing
-    skills: Counts  # (B, M)
+    practised: Counts  # (B, n) the item's skills, and any spillover
     correct: Flags  # (B,)
     p_correct: Floats  # (B,)
 
@@ -35,19 +37,28 @@ class Simulation:
         self._agenda = iter(self.calendar.agenda)
         self._sitting_end = 0
         self._tally: Tally | None = None
+        self.attendance = Attendance(cohort) if self.scenario.rules.limits_attendance else None
+        self._has_spillover = self.scenario.rules.spillover > 0
         self._run_to_next_review()
 
     def review(self, items: Ints) -> Answers:
         """Show each student a feasible item, or nothing (-1), and move to the next decision."""
-        cohort = self.cohort
+        cohort, attendance = self.cohort, self.attendance
+        if attendance:
+            items = np.where(attendance.active, items, -1)
         skills, difficulty = cohort.bank.describe(items, cohort.truth.item_difficulty, cohort.run)
         p_correct = self.memory.p_correct(skills, difficulty)
         correct = p_correct > cohort.answer_thresholds[self.step]
-        self._record(Event(self.day, skills, correct, items))
+        practised = skills
+        if self._has_spillover:
+            practised = with_spillover(cohort, skills, self.day, self.step)
+        self._record(Event(self.day, skills, correct, items, practised))
+        if attendance:
+            attendance.spend(skills, correct)
         self.step += 1
         if self.step == self._sitting_end:
             self._run_to_next_review()
-        return Answers(items, skills, correct, p_correct)
+        return Answers(items, practised, correct, p_correct)
 
     def metrics(self, acp: Floats | None = None) -> dict[str, Floats]:
         """(B,) for each metric, its mean over its days of the ACP, or of a series like it."""
@@ -67,10 +78,11 @@ class Simulation:
     @property
     def feasible_skills(self) -> Flags:
         """(B, K) the skills that some feasible item holds."""
-        return self.cohort.bank.feasible_skills(-np.inf if self.done else self.day)
+        feasible = self.cohort.bank.feasible_skills(-np.inf if self.done else self.day)
+        return feasible & self.attendance.active[:, None] if self.attendance else feasible
 
     def _record(self, event: Event) -> None:
-        self.memory.practise(event.skills, event.correct)
+        self.memory.practise(event.practised, event.correct)
         self.history.append(event)
 
     def _run_to_next_review(self) -> None:
@@ -80,9 +92,11 @@ class Simulation:
             self.memory.advance(day)
             if len(new_skills):
                 skills = new_skills[None].repeat(self.cohort.size, axis=0)
-                self._record(Event(day, skills, np.zeros(self.cohort.size, np.bool_), None))
+                self._record(Event(day, skills, np.zeros(self.cohort.size, np.bool_), None, skills))
             if steps_by_end > self.step:
                 self._sitting_end = steps_by_end
+                if self.attendance:
+                    self.attendance.open_sitting(self.step, steps_by_end - self.step)
                 return
         self._read(self.calendar.reading_days[self._readings_taken :])
         self.done = True

@@ -21,10 +21,13 @@ class View:
     Arrays have one row for each student. Copy one to keep it beyond the present step.
     """
 
-    def __init__(self, simulation: Simulation, actions: Actions, knowledge: str) -> None:
+    def __init__(
+        self, simulation: Simulation, actions: Actions, knowledge: str, belief: str | None = None
+    ) -> None:
         self._simulation = simulation
         self._actions = actions
         self._knowledge = one_of("knowledge level", knowledge, KNOWLEDGE_LEVELS)
+        self._belief = belief
         self.students = simulation.cohort.size
         self.skills = simulation.scenario.skills
 
@@ -56,6 +59,15 @@ class View:
     def answers_are_drawn(self) -> bool:
         return self._simulation.scenario.rules.answers == "drawn"
 
+    @property
+    def extra_skill_cost(self) -> float:
+        """The time that each skill after an item's first adds to a review, which takes 1."""
+        return self._simulation.scenario.rules.extra_skill_cost
+
+    @property
+    def wrong_answer_cost(self) -> float:
+        return self._simulation.scenario.rules.wrong_answer_cost
+
     @cached_property
     def item_skills(self) -> Counts:
         """(B, J, M) each item's skills, padded with -1."""
@@ -83,7 +95,7 @@ class View:
 
     @cached_property
     def _menu(self) -> Menu:
-        return self._actions.menu(self._simulation, self._simulation.cohort.prior.item_difficulty)
+        return self._actions.menu(self._simulation, self._simulation.cohort.prior().item_difficulty)
 
     @property
     def attempts(self) -> Counts:
@@ -94,6 +106,11 @@ class View:
     def wins(self) -> Counts:
         """(B, K)"""
         return read_only(self._simulation.tally.wins)
+
+    @property
+    def streak(self) -> Counts:
+        """(B, K) wins since the last attempt without one."""
+        return read_only(self._simulation.tally.streak)
 
     @property
     def last_practised(self) -> Floats:
@@ -115,16 +132,24 @@ class View:
     @cached_property
     def model(self) -> Belief:
         """The true student model with full knowledge, and otherwise the prior."""
-        return Belief(self._simulation, self._knowledge)
+        return Belief(self._simulation, self._knowledge, kind=self._belief)
 
-    def random(self) -> Floats:
-        """(B, K) uniform numbers, fixed by the seed, the student and the step."""
-        return uniforms(self._simulation.cohort.keys, Purpose.TEACHER, self.skills, self.step)
+    def random(self, columns: int | None = None) -> Floats:
+        """(B, K or `columns`) uniform numbers, fixed by the seed, the student and the step."""
+        keys = self._simulation.cohort.keys
+        return uniforms(keys, Purpose.TEACHER, columns or self.skills, self.step)
 
     def best_skill(self, priority: Floats) -> Ints:
-        """(B,) the feasible skill of highest priority, the lowest of equals; -1 if none."""
+        """(B,) the feasible skill of highest priority, or -1 if there is none.
+
+        Of equals it takes the lowest in a course, as the paper does, and any card of a deck.
+        """
         feasible = self.feasible
-        best = np.where(feasible, np.maximum(priority, np.finfo(float).min), -np.inf).argmax(axis=1)
+        priority = np.where(feasible, np.maximum(priority, np.finfo(float).min), -np.inf)
+        if self._simulation.scenario.is_deck:
+            draws = uniforms(self._simulation.cohort.keys, Purpose.TIES, self.skills, self.step)
+            priority = draws * (priority == priority.max(axis=1, keepdims=True))
+        best = priority.argmax(axis=1)
         return np.where(feasible[np.arange(self.students), best], best, -1)
 
 

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from teachenv.students.memory import Memory
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
@@ -65,6 +66,10 @@ class Das3h(Memory):
     def p_correct(self, skills: Counts, difficulty: Floats) -> Floats:
         chance = np.empty(len(skills))
         _p_correct(self.parameters.ability, difficulty, self.strength, skills, chance)
+        return chance
+
+    def chance(self, strength: Floats, difficulty: Floats) -> Floats:
+        chance: Floats = expit((self.parameters.ability - difficulty)[:, None] + strength)
         return chance
 
     def recall_now(self, difficulty: Floats) -> Floats:

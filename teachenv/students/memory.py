@@ -25,6 +25,10 @@ class Memory(ABC):
         """(B,) chance of answering an item with these skills now."""
 
     @abstractmethod
+    def chance(self, strength: Floats, difficulty: Floats) -> Floats:
+        """(B, n) chance of answering items whose skills' strengths have these sums."""
+
+    @abstractmethod
     def recall(self, days: Floats, difficulty: Floats) -> Floats:
         """(B, T, K) chance on a one-skill item on each coming day, with no further review."""
 
@@ -45,12 +49,15 @@ class Memory(ABC):
     @property
     @abstractmethod
     def strength(self) -> Floats:
-        """(B, K) what each skill adds now to the logit of an item."""
+        """(B, K) what each skill adds now to the score of an item.
+
+        Success is likelier than failure when ability - difficulty + strengths is positive.
+        """
 
     @property
     @abstractmethod
     def ability(self) -> Floats:
-        """(B,) what the student adds to the logit of every item."""
+        """(B,) what the student adds to the score of every item."""
 
     @property
     @abstractmethod

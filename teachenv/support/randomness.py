@@ -35,6 +35,11 @@ class Purpose(IntEnum):
     ITEM_CHOICE = 7
     ANSWER = 8
     TEACHER = 9
+    MODEL = 10
+    CARD_ORDER = 11
+    ABSENCE = 12
+    SPILLOVER = 13
+    TIES = 14
 
 
 @inlined
@@ -78,6 +83,11 @@ def run_keys(seeds: Bits, stream: Stream, runs: range) -> Bits:
 def student_keys(runs: Bits, students: range) -> Bits:
     """One key for each run and student, with the students of a run together."""
     return _children(runs, int(Purpose.STUDENT), np.arange(students.start, students.stop))
+
+
+def subkeys(keys: Bits, number: int) -> Bits:
+    """Keys for one of a student model's parameters."""
+    return _children(keys, int(Purpose.MODEL), np.array([number]))
 
 
 def uniforms(keys: Bits, purpose: Purpose, count: int, step: int = 0) -> Floats:

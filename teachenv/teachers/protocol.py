@@ -21,6 +21,8 @@ class Teacher:
     actions: str = "priority"
     #: "history", or "full" to get the student's true parameters in `view.model`.
     knowledge: str = "history"
+    #: With history knowledge, the kind of student behind `view.model`; None for the scenario's.
+    belief: str | None = None
     #: Values of constructor settings for `evaluate` to tune, where the spec leaves them open.
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {}
 
@@ -43,6 +45,7 @@ class Adopted(Teacher):
         self._act: Callable[[View], ArrayLike] = getattr(source, "act", source)
         self.actions = getattr(source, "actions", self.actions)
         self.knowledge = getattr(source, "knowledge", self.knowledge)
+        self.belief = getattr(source, "belief", self.belief)
 
     def reset(self, view: View) -> None:
         if hasattr(self._source, "reset"):
@@ -61,7 +64,7 @@ class Lesson:
         self.teacher = teacher
         self.simulation = simulation
         self.actions = actions or make_actions(teacher.actions, simulation.scenario)
-        self._view = View(simulation, self.actions, teacher.knowledge)
+        self._view = View(simulation, self.actions, teacher.knowledge, teacher.belief)
         teacher.reset(self._view)
 
     def choose(self) -> Array:

@@ -67,7 +67,7 @@ def read_spec(spec: Any) -> Recipe:
     if module in plugins("teachers"):
         raise InputError(f"Cannot read the settings in {spec!r}. Write {module}:KEY=VALUE.")
     if module and attribute.isidentifier():
-        return Recipe(_users_own(module, attribute), parse_assignments(assignments))
+        return Recipe(users_own(module, attribute), parse_assignments(assignments))
     raise unknown("teacher", name, [*plugins("teachers"), "a folder from train", "FILE.py:CLASS"])
 
 
@@ -79,7 +79,8 @@ def _trained(folder: Path) -> Recipe:
     return Recipe(load_plugin("agents", "load")(folder), {})
 
 
-def _users_own(module: str, attribute: str) -> Any:
+def users_own(module: str, attribute: str) -> Any:
+    """A class or function from the user's file or module."""
     script = Path(module if module.endswith(".py") else module.replace(".", "/") + ".py")
     if script.is_file():
         # As `python FILE` would, so that it can import its neighbours. Being in no module,
@@ -93,7 +94,7 @@ def _users_own(module: str, attribute: str) -> Any:
             names = vars(importlib.import_module(module))
         except (ModuleNotFoundError, TypeError) as error:
             raise InputError(
-                f"Cannot import the teacher's module {module!r} ({error}). Check its name, or "
+                f"Cannot import the module {module!r} ({error}). Check its name, or "
                 "give a path, as in my_teacher.py:MyTeacher."
             ) from None
     if attribute not in names:

@@ -1,0 +1,45 @@
+"""Greedy for sittings with a time budget: the most gain for the time that it should take."""
+
+import numpy as np
+
+from teachenv import View
+from teachenv.support.arrays import Floats, Ints
+from teachenv.support.errors import whole_number
+
+from .ranking import ModelBased
+
+
+class GreedyPerCost(ModelBased):
+    """Chooses the item, as naming skills would let chance add others and their cost.
+
+    Like Greedy, it takes every item to be of mean difficulty. With `max_skills` it keeps to
+    items that small, where any is feasible.
+    """
+
+    actions = "item"
+
+    def __init__(self, model: str = "true", max_skills: int = 32) -> None:
+        super().__init__(model)
+        self.max_skills = whole_number("max_skills", max_skills, 1, 32)
+
+    def act(self, view: View) -> Ints:
+        model, item_skills, feasible = view.model, view.item_skills, view.action_mask
+        students = np.arange(view.students)[:, None]
+
+        def summed(by_skill: Floats) -> Floats:
+            padded = np.pad(by_skill, ((0, 0), (0, 1)))  # The zero that -1 selects.
+            total = np.zeros(feasible.shape)
+            for skills in np.moveaxis(item_skills, 2, 0):
+                total += padded[students, skills]
+            return total
+
+        sizes = summed(np.ones((view.students, view.skills)))
+        chance = model.chance(summed(model.memory.strength))
+        gain = chance * summed(model.gain(True)) + (1 - chance) * summed(model.gain(False))
+        cost = 1 + view.extra_skill_cost * (sizes - 1) + view.wrong_answer_cost * (1 - chance)
+        small = feasible & (sizes <= self.max_skills)
+        allowed = np.where(small.any(axis=1, keepdims=True), small, feasible)
+        rate = np.where(allowed, gain / cost, -np.inf)
+        is_best = allowed & (rate == rate.max(axis=1, keepdims=True))
+        chosen = np.where(is_best, view.random(rate.shape[1]), -1).argmax(axis=1)
+        return np.where(feasible.any(axis=1), chosen, -1)

@@ -1,0 +1,100 @@
+"""Speed on one core, as a multiple of CartPole-v1's steps per second in the same run."""
+
+import os
+import resource
+import statistics
+import time
+from collections.abc import Callable
+
+import gymnasium as gym
+import numpy as np
+from common import print_markdown
+
+import teachenv
+from teachenv.evaluation.comparison import HEURISTICS
+
+ID, WIDTH, REPEATS = "MultiSkillReview-v0", 1024, 5
+
+
+def rate(work: Callable[[], int]) -> float:
+    start = time.perf_counter()
+    return work() / (time.perf_counter() - start)
+
+
+def stepping(env: gym.Env, actions: list[int]) -> Callable[[], int]:
+    """Steps with resets, on actions chosen beforehand."""
+
+    def work() -> int:
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(actions)
+
+    return work
+
+
+def single() -> Callable[[], int]:
+    env, actions = gym.make(ID), []
+    for episode in range(200):
+        _, info = env.reset(seed=None if episode else 0)
+        for _ in range(27):
+            actions.append(int(env.action_space.sample(mask=info["action_mask"])))
+            info = env.step(actions[-1])[-1]
+    return stepping(env, actions)
+
+
+def vector() -> Callable[[], int]:
+    envs, rng, actions = gym.make_vec(ID, WIDTH), np.random.default_rng(0), []
+    _, info = envs.reset(seed=0)
+    for _ in range(5 * 28):
+        actions.append((info["action_mask"] * rng.random(info["action_mask"].shape)).argmax(axis=1))
+        info = envs.step(actions[-1])[-1]
+
+    def work() -> int:
+        envs.reset(seed=0)
+        for action in actions:
+            envs.step(action)
+        return 5 * 27 * WIDTH  # The steps that only reset are timed but not counted.
+
+    return work
+
+
+def protocol() -> int:
+    """The heuristics of `teachenv evaluate`, with tuning. no-review counts for nothing."""
+    results = teachenv.evaluate(HEURISTICS)
+    record = results.record
+    students = (len(HEURISTICS) - 1) * record["runs"] * record["students"]
+    return 27 * (students + len(results.tuning) * record["tuning_runs"] * record["tuning_students"])
+
+
+def main() -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    teachenv.evaluate(HEURISTICS, runs=2, students=2, tuning_runs=2)  # Compiles.
+    cart_pole = stepping(
+        gym.make("CartPole-v1"), np.random.default_rng(0).integers(2, size=30_000).tolist()
+    )
+    rows = []
+    for name, work, repeats in (
+        ("full protocol, reviews", protocol, 3),
+        (f"vector environment, {WIDTH:,} wide", vector(), REPEATS),
+        ("single environment", single(), 3 * REPEATS),
+    ):
+        pairs = [(rate(work), rate(cart_pole)) for _ in range(repeats)]
+        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+        rows.append(
+            {
+                "": name,
+                "per second": f"{ours:,.0f}",
+                "CartPole": f"{theirs:,.0f}",
+                "ratio": f"{ours / theirs:.2f}x",
+            }
+        )
+    print_markdown("Medians", rows)
+    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

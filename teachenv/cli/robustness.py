@@ -1,0 +1,48 @@
+"""Test teachers on kinds of student that they were not made for."""
+
+import argparse
+
+import teachenv
+from teachenv.cli import options as shared
+from teachenv.support.storage import dated_folder, require_unused
+from teachenv.support.terminal import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    shared.add_scenario(parser)
+    shared.add_teachers(parser, "the history-only teachers, with each model as their belief")
+    parser.add_argument(
+        "--kinds",
+        nargs="+",
+        metavar="KIND",
+        help="the true students, by name or as FILE.py:CLASS "
+        "(default: das3h atypical dash hlr fsrs act-r)",
+    )
+    parser.add_argument(
+        "--held-out",
+        nargs="*",
+        metavar="KIND",
+        help="also give worst cases without these kinds (default with the default teachers: "
+        "act-r, which ppo-robust never met)",
+    )
+    shared.add_sample(parser, runs=500, students=1, tuning_runs=100)
+
+
+def run(options: argparse.Namespace) -> None:
+    from teachenv.evaluation.robustness import KINDS
+    from teachenv.report.console import print_robustness
+    from teachenv.report.heat_map import save_heat_map
+
+    scenario = shared.read_scenario(options)
+    out = require_unused(options.out or dated_folder("results", "robustness"))
+    robustness = teachenv.robustness(
+        options.teachers,
+        scenario,
+        kinds=[shared.read_student(kind) for kind in options.kinds or KINDS],
+        held_out=options.held_out,
+        **shared.read_sample(options),
+    )
+    print_robustness(robustness)
+    robustness.save(out)
+    save_heat_map(robustness, out / "heat_map.png")
+    print(f"Saved in {printable(out)}")

@@ -1,0 +1,159 @@
+"""`robustness`: each teacher against each kind of student, whatever it believes them to be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from teachenv.evaluation.comparison import best_heuristic, evaluate
+from teachenv.evaluation.entrants import enter, labelled
+from teachenv.evaluation.results import Results
+from teachenv.scenarios import student_kinds
+from teachenv.scenarios.scenario import Scenario, ScenarioLike
+from teachenv.support.errors import InputError, one_of
+from teachenv.support.storage import PathLike, read_record, require_unused, write_record
+from teachenv.support.tables import write_csv
+
+FORMAT_VERSION = 1
+RECORD_FILE = "robustness.json"
+KINDS = ("das3h", "atypical", "dash", "hlr", "fsrs", "act-r")
+#: The kind that the shipped ppo-robust never met in training.
+HELD_OUT = "act-r"
+
+
+@dataclass(frozen=True, eq=False)
+class Robustness:
+    #: The comparison on each kind of true student.
+    results: dict[str, Results]
+    #: Kinds that count separately in `worst_cases`.
+    held_out: list[str]
+
+    def matrix(self) -> pd.DataFrame:
+        """A row for each teacher and kind of student that it can teach.
+
+        `gap` is the paired difference from `best`, that kind's best history-only teacher, and
+        `gap_ci` the half-width of its 95% interval.
+        """
+        columns = []
+        for kind, results in self.results.items():
+            objective, summary = results.scenario.objective, results.summary()
+            best = str(summary.loc[summary["knowledge"] == "history", objective].idxmax())
+            names = {
+                objective: "score",
+                f"{objective}_diff": "gap",
+                f"{objective}_diff_ci": "gap_ci",
+            }
+            table = results.summary(best).rename(columns=names)
+            columns.append(table[["knowledge", *names.values()]].assign(student=kind, best=best))
+        matrix = pd.concat(columns).reset_index()
+        return matrix[["teacher", "student", "knowledge", "score", "gap", "gap_ci", "best"]]
+
+    def worst_cases(self) -> pd.DataFrame:
+        """Each teacher's lowest gap, best teacher first, with and without the held-out kinds."""
+        matrix = self.matrix()
+
+        def worst(rows: pd.DataFrame) -> pd.DataFrame:
+            lowest = rows.loc[rows.groupby("teacher", sort=False)["gap"].idxmin()]
+            return lowest.set_index("teacher")[["knowledge", "student", "gap", "gap_ci"]]
+
+        table = worst(matrix).assign(kinds=matrix["teacher"].value_counts())
+        if self.held_out:
+            others = worst(matrix[~matrix["student"].isin(self.held_out)]).drop(columns="knowledge")
+            table = table.join(others.add_suffix("_without_held_out"))
+        return table.sort_values(["kinds", "gap"], ascending=False, kind="stable")
+
+    def save(self, folder: PathLike) -> None:
+        """Write both tables, and each kind's results in a numbered folder."""
+        path = require_unused(folder)
+        for number, results in enumerate(self.results.values()):
+            results.save(path / f"student-{number}")
+        write_csv(path / "matrix.csv", self.matrix())
+        write_csv(path / "worst_cases.csv", self.worst_cases().reset_index())
+        record = {"kinds": list(self.results), "held_out": self.held_out}
+        write_record(path / RECORD_FILE, FORMAT_VERSION, record)
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Robustness":
+        record = read_record(Path(folder) / RECORD_FILE, FORMAT_VERSION)
+        results = {
+            kind: Results.load(Path(folder) / f"student-{number}")
+            for number, kind in enumerate(record["kinds"])
+        }
+        return cls(results, record["held_out"])
+
+
+def robustness(
+    teachers: Any = None,
+    scenario: ScenarioLike = "standard",
+    *,
+    kinds: Sequence[Any] = KINDS,
+    held_out: Sequence[str] | None = None,
+    runs: int = 500,
+    students: int = 1,
+    seed: int = 0,
+    tuning_runs: int = 100,
+    jobs: int = 1,
+    progress: bool = False,
+) -> Robustness:
+    """Evaluate teachers on the scenario's course with each of `kinds` as its students.
+
+    No history teacher is told the kind: each keeps to the model it names or was trained with,
+    and `model=prior` stays the scenario's own kind. A teacher that cannot teach a kind, such as
+    one that reads DAS3H's parameters, is left out of that column.
+    """
+    base = Scenario.load(scenario)
+    belief = base.rules.belief or ("atypical" if base.name == "atypical" else base.student)
+    columns = {
+        str(getattr(kind, "name", kind)): base.replace(student=kind, belief=belief)
+        for kind in ([kinds] if isinstance(kinds, str) else kinds)
+    }
+    if not columns:
+        raise InputError(f"Name at least one kind of student: {', '.join(student_kinds.names())}.")
+    if held_out is None:
+        held_out = [HELD_OUT] if teachers is None and HELD_OUT in columns else []
+    held_out = [one_of("held-out kind", kind, columns) for kind in held_out]
+    specs = dict(labelled(_default_teachers(base, list(columns)) if teachers is None else teachers))
+    entered = {kind: _able(specs, each, kind) for kind, each in columns.items()}
+    for label, spec in specs.items():
+        if not any(label in able for able in entered.values()):
+            enter({label: spec}, next(iter(columns.values())))  # Raises, with the reason.
+    results = {
+        kind: evaluate(
+            entered[kind], each, runs=runs, students=students, seed=seed,
+            tuning_runs=tuning_runs, jobs=jobs, progress=progress,
+        )
+        for kind, each in columns.items()
+    }  # fmt: skip
+    return Robustness(results, held_out)
+
+
+def _able(specs: dict[str, Any], scenario: Scenario, kind: str) -> dict[str, Any]:
+    able, knowledge, reason = {}, set(), ""
+    for label, spec in specs.items():
+        try:
+            entrants = enter({label: spec}, scenario)
+        except InputError as error:
+            reason = f" ({error})"
+            continue
+        able[label] = spec
+        knowledge |= {entrant.teacher.knowledge for entrant in entrants}
+    if "history" not in knowledge:
+        raise InputError(
+            f"Gaps are taken from the best history-only teacher, and {kind} students have "
+            f"none{reason}. Add one, such as random."
+        )
+    return able
+
+
+def _default_teachers(scenario: Scenario, kinds: list[str]) -> list[str]:
+    if scenario.is_deck:
+        free = ["random", "round-robin", "pimsleur", "leitner", "sm2"]
+        believing = ["least-recall", "greedy"]
+    else:
+        free = ["random", "mu-back", "least-practised", "least-practised-multi"]
+        free += ["ppo-history", "ppo-robust"]
+        believing = ["threshold", "threshold-multi", "greedy", "greedy-multi", "greedy-per-cost"]
+    believers = [f"{name}:model={kind}" for name in believing for kind in kinds]
+    return [*free, *believers, best_heuristic(scenario)]

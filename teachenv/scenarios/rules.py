@@ -1,0 +1,27 @@
+"""How students answer and attend, what a tutor takes them for, and what counts."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from teachenv.scenarios.settings import Real, Settings, Whole, Word
+
+Chance = Annotated[Real, Field(ge=0, le=1)]
+Cost = Annotated[Real, Field(ge=0, le=1000)]
+Skill = Annotated[Whole, Field(ge=0)]
+
+
+class Rules(Settings):
+    answers: Word[Literal["deterministic", "drawn"]] = "deterministic"
+    objective: Word[str] = "acp_r"
+    #: The kind of student that history teachers assume, if not the scenario's own.
+    belief: Word[str] | None = None
+    extra_skill_cost: Cost = 0.0
+    wrong_answer_cost: Cost = 0.0
+    miss_rate: Chance = 0.0
+    spillover: Chance = 0.0
+    related_skills: Annotated[list[tuple[Skill, Skill]], Field(max_length=100_000)] | None = None
+
+    @property
+    def limits_attendance(self) -> bool:
+        return bool(self.extra_skill_cost or self.wrong_answer_cost or self.miss_rate)

@@ -1,0 +1,57 @@
+"""Half-life regression (Settles and Meeder): recall halves with each half-life that passes."""
+
+import numpy as np
+
+from teachenv.students.model import Parameters, StudentModel
+from teachenv.support.arrays import Flags, Floats
+from teachenv.support.errors import one_of
+
+# Half-lives of 2 ** 900 and 2 ** -900 days already mean "forever" and "at once".
+_LARGEST_EXPONENT = 900
+
+
+class Hlr(StudentModel):
+    """With the slides' (a, b, c) as (right_weight, wrong_weight, bias), the half-life h is
+
+    2 ** (a * right + b * wrong + c)    by the "exponent" rule,
+    a * right + b * wrong + 2 ** c      by the "additive" rule.
+    """
+
+    name = "hlr"
+    state_size = 2  # right, wrong
+    skill_parameters = {"right_weight": "uniform(0.5, 1.5)", "wrong_weight": "uniform(0, 1)"}
+    student_parameters = {"bias": "normal(2, 0.5)"}
+
+    def __init__(self, rule: str = "exponent") -> None:
+        self.rule = one_of("rule", str(rule).lower(), ("exponent", "additive"))
+
+    def recall(self, state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
+        return np.exp(-elapsed * self._decay_rate(state, parameters))
+
+    def practise(
+        self, state: Floats, elapsed: Floats, correct: Flags, parameters: Parameters
+    ) -> Floats:
+        state[:, 0] += correct
+        state[:, 1] += ~correct
+        return state
+
+    def total_recall(
+        self, state: Floats, elapsed: Floats, waits: Floats, parameters: Parameters
+    ) -> Floats:
+        gaps = np.diff(waits)
+        if len(gaps) == 0 or (gaps != gaps[0]).any():
+            return super().total_recall(state, elapsed, waits, parameters)
+        rate = self._decay_rate(state, parameters)
+        series = np.expm1(-rate * (gaps[0] * len(waits))) / np.expm1(-rate * gaps[0])
+        total: Floats = np.exp(-rate * (elapsed + waits[0])) * series
+        return total
+
+    def _decay_rate(self, state: Floats, parameters: Parameters) -> Floats:
+        """ln 2 / h"""
+        learnt = parameters["right_weight"] * state[:, 0] + parameters["wrong_weight"] * state[:, 1]
+        exponent = parameters["bias"] + (learnt if self.rule == "exponent" else 0)
+        half_life = np.exp2(np.clip(exponent, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+        if self.rule == "additive":
+            half_life = np.maximum(half_life + learnt, 2.0**-_LARGEST_EXPONENT)
+        rate: Floats = np.log(2) / half_life
+        return rate
