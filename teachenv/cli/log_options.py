@@ -1,0 +1,48 @@
+"""Options of the commands that read a learner log."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from teachenv.logs.log import Log
+
+_COLUMNS = {
+    "learner": "who answered",
+    "item": "the question or card",
+    "time": "when it was answered",
+    "correct": "the outcome: 0/1, true/false, or a score from 0 to 1",
+    "skills": "the item's skills",
+}
+_SETTINGS = {
+    "q_matrix": ("PATH", "each item's skills: item and skill pairs, a wide 0/1 table, or .npz"),
+    "kc_model": ("NAME", "the KC model of a DataShop or KDD Cup export"),
+    "time_unit": (
+        "UNIT",
+        "what numeric times count: nanoseconds, microseconds, milliseconds, seconds, minutes, "
+        "hours, days, weeks, or spreadsheet (serial dates)",
+    ),
+    "date_order": ("ORDER", "day-first, month-first or year-first, for dates such as 01/02/2024"),
+    "skill_separator": ("TEXT", "what separates the skills in a cell, or none"),
+}
+
+
+def add_log(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "log",
+        metavar="LOG",
+        help="a table of answers (CSV, TSV, gzip, Parquet or xlsx), or an export of DataShop, "
+        "the KDD Cup, FSRS, Anki or Duolingo",
+    )
+    group = parser.add_argument_group("reading the log")
+    for role, meaning in _COLUMNS.items():
+        group.add_argument(f"--{role}-column", metavar="NAME", help=meaning)
+    for name, (metavar, meaning) in _SETTINGS.items():
+        group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+
+
+def read_log(options: argparse.Namespace, **extra: Any) -> "Log":
+    from teachenv.logs import reading
+
+    columns = {role: name for role in _COLUMNS if (name := getattr(options, f"{role}_column"))}
+    settings = {name: getattr(options, name) for name in _SETTINGS}
+    return reading.read_log(options.log, **({"columns": columns} | settings | extra))

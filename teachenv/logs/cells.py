@@ -1,0 +1,88 @@
+"""Values as text cells, and text cells as numbers."""
+
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from teachenv.support.errors import InputError
+
+LIST_SEPARATOR = "~~"
+_NO_VALUE = ("", ".", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n")
+_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?"
+_GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d+)?"
+_SPACES = " '\u00a0\u202f\u2019"
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        return LIST_SEPARATOR.join(map(cell_text, value))
+    if pd.isna(value):
+        return ""
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    if isinstance(value, float | np.floating) and value.is_integer():
+        value = int(value)
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def column_text(column: pd.Series) -> pd.Series:
+    """A missing value turns a column of ids into floats, so 7.0 is written as 7."""
+    if column.dtype.kind in "iubM" or isinstance(column.dtype, pd.StringDtype):
+        return column.astype("str").where(column.notna(), "").str.strip()
+    return pd.Series([cell_text(value) for value in column], index=column.index, dtype="str")
+
+
+def has_no_value(cells: pd.Series) -> pd.Series:
+    """For times and outcomes. Among names, NA is a name."""
+    return cells.str.lower().isin(_NO_VALUE)
+
+
+def numbers(cells: pd.Series) -> pd.Series:
+    """NaN where a cell is not a number. The whole column decides what a comma means."""
+    is_plain = cells.str.fullmatch(_NUMBER)
+    if not is_plain.all():
+        cells = _with_decimal_points(cells)
+        is_plain = cells.str.fullmatch(_NUMBER)
+    return cells.where(is_plain).astype("float64")
+
+
+def refuse_rounded(cells: pd.Series) -> None:
+    rounded = cells.str.fullmatch(r"\d[.,]\d{1,5}E\+1\d")
+    if rounded.any():
+        raise bad_cell(
+            cells[rounded],
+            "a long number that a spreadsheet has rounded",
+            "Export the log again, or save the column with all its digits.",
+        )
+
+
+def bad_cell(cells: pd.Series, problem: str, fix: str) -> InputError:
+    """About the first of `cells`."""
+    return InputError(
+        f"Column {cells.name!r} has {cells.iloc[0][:60]!r} in data row {cells.index[0] + 1}, "
+        f"{problem}. {fix}"
+    )
+
+
+def _with_decimal_points(cells: pd.Series) -> pd.Series:
+    spaced = cells.str.fullmatch(_GROUPED.format(_SPACES, ".,"))
+    if spaced.any():
+        cells = cells.mask(spaced, cells.str.replace(f"[{_SPACES}]", "", regex=True))
+    could_be_decimal = cells.str.fullmatch(r"[+-]?\d+[.,]\d+")
+    for mark, decimal in (",.", ".,"):
+        grouped = cells.str.fullmatch(_GROUPED.format(mark, decimal))
+        if (grouped & ~could_be_decimal).any():
+            plain = cells.str.replace(mark, "").str.replace(decimal, ".")
+            return plain.where(grouped | ~cells.str.contains(mark, regex=False), cells)
+    with_comma = cells[cells.str.contains(",", regex=False)]
+    if len(with_comma) and with_comma.str.fullmatch(_GROUPED.format(",", ".")).all():
+        raise bad_cell(
+            with_comma,
+            "where the comma may mark decimals or thousands",
+            "Save the column with decimal points and without thousands separators.",
+        )
+    return cells.str.replace(",", ".")

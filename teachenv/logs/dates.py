@@ -1,0 +1,85 @@
+"""Dates written as text."""
+
+import warnings
+
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from teachenv.logs.cells import bad_cell
+
+DATE_ORDERS = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
+_SHORT_DATE = r"^(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)\b,?"
+_ISO_DATE = r"\d{4}[/.-]\d\d?[/.-]\d|\d{8}T"
+_NAMED_MONTH = r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_EPOCH = pd.Timestamp(0, tz="UTC").as_unit("us")
+
+
+def date_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
+    """Seconds since 1970. Times without a zone are taken as UTC."""
+    text = cells.str.replace("[\\s\u00a0\u202f]+", " ", regex=True)
+    # dateutil would read GMT+2 as two hours behind, as POSIX does.
+    text = text.str.replace(r" ?(?:UTC|GMT)([+-]\d)", r"\1", regex=True)
+    text = text.str.replace(r" (?:UTC|GMT)$", "", regex=True)
+    text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    is_short = text.str.match(_SHORT_DATE)
+    if is_short.any():
+        text = text.mask(is_short, _year_first(text[is_short], date_order))
+    is_iso = text.str.match(_ISO_DATE)
+    seconds = parse(text.where(is_iso), "ISO8601")
+    if seconds.notna().all():
+        return seconds
+    # Without a year and a day, a parser fills in its own.
+    is_spelled = text.str.contains(_NAMED_MONTH) & text.str.contains(r"^[^:]*\d\D+\d\d|:.* \d{4}$")
+    # It would also swap an impossible month with the day.
+    has_month = ~text.str.match(r"\d{4}[/.-](?:1[3-9]|[2-9]\d)")
+    rest = text[seconds.isna() & (is_iso | is_spelled) & has_month]
+    if len(rest):
+        seconds = seconds.fillna(_parse_other(rest))
+    if seconds.isna().any():
+        raise bad_cell(
+            cells[seconds.isna()],
+            f"which is not a {date_order + ' ' if date_order else ''}date",
+            "Write all times as numbers or all as dates, such as 2024-03-29 20:32, or name the "
+            "right column with --time-column.",
+        )
+    return seconds
+
+
+def parse(text: pd.Series, layout: str) -> pd.Series:
+    """NaN where the layout does not fit."""
+    moments = pd.to_datetime(text, format=layout, utc=True, errors="coerce")
+    return (moments.dt.as_unit("us") - _EPOCH).dt.total_seconds()
+
+
+def _parse_other(text: pd.Series) -> pd.Series:
+    """The first cell's layout is tried on all of them, as parsing cell by cell is slow."""
+    with warnings.catch_warnings(action="ignore"):
+        layout = guess_datetime_format(text.iloc[0]) or "mixed"
+        seconds = parse(text, layout)
+        return seconds.fillna(parse(text[seconds.isna()], "mixed"))
+
+
+def _year_first(text: pd.Series, date_order: str | None) -> pd.Series:
+    text = text.str.replace(_SHORT_DATE, DATE_ORDERS[date_order or _order(text)], regex=True)
+    text = text.str.replace(r"^([7-9]\d-)", r"19\1", regex=True)
+    return text.str.replace(r"^(\d\d-)", r"20\1", regex=True)
+
+
+def _order(text: pd.Series) -> str:
+    days = text.str.replace(_SHORT_DATE + ".*", r"\1 \2", regex=True).unique()
+    first, second = zip(*(map(int, day.split()[:2]) for day in days), strict=True)
+    if text.str.match(r"\d\d-\d\d-\d\d\b").all() and max(second) <= 12:
+        raise bad_cell(
+            text,
+            "where the year may come first or last",
+            "Say which with --date-order day-first, month-first or year-first.",
+        )
+    if max(first) > 12 or first == second:
+        return "day-first"
+    if max(second) > 12:
+        return "month-first"
+    raise bad_cell(
+        text,
+        "and no date shows whether the day or the month comes first",
+        "Say which with --date-order day-first or --date-order month-first.",
+    )

@@ -1,0 +1,158 @@
+"""What each format keeps where."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from teachenv.logs import outcomes
+from teachenv.logs.cells import LIST_SEPARATOR, has_no_value
+from teachenv.logs.columns import COMMON_NAMES, find, joined, listing, named
+from teachenv.logs.headers import key
+from teachenv.support.errors import InputError, unknown
+
+
+@dataclass(frozen=True)
+class Format:
+    """Column names are written as `key` writes them. `own_names` come before the common ones."""
+
+    name: str
+    telltales: set[str]
+    own_names: Mapping[str, str] = field(default_factory=dict)
+    grade: Callable[[pd.Series], pd.Series] = outcomes.from_scores
+    ungraded: str = "not graded"
+    is_tutor: bool = False
+    has_skills: bool = True
+
+
+_STEP_TIMES = ("firsttransactiontime", "stepstarttime", "correcttransactiontime", "stependtime")
+_MANUAL = "manual reschedule"
+_FORMATS = (
+    Format(
+        "kdd",
+        {"stepname", "correctfirstattempt"},
+        {"correct": "correctfirstattempt"},
+        is_tutor=True,
+    ),
+    Format(
+        "datashop-step",
+        {"stepname", "firstattempt"},
+        {"correct": "firstattempt"},
+        outcomes.from_tutor,
+        is_tutor=True,
+    ),
+    Format(
+        "datashop-transactions",
+        {"anonstudentid", "stepname", "outcome"},
+        {"correct": "outcome", "time": "time"},
+        outcomes.from_tutor,
+        is_tutor=True,
+    ),
+    Format("fsrs", {"reviewrating"}, {"correct": "reviewrating"}, outcomes.from_ratings, _MANUAL),
+    Format(
+        "fsrs",
+        {"cardid", "rating", "reviewdatetime"},
+        {"correct": "rating", "time": "reviewdatetime"},
+        outcomes.from_ratings,
+        _MANUAL,
+    ),
+    Format(
+        "anki",
+        {"id", "cid", "ease"},
+        {"item": "cid", "time": "id", "correct": "ease"},
+        outcomes.from_ratings,
+        _MANUAL,
+        has_skills=False,
+    ),
+    Format("duolingo", {"precall", "lexemeid"}, {"item": "lexemeid", "correct": "precall"}),
+)
+_TABLE = Format("table", set())
+
+
+def format_of(names: list[str]) -> Format:
+    keys = set(map(key, names))
+    return next((form for form in _FORMATS if form.telltales <= keys), _TABLE)
+
+
+def is_log_header(names: list[str], columns: Mapping[str, str]) -> bool:
+    """Three parts are asked for, since a title row may well hold `Student` or `Date`."""
+    keys = set(map(key, names))
+    parts = [{key(columns[r])} if r in columns else set(COMMON_NAMES[r]) for r in COMMON_NAMES]
+    return format_of(names) is not _TABLE or sum(bool(keys & part) for part in parts) >= 3
+
+
+def pick_columns(
+    table: pd.DataFrame, form: Format, columns: Mapping[str, str], kc_model: str | None
+) -> dict[str, pd.Series]:
+    """By role. There may be no learner and no skills."""
+    picked = {role: named(table, name, role) for role, name in columns.items()}
+    free = table.drop(columns=[column.name for column in picked.values()])
+    if "skills" not in picked and (skills := _kc_column(table, kc_model)) is not None:
+        picked["skills"] = skills
+    if form.is_tutor:
+        picked = _step_columns(table) | picked
+    for role, names in COMMON_NAMES.items():
+        if role in picked or (role == "skills" and not form.has_skills):
+            continue
+        own = [form.own_names[role]] if role in form.own_names else []
+        if (column := find(free, own + names)) is not None:
+            picked[role] = column
+    if "time" in picked and not form.own_names.get("time"):
+        picked["time"] = _with_time_of_day(table, picked["time"], "time" in columns)
+    if missing := [role for role in ("item", "time", "correct") if role not in picked]:
+        flags = " and ".join(f"--{role}-column" for role in missing)
+        raise InputError(
+            f"The log has no column for {' or '.join(map(repr, missing))}. "
+            f"Choose with {flags} from: {listing(table)}."
+        )
+    return picked
+
+
+def _step_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
+    picked = {}
+    problem, step = find(table, ["problemname"]), find(table, ["stepname"])
+    if step is not None:
+        item = step if problem is None else joined([problem, step], " / ")
+        picked["item"] = item.where(step != "", "")
+    for name in _STEP_TIMES:
+        if (column := find(table, [name])) is not None:
+            known = picked.get("time", column)
+            picked["time"] = known.mask(has_no_value(known), column)
+    return picked
+
+
+def _kc_column(table: pd.DataFrame, kc_model: str | None) -> pd.Series | None:
+    """Transaction exports repeat a model's column, once for each skill of a step."""
+    models: dict[str, list[pd.Series]] = {}
+    for name, column in table.items():
+        # pandas renames repeated columns to `KC (Default).1`.
+        if match := re.fullmatch(r"(?i)kc[\s_]*\((.*)\)(?:\.\d+)?", str(name)):
+            models.setdefault(match[1].strip(), []).append(column)
+    if not models:
+        if kc_model is not None:
+            raise InputError("The log has no column like 'KC (Default)'. Leave out --kc-model.")
+        return None
+    wanted = key(kc_model or "Default")
+    chosen = kc_model if kc_model in models else next((m for m in models if key(m) == wanted), None)
+    if chosen is None and kc_model is not None:
+        raise unknown("KC model", kc_model, models)
+    return joined(models[chosen or next(iter(models))], LIST_SEPARATOR)
+
+
+def _with_time_of_day(table: pd.DataFrame, time: pd.Series, is_chosen: bool) -> pd.Series:
+    """Spreadsheets often keep the date in one column and the time of day in another."""
+    if key(time.name) not in ("date", "time"):
+        return time
+    day, clock = find(table, ["date"]), find(table, ["time"])
+    if day is None or clock is None:
+        return time
+    if clock.str.match(r"\d\d?:\d\d|$").all():
+        day = day.str.replace(r"[ T]00:00:00$", "", regex=True)
+        return joined([day, clock], " ").str.strip().mask(has_no_value(day), "")
+    if is_chosen:
+        return time
+    raise InputError(
+        f"Both {day.name!r} and {clock.name!r} may say when an answer was given. "
+        "Choose one with --time-column."
+    )

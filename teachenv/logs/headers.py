@@ -1,0 +1,37 @@
+"""Finding the header row, and comparing column names."""
+
+import re
+import statistics
+from collections.abc import Callable
+
+IsHeader = Callable[[list[str]], bool]
+SEARCHED_ROWS = 100
+
+
+def key(name: object) -> str:
+    """The same for `User ID`, `user_id` and `userId`."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def recognised_header(rows: list[list[str]], is_header: IsHeader) -> int | None:
+    for position, row in enumerate(rows):
+        if width(row) and is_header([cell.strip() for cell in row]):
+            return position
+    return None
+
+
+def header_position(rows: list[list[str]], is_header: IsHeader) -> int:
+    position = recognised_header(rows, is_header)
+    if position is not None:
+        return position
+    full = usual_width(rows)
+    return next(position for position, row in enumerate(rows) if width(row) >= full)
+
+
+def width(row: list[str]) -> int:
+    """Up to the last filled cell: spreadsheets pad title rows."""
+    return max((position + 1 for position, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def usual_width(rows: list[list[str]]) -> int:
+    return max(statistics.multimode(filter(None, map(width, rows))), default=0)

@@ -1,0 +1,26 @@
+"""How much input is read. Duolingo's traces have 13 million rows in 1.3 GB."""
+
+import zipfile
+from pathlib import Path
+
+from teachenv.support.errors import InputError
+
+MOST = {"rows": 25_000_000, "columns": 20_000, "cells": 500_000_000, "bytes": 3_000_000_000}
+
+
+def check(**sizes: int) -> None:
+    for what, size in sizes.items():
+        if size > MOST[what]:
+            raise InputError(
+                f"The input is over the limit of {MOST[what]:,} {what} (once unpacked). "
+                "Keep fewer learners, or only the columns that are needed."
+            )
+
+
+def check_table(rows: int, columns: int) -> None:
+    check(rows=rows, columns=columns, cells=rows * columns)
+
+
+def check_archive(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        check(bytes=sum(member.file_size for member in archive.infolist()))

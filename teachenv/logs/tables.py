@@ -1,0 +1,74 @@
+"""The one place that turns a file or a DataFrame into a table of text."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet
+
+from teachenv.logs import limits
+from teachenv.logs.cells import column_text
+from teachenv.logs.delimited import read_delimited
+from teachenv.logs.headers import IsHeader
+from teachenv.logs.workbooks import read_workbook
+from teachenv.support.errors import InputError
+
+Source = str | os.PathLike[str] | pd.DataFrame
+
+
+def read_table(source: Source, is_header: IsHeader) -> pd.DataFrame:
+    """Stripped text cells ("" where missing), without empty rows. Column names may repeat.
+
+    The header is the first row that satisfies `is_header`, or else the first of full width.
+    """
+    if isinstance(source, pd.DataFrame):
+        table = _frame_text(source)
+    elif isinstance(source, str | os.PathLike):
+        table = _read_file(Path(source).expanduser(), is_header)
+    else:
+        raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
+    filled = table != ""
+    table = table.loc[:, (table.columns != "") | filled.any().to_numpy()]
+    return table[filled.any(axis=1)].reset_index(drop=True)
+
+
+def _read_file(path: Path, is_header: IsHeader) -> pd.DataFrame:
+    try:
+        if not path.is_file():
+            raise InputError(f"There is no file {path}. Check the path.")
+        with path.open("rb") as file:
+            signature = file.read(4)
+        if signature == b"PAR1":
+            return _read_parquet(path)
+        if signature == b"PK\3\4":
+            cells = read_workbook(path, is_header)
+        else:
+            cells = read_delimited(path, signature.startswith(b"\x1f\x8b"), is_header)
+    except InputError:
+        raise
+    except Exception as error:  # Each parser has its own many ways to report a damaged file.
+        cause = " ".join(str(error).split())[:160]
+        raise InputError(
+            f"Cannot read {path} ({cause}). Save it again as CSV, TSV, Parquet or xlsx."
+        ) from None
+    if cells.empty:
+        raise InputError(f"{path} is empty. It needs a header row that names the columns.")
+    return cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        about = file.metadata
+        limits.check_table(about.num_rows, about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        limits.check(bytes=sum(group.total_byte_size for group in groups))
+        return _frame_text(file.read().to_pandas(integer_object_nulls=True))
+
+
+def _frame_text(frame: pd.DataFrame) -> pd.DataFrame:
+    limits.check_table(*frame.shape)
+    is_counter = frame.index.names == [None] and frame.index.dtype.kind in "iu"
+    repeats_columns = set(frame.index.names) <= set(frame.columns)
+    frame = frame.reset_index(drop=is_counter or repeats_columns, allow_duplicates=True)
+    columns = {place: column_text(column) for place, (_, column) in enumerate(frame.items())}
+    return pd.DataFrame(columns).set_axis([str(name).strip() for name in frame.columns], axis=1)

@@ -1,0 +1,147 @@
+"""A log's clock: its time column in seconds, and single times typed by a user."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from teachenv.logs import dates
+from teachenv.logs.cells import bad_cell, numbers, refuse_rounded
+from teachenv.logs.log import Log
+from teachenv.support.errors import InputError
+
+DAY = 86_400.0
+TIME_UNITS = {
+    "nanoseconds": 1e-9,
+    "microseconds": 1e-6,
+    "milliseconds": 1e-3,
+    "seconds": 1.0,
+    "minutes": 60.0,
+    "hours": 3_600.0,
+    "days": DAY,
+    "weeks": 7 * DAY,
+    "spreadsheet": DAY,
+}
+_SHORT_UNITS = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "s": "seconds"}
+_SHORT_UNITS |= {"sec": "seconds", "secs": "seconds", "min": "minutes", "h": "hours", "d": "days"}
+_EPOCH_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
+_SPREADSHEET_ORIGIN = -25_569 * DAY  # 1899-12-30
+_EARLIEST, _LATEST = 631_152_000, 4_102_444_800  # 1990 and 2100
+
+
+@dataclass(frozen=True)
+class Clock:
+    reading: str
+    has_dates: bool
+    seconds_per_unit: float = 1.0
+    origin: float = 0.0
+
+
+_DATES = Clock("dates (UTC where no zone is given)", has_dates=True)
+
+
+def unit_name(word: str) -> str | None:
+    word = word.strip().lower()
+    return next((n for n in (word, word + "s") if n in TIME_UNITS), _SHORT_UNITS.get(word))
+
+
+def read_times(
+    cells: pd.Series, unit: str | None, date_order: str | None
+) -> tuple[pd.Series, Clock]:
+    if cells.empty:
+        return cells.astype(float), Clock("dates" if unit is None else unit, unit is None)
+    if cells.str.contains(r"[:/]|\d-").all():
+        return dates.date_seconds(cells, date_order), _DATES
+    refuse_rounded(cells)
+    values = numbers(cells)
+    if values.isna().any():
+        if values.notna().mean() > 0.5:
+            raise bad_cell(cells[values.isna()], "among times that are numbers", "Correct it.")
+        return dates.date_seconds(cells, date_order), _DATES
+    if unit is None and (compact := _compact_dates(cells)) is not None:
+        return compact, _DATES
+    unit = unit or _unit_in_name(str(cells.name), values) or _evident_unit(cells, values)
+    scale = TIME_UNITS[unit]
+    if unit == "spreadsheet":
+        clock = Clock("spreadsheet dates", True, scale, _SPREADSHEET_ORIGIN)
+    elif unit in _EPOCH_UNITS and _is_date(values * scale).mean() > 0.5:
+        clock = Clock(f"{unit} since 1970", True, scale)
+    else:
+        clock = Clock(f"{unit} on the log's own clock (see --time-unit)", False, scale)
+    return _seconds(values, scale, clock.origin), clock
+
+
+def parse_moment(value: object, log: Log) -> float:
+    """One time, as a number in the log's unit or as a date, in the seconds of `log.answers`."""
+    text = pd.Series([str(value).strip()], dtype="str")
+    if isinstance(value, date | np.datetime64) or text.str.match(r"\d{4}-\d\d?-\d").all():
+        if not log.has_dates:
+            raise InputError(
+                f"The log's times are numbers, not dates, so {value} is not on its clock. "
+                "Give a number in the log's own unit."
+            )
+        seconds = dates.parse(text, "ISO8601")
+    else:
+        values = pd.to_numeric(text, errors="coerce").astype(float)
+        seconds = _seconds(values, log.seconds_per_unit, log.time_origin)
+        if log.has_dates and values.notna().all() and not _is_date(seconds).all():
+            raise InputError(
+                f"The log's times are dates, and {value} is not on its clock. "
+                "Give a date, such as 2024-03-29 or 2024-03-29T20:32."
+            )
+    if not math.isfinite(moment := float(seconds.iloc[0])):
+        example = "a date, such as 2024-03-29" if log.has_dates else "a number in the log's unit"
+        raise InputError(f"Cannot read the time {value!r}. Give {example}.")
+    return moment
+
+
+def _seconds(values: pd.Series, scale: float, origin: float) -> pd.Series:
+    if origin:  # Spreadsheets keep times to the millisecond.
+        return (values * scale + origin).round(3)
+    # 0.001 is not exact as a float, and 1000 is.
+    return values * scale if scale >= 1 else values / round(1 / scale)
+
+
+def _is_date(seconds: pd.Series) -> pd.Series:
+    return seconds.between(_EARLIEST, _LATEST)
+
+
+def _compact_dates(cells: pd.Series) -> pd.Series | None:
+    for digits, layout in ((6, "%Y%m%d"), (12, "%Y%m%d%H%M%S")):
+        if cells.str.fullmatch(rf"(?:19|20)\d{{{digits}}}").all():
+            seconds = dates.parse(cells, layout)
+            if _is_date(seconds).all():
+                return seconds
+    return None
+
+
+def _unit_in_name(name: str, values: pd.Series) -> str | None:
+    """As in `day` or `time (ms)`."""
+    unit = next(filter(None, map(unit_name, re.findall("[A-Z]?[a-z]+|[A-Z]+", name))), None)
+    is_serial = _is_date(values * DAY + _SPREADSHEET_ORIGIN).all()
+    return "spreadsheet" if unit == "days" and is_serial else unit
+
+
+def _evident_unit(cells: pd.Series, values: pd.Series) -> str:
+    if _is_date(values * DAY + _SPREADSHEET_ORIGIN).all():
+        if "date" in str(cells.name).lower() or (values % 1 != 0).any():
+            return "spreadsheet"
+        raise bad_cell(
+            cells,
+            "which may be a spreadsheet's date or a count of seconds",
+            "Say which with --time-unit spreadsheet or --time-unit seconds.",
+        )
+    if values.abs().max() < _EARLIEST:
+        return "seconds"
+    fits = {unit: _is_date(values * TIME_UNITS[unit]) for unit in _EPOCH_UNITS}
+    unit = max(fits, key=lambda unit: fits[unit].sum())
+    if not fits[unit].all():
+        raise bad_cell(
+            cells[~fits[unit]],
+            "and the times are neither all dates in one unit since 1970 nor plausible as seconds",
+            "Correct it, or give the unit with --time-unit.",
+        )
+    return unit

@@ -1,0 +1,51 @@
+"""xlsx files."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+import pandas as pd
+
+from teachenv.logs import headers, limits
+from teachenv.logs.cells import cell_text
+
+
+def read_workbook(path: Path, is_header: headers.IsHeader) -> pd.DataFrame:
+    """Text cells from the header row down, of the first sheet with a header or else with cells."""
+    limits.check_archive(path)
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+            heads = {
+                sheet: head
+                for sheet in book.worksheets
+                if (head := list(islice(_rows(sheet), headers.SEARCHED_ROWS)))
+            }
+            if not heads:
+                return pd.DataFrame()
+            sheet = min(heads, key=lambda s: headers.recognised_header(heads[s], is_header) is None)
+            start = headers.header_position(heads[sheet], is_header)
+            rows = list(islice(_rows(sheet), start, None))
+        return pd.DataFrame(rows, dtype="str").fillna("")
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # Some writers state a wrong size.
+    widest = 0
+    for count, row in enumerate(sheet.iter_rows()):
+        widest = max(widest, len(row))
+        limits.check_table(count, widest)
+        if any(cells := [_shown(cell) for cell in row]):
+            yield cells
+
+
+def _shown(cell: Any) -> str:
+    """An id such as 007 may be stored as 7 with the format 000."""
+    text = cell_text(cell.value)
+    if isinstance(cell.value, int) and re.fullmatch("0+", cell.number_format or ""):
+        return text.zfill(len(cell.number_format))
+    return text
