@@ -45,4 +45,5 @@ def read_log(options: argparse.Namespace, **extra: Any) -> "Log":
 
     columns = {role: name for role in _COLUMNS if (name := getattr(options, f"{role}_column"))}
     settings = {name: getattr(options, name) for name in _SETTINGS}
-    return reading.read_log(options.log, **({"columns": columns} | settings | extra))
+    settings["columns"] = columns
+    return reading.read_log(options.log, **(settings | extra))

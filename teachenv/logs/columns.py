@@ -52,7 +52,7 @@ def joined(columns: list[pd.Series], separator: str) -> pd.Series:
     text = columns[0]
     for column in columns[1:]:
         text = text + separator + column
-    return text.rename(columns[0].name)
+    return text.rename(str(columns[0].name))
 
 
 def _only(matches: pd.DataFrame) -> pd.Series:

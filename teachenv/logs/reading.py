@@ -24,7 +24,7 @@ class _Rows:
 
     def __init__(self, columns: Mapping[str, pd.Series]) -> None:
         self.left = pd.DataFrame(dict(columns))
-        self.names = {role: column.name for role, column in columns.items()}
+        self.names = {role: str(column.name) for role, column in columns.items()}
         self.count = len(self.left)
         self.dropped: dict[str, int] = {}
 

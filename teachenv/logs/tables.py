@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.parquet
+import pyarrow.parquet  # type: ignore[import-untyped, unused-ignore]
 
 from teachenv.logs import limits
 from teachenv.logs.cells import column_text
