@@ -54,6 +54,7 @@ def timed(*times, column="time", **settings):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
+        CLEAN.replace("é", "e\u0301", 1),
         gzip.compress(CLEAN.encode()),
         CLEAN.replace(",", "\t"),
         CLEAN.replace("\n", "\r"),
@@ -63,7 +64,7 @@ def timed(*times, column="time", **settings):
         " User ID;Problem_ID;TIMESTAMP;Is Correct;Skill\n007;NA;10,5;TRUE;a\n"
         '7;é;20;false;"a;b"\n007;é;5;0,5;b\n',
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_files_as_people_save_them(save, content):
     log = read_log(save(content))
@@ -99,6 +100,11 @@ def test_written_names_read_back(tmp_path):
     names = ["=1+1", "-x", "'tis", "@a", "o'b", 'a,"b"']
     write_csv(tmp_path / "a.csv", pd.DataFrame({"item": names, "time": range(6), "correct": 1}))
     assert list(read_log(tmp_path / "a.csv").answers["item"]) == names
+
+
+def test_ids_written_as_floats(save):
+    log = read_log(save(HEADER + "1.0,1.0,1,1,10.0\n1.0,1.1,2,1,\n"))
+    assert answers(log) == [("1", "1.0", 1, True, ("10",))]
 
 
 def test_a_deck_is_a_table_too(save):
@@ -284,6 +290,7 @@ def test_q_matrices(save, tmp_path):
         ("item,date,time,correct\nq,2024-03-29,35,1\n", "--time-column"),
         (HEADER + "u,q,1,3,a\n", "'3' in data row 1, which is not an outcome"),
         (HEADER + "u,q,today,1,a\n", "not a date"),
+        (HEADER + "u,q,29 Mar 18:00,1,a\n", "not a date"),
         (HEADER + "u,q,18:00,1,a\n", "not a date"),
         (HEADER + "u,q,2024-13-01,1,a\n", "not a date"),
         (HEADER + "u,q,13/01/2024,1,a\nu,q,01/13/2024,1,a\n", "not a date"),

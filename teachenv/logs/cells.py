@@ -36,6 +36,11 @@ def column_text(column: pd.Series) -> pd.Series:
     return pd.Series([cell_text(value) for value in column], index=column.index, dtype="str")
 
 
+def ids(cells: pd.Series) -> pd.Series:
+    """pandas writes a column of whole ids that has gaps as 7.0, 8.0 and so on."""
+    return cells.str.removesuffix(".0") if cells.str.fullmatch(r"(?:\d+\.0)?").all() else cells
+
+
 def has_no_value(cells: pd.Series) -> pd.Series:
     """For times and outcomes. Among names, NA is a name."""
     return cells.str.lower().isin(_NO_VALUE)

@@ -48,6 +48,8 @@ def date_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
 def parse(text: pd.Series, layout: str) -> pd.Series:
     """NaN where the layout does not fit."""
     moments = pd.to_datetime(text, format=layout, utc=True, errors="coerce")
+    # The years 1 and 1900 stand in for a missing year or date.
+    moments = moments.where(moments.dt.year > 1900)
     return (moments.dt.as_unit("us") - _EPOCH).dt.total_seconds()
 
 

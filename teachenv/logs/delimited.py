@@ -14,6 +14,7 @@ from teachenv.logs import headers, limits
 from teachenv.support.errors import InputError
 
 _DELIMITERS = "\t;,|"
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 _HEAD_CHARACTERS = 1 << 20
 _FORMULA_GUARD = r"^'([=+\-@\t\r'])"
 
@@ -22,8 +23,10 @@ def read_delimited(path: Path, is_gzip: bool, is_header: headers.IsHeader) -> pd
     """Text cells from the header row down."""
     text, line_count = _text(path, is_gzip)
     head = text[:_HEAD_CHARACTERS]
-    if "\0" in head:
-        raise InputError(f"{path} is not a table. Save it as CSV, TSV, Parquet or xlsx.")
+    if "\0" in text:
+        raise InputError(
+            f"{path} is not a table: it holds NUL bytes. Save it as CSV, TSV, Parquet or xlsx."
+        )
     lines = list(islice(io.StringIO(head, newline=""), headers.SEARCHED_ROWS))
     splits = {delimiter: [_split(line, delimiter) for line in lines] for delimiter in _DELIMITERS}
     delimiter = max(splits, key=lambda delimiter: _fit(splits[delimiter], is_header))
@@ -77,8 +80,8 @@ def _text(path: Path, is_gzip: bool) -> tuple[str, int]:
             returns += block.count(b"\r") if b"\r" in block else 0
             limits.check(bytes=size, rows=max(feeds, returns) - 1)
         file.seek(0)
-        decoded = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"])
-    return decoded.unicode_markup if size and decoded.unicode_markup else "", max(feeds, returns)
+        text = UnicodeDammit(file.read() or b"\n", user_encodings=_ENCODINGS).unicode_markup
+    return text or "", max(feeds, returns)
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from teachenv.logs import limits
-from teachenv.logs.cells import has_no_value, numbers
+from teachenv.logs.cells import has_no_value, ids, numbers
 from teachenv.logs.columns import COMMON_NAMES, find
 from teachenv.logs.headers import key
 from teachenv.logs.skills import Skills, read_skills, united
@@ -30,7 +30,7 @@ def read_q_matrix(source: QMatrix, separator: str | None) -> dict[object, Skills
     items, skills = find(table, COMMON_NAMES["item"]), find(table, COMMON_NAMES["skills"])
     if skills is not None and (items is not None or table.shape[1] == 2):
         items = table.drop(columns=skills.name).iloc[:, 0] if items is None else items
-        return united(items.tolist(), read_skills(skills, separator))
+        return united(ids(items).tolist(), read_skills(skills, separator))
     return _from_wide(table, items)
 
 
@@ -46,6 +46,7 @@ def _from_wide(table: pd.DataFrame, items: pd.Series | None) -> dict[object, Ski
         items = table.iloc[:, 0]
         if items.duplicated().any():  # Marks or pairs, not the names of a wide table's items.
             raise _not_a_q_matrix()
+    item_ids = ids(items)
     owners: list[str] = []
     groups: list[Skills] = []
     for name, cells in table.drop(columns=items.name).items():
@@ -54,7 +55,7 @@ def _from_wide(table: pd.DataFrame, items: pd.Series | None) -> dict[object, Ski
         marks = numbers(cells.str.lower().replace(_MARKS).mask(has_no_value(cells), "0"))
         if not marks.isin([0, 1]).all():
             raise _not_a_q_matrix(f" (column {name!r} has {cells[~marks.isin([0, 1])].iloc[0]!r})")
-        owners += items[marks == 1].tolist()
+        owners += item_ids[marks == 1].tolist()
         groups += [(str(name),)] * int(marks.sum())
     return united(owners, groups)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from teachenv.logs import outcomes
-from teachenv.logs.cells import LIST_SEPARATOR, has_no_value, numbers, refuse_rounded
+from teachenv.logs.cells import LIST_SEPARATOR, has_no_value, ids, numbers, refuse_rounded
 from teachenv.logs.columns import COMMON_NAMES, find
 from teachenv.logs.dates import DATE_ORDERS
 from teachenv.logs.formats import Format, format_of, is_log_header, pick_columns
@@ -60,7 +60,7 @@ def read_log(
         one_of("date order", date_order, DATE_ORDERS)
 
     form, rows = _select(source, named, kc_model)
-    notes = [] if "learner" in rows.names else ["One learner, as no column names learners."]
+    notes = [] if "learner" in rows.names else ["One learner (see --learner-column)."]
     is_deck = "skills" not in rows.names and q_matrix is None
     _drop_incomplete(rows)
     _grade(rows, form)
@@ -124,6 +124,7 @@ def _drop_incomplete(rows: _Rows) -> None:
         rows.drop(f"no {role}", rows.left[role] == "")
         if role in rows.names:
             refuse_rounded(rows.cells(role))
+            rows.left[role] = ids(rows.left[role])
     rows.drop("no time", has_no_value(rows.left["time"]))
     rows.drop("no outcome", has_no_value(rows.left["correct"]))
 

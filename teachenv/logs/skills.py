@@ -6,14 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from teachenv.logs.cells import LIST_SEPARATOR, bad_cell
+from teachenv.logs.cells import LIST_SEPARATOR, bad_cell, ids
 
 Skills = tuple[str, ...]
 
 
 def read_skills(cells: pd.Series, separator: str | None) -> pd.Series:
     """A sorted tuple for each cell. The separator `none` keeps cells whole."""
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = pd.factorize(ids(cells))
     texts = distinct.tolist()
     if separator is None and all(map(_is_list, filter(None, texts))):
         lists = [re.findall(r"""'[^']*'|"[^"]*"|[^,\s][^,]*""", text[1:-1]) for text in texts]

@@ -1,6 +1,8 @@
 """The one place that turns a file or a DataFrame into a table of text."""
 
 import os
+import unicodedata
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -27,9 +29,15 @@ def read_table(source: Source, is_header: IsHeader) -> pd.DataFrame:
         table = _read_file(Path(source).expanduser(), is_header)
     else:
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
+    table = table.apply(_composed).rename(columns=partial(unicodedata.normalize, "NFC"))
     filled = table != ""
     table = table.loc[:, (table.columns != "") | filled.any().to_numpy()]
     return table[filled.any(axis=1)].reset_index(drop=True)
+
+
+def _composed(cells: pd.Series) -> pd.Series:
+    """macOS may store an accent apart from its letter, which would split a name in two."""
+    return cells if cells.str.isascii().all() else cells.str.normalize("NFC")
 
 
 def _read_file(path: Path, is_header: IsHeader) -> pd.DataFrame:
