@@ -122,12 +122,13 @@ class TrainedTeacher(NetworkTeacher):
             raise InputError(f"{folder / WEIGHTS_FILE} holds NaN or infinite weights. Train again.")
         super().__init__(name or str(folder), record, weights)
         trained_on = read_settings(folder / FILE_NAME)
-        self.belief, self._student = trained_on.get("belief"), trained_on.get("student", DAS3H)
+        self._kind: str | None = trained_on.get("belief")
+        self._student: str = trained_on.get("student", DAS3H)
 
     def _belief_in(self, scenario: Scenario) -> str | None:
         """It keeps to the model it was trained with, whatever the students really are."""
         offered, _ = resolve(scenario.rules.belief or scenario.student)
-        return self.belief or (None if offered == self._student else self._student)
+        return self._kind or (None if offered == self._student else self._student)
 
 
 def _count(value: Any) -> Any:

@@ -43,7 +43,7 @@ class Pimsleur(IntervalScheme):
     """Each showing makes the interval five times longer, whatever the answer."""
 
     def interval(self, view: View) -> Floats:
-        return np.float_power(5, np.minimum(view.attempts, _MOST_REPEATS) - 1)
+        return np.asarray(5.0 ** (np.minimum(view.attempts, _MOST_REPEATS) - 1), np.float64)
 
 
 class Leitner(IntervalScheme):

@@ -26,10 +26,11 @@ class Optimal(Teacher):
     def check(self, scenario: Scenario) -> None:
         rules = scenario.rules
         is_plain = not rules.limits_attendance and not rules.spillover
+        is_plain &= all(scenario.settings.get(key) == 1 for key in ("days_per_step", "ceiling"))
         if not (scenario.is_deck and scenario.student == "hlr" and is_plain):
             raise InputError(
-                "optimal solves HLR flashcards with no costs, absences or spillover. "
-                "Use the flashcards scenario, or the planner for DAS3H courses."
+                "optimal solves the slides' HLR flashcards: a step a day, a ceiling of 1, and no "
+                "costs, absences or spillover. For DAS3H courses, use the planner."
             )
         if _too_large(scenario.skills, scenario.steps):
             raise InputError(

@@ -89,7 +89,7 @@ def _courses(view: View) -> Iterator[tuple[Ints, Course]]:
     ages = days[:, None] - sittings
     sittings_by_day = (ages >= 0).sum(axis=1)
     first_in_window = (~inside_windows(ages, windows)).sum(axis=1)
-    introductions = _coming_introductions(view, days, windows)
+    introductions = _coming_introductions(view, days, windows) * view.introductions_are_attempts
     log1p = np.log1p(np.arange(len(view.review_days) + 4))
     for b, difficulty in enumerate(view.model.item_difficulty):
         counts = memory.window_counts(b, days)

@@ -1,8 +1,9 @@
 """What the heuristics that rank skills share."""
 
 from abc import ABC, abstractmethod
+from pathlib import Path
 
-from teachenv import Teacher, View
+from teachenv import Scenario, Teacher, View
 from teachenv.scenarios import student_kinds
 from teachenv.support.arrays import Array, Floats
 from teachenv.support.errors import one_of
@@ -23,11 +24,20 @@ class Ranking(Teacher, ABC):
 
 
 class ModelBased(Teacher):
-    """`model` is "true" for the student's parameters, "prior" for the population's means, or a
-    kind of student (such as "fsrs") for that kind's means, whatever the student really is.
+    """`model` is "true" for the student's parameters, or one of these history-only beliefs:
+
+    "prior" for the population's means, a kind of student (such as "fsrs") for that kind's means,
+    or the folder of a fitted scenario.
     """
 
     def __init__(self, model: str = "true") -> None:
-        name = one_of("model", str(model).lower(), ["true", "prior", *student_kinds.names()])
+        names, name = ["true", "prior", *student_kinds.names()], str(model).lower()
         self.knowledge = "full" if name == "true" else "history"
-        self.belief = None if name in ("true", "prior") else name
+        if name not in names and Path(str(model)).exists():
+            self.belief = Scenario.load(Path(str(model)))
+        elif one_of("model", name, [*names, "a folder from fit"]) not in ("true", "prior"):
+            self.belief = name
+
+    def check(self, scenario: Scenario) -> None:
+        if self.belief is not None:
+            scenario.population_of(self.belief)

@@ -12,8 +12,14 @@ if TYPE_CHECKING:
     from teachenv.envs.policy import Policy
     from teachenv.envs.single import FlashcardReviewEnv, MultiSkillReviewEnv
     from teachenv.evaluation.comparison import evaluate
+    from teachenv.evaluation.refits import evaluate_refits
     from teachenv.evaluation.results import Results
     from teachenv.evaluation.robustness import Robustness, robustness
+    from teachenv.evaluation.simulated_logs import simulate_log
+    from teachenv.fitting.fit import Fit, fit
+    from teachenv.logs.log import Log
+    from teachenv.logs.reading import read_log
+    from teachenv.recommending import recommend
     from teachenv.scenarios.scenario import Scenario
     from teachenv.simulation.view import View
     from teachenv.students.model import StudentModel
@@ -23,8 +29,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Fit",
     "FlashcardReviewEnv",
     "InputError",
+    "Log",
     "MultiSkillReviewEnv",
     "Policy",
     "Results",
@@ -34,14 +42,21 @@ __all__ = [
     "Teacher",
     "View",
     "evaluate",
+    "evaluate_refits",
+    "fit",
+    "read_log",
+    "recommend",
     "robustness",
+    "simulate_log",
     "train",
 ]
 
 # Loaded on first use, so that `teachenv --help` waits for neither numba nor pandas.
 _HOMES = {
+    "Fit": "fitting.fit",
     "FlashcardReviewEnv": "envs.single",
     "InputError": "support.errors",
+    "Log": "logs.log",
     "MultiSkillReviewEnv": "envs.single",
     "Policy": "envs.policy",
     "Results": "evaluation.results",
@@ -51,7 +66,12 @@ _HOMES = {
     "Teacher": "teachers.protocol",
     "View": "simulation.view",
     "evaluate": "evaluation.comparison",
+    "evaluate_refits": "evaluation.refits",
+    "fit": "fitting.fit",
+    "read_log": "logs.reading",
+    "recommend": "recommending",
     "robustness": "evaluation.robustness",
+    "simulate_log": "evaluation.simulated_logs",
     "train": "training",
 }
 

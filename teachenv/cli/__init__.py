@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import teachenv
-from teachenv.cli import evaluate, robustness, train
+from teachenv.cli import evaluate, fit, recommend, robustness, study, train
 from teachenv.support.errors import InputError
 from teachenv.support.terminal import printable
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=teachenv.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (evaluate, robustness, train):
+    for command in (evaluate, train, robustness, fit, recommend, study):
         name = command.__name__.rpartition(".")[2]
         summary = str(command.__doc__)
         subparser = commands.add_parser(name, help=summary, description=summary)

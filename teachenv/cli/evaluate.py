@@ -1,9 +1,12 @@
 """Compare teachers on the same simulated students. With no options: the paper's protocol."""
 
 import argparse
+from pathlib import Path
+from typing import Any
 
 import teachenv
 from teachenv.cli import options as shared
+from teachenv.support.errors import InputError
 from teachenv.support.storage import dated_folder, require_unused
 from teachenv.support.terminal import printable
 
@@ -17,17 +20,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the teacher that differences are taken from (default: greedy-multi, or greedy for "
         "a deck, or else the first)",
     )
-    shared.add_sample(parser, runs=100, students=500, tuning_runs=1000)
+    parser.add_argument(
+        "--refits",
+        action="store_true",
+        help="repeat the comparison on each bootstrap refit in the scenario's folder",
+    )
+    shared.add_sample(parser, runs=100, students=500, tuning_runs=None)
 
 
 def run(options: argparse.Namespace) -> None:
-    from teachenv.report.console import print_results
+    from teachenv.report.console import print_refits, print_results
+    from teachenv.support.tables import write_csv
 
     scenario = shared.read_scenario(options)
     out = require_unused(options.out or dated_folder("results", scenario.name))
-    results = teachenv.evaluate(
-        options.teachers, scenario, baseline=options.baseline, **shared.read_sample(options)
-    )
+    refits = _read_refits(options.scenario) if options.refits else []
+    settings = {"baseline": options.baseline} | shared.read_sample(options)
+    results = teachenv.evaluate(options.teachers, scenario, **settings)
     print_results(results)
     results.save(out)
+    if refits:
+        table = teachenv.evaluate_refits(options.teachers, scenario, refits, **settings)
+        write_csv(out / "refits.csv", table)
+        print_refits(table)
     print(f"Saved in {printable(out)}")
+
+
+def _read_refits(scenario: str | None) -> list[dict[str, Any]]:
+    if scenario is None or not (Path(scenario) / "refits").is_dir():
+        raise InputError("--refits needs a --scenario folder from `teachenv fit --refits N`.")
+    return teachenv.Fit.load(scenario).refits

@@ -25,7 +25,7 @@ def add_scenario(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scenario",
         metavar="NAME|PATH",
-        help="standard (the default), atypical, flashcards, or a TOML file",
+        help="standard (the default), atypical, flashcards, a TOML file, or a folder from fit",
     )
     parser.add_argument(
         "--set",
@@ -48,7 +48,9 @@ def add_teachers(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
-def add_sample(parser: argparse.ArgumentParser, runs: int, students: int, tuning_runs: int) -> None:
+def add_sample(
+    parser: argparse.ArgumentParser, runs: int, students: int, tuning_runs: int | None
+) -> None:
     for flag, default, text in (
         ("--runs", runs, "curricula"),
         ("--students", students, "students in each run"),
@@ -60,8 +62,9 @@ def add_sample(parser: argparse.ArgumentParser, runs: int, students: int, tuning
         ("--seed", 0, "fixes every curriculum and student"),
         ("--jobs", 1, "processes, or -1 for every core; changes no number"),
     ):
+        shown = "runs x students, within 25 to 1000" if default is None else default
         parser.add_argument(
-            flag, type=count, default=default, metavar="N", help=f"{text} (default: {default})"
+            flag, type=count, default=default, metavar="N", help=f"{text} (default: {shown})"
         )
     parser.add_argument("--out", metavar="DIR", help="a new folder (default: one under results/)")
     add_quiet(parser)

@@ -9,7 +9,7 @@ import numpy as np
 from teachenv.envs.episodes import action_space
 from teachenv.envs.observations import Observer
 from teachenv.scenarios.scenario import Scenario
-from teachenv.simulation.actions import KINDS, make_actions
+from teachenv.simulation.actions import KINDS, Actions, make_actions
 from teachenv.simulation.view import KNOWLEDGE_LEVELS, View, simulation_behind
 from teachenv.support.errors import InputError
 from teachenv.teachers.protocol import Teacher
@@ -22,18 +22,29 @@ def recipe_for(spec: Any, scenario: Scenario) -> Recipe:
     return read_spec(ModelTeacher(spec, scenario) if is_model else spec)
 
 
+def ready_teacher(spec: Any, scenario: Scenario) -> tuple[Teacher, Actions]:
+    """A teacher with the settings given and no tuning, checked against the scenario."""
+    recipe = recipe_for(spec, scenario)
+    teacher = recipe.build(recipe.settings)
+    teacher.check(scenario)
+    return teacher, make_actions(teacher.actions, scenario)
+
+
 class ModelTeacher(Teacher):
     """Its kind of action and its knowledge are those of the environment with its spaces."""
 
     def __init__(self, model: Any, scenario: Scenario) -> None:
-        self.actions, self.knowledge, self._observer = _matching_environment(model, scenario)
+        self.actions, self.knowledge = _matching_environment(model, scenario)
         self._predict = getattr(model, "policy", model).predict
         self._takes_masks = "action_masks" in inspect.signature(self._predict).parameters
         self._normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
         self._state: Any = None
 
     def reset(self, view: View) -> None:
-        self._observer.start(simulation_behind(view))
+        simulation = simulation_behind(view)
+        scenario = simulation.scenario
+        self._observer = Observer(scenario, make_actions(self.actions, scenario), self.knowledge)
+        self._observer.start(simulation)
         self._state = None
 
     def act(self, view: View) -> Any:
@@ -50,7 +61,7 @@ class ModelTeacher(Teacher):
         return actions
 
 
-def _matching_environment(model: Any, scenario: Scenario) -> tuple[str, str, Observer]:
+def _matching_environment(model: Any, scenario: Scenario) -> tuple[str, str]:
     for kind, knowledge in product(KINDS, KNOWLEDGE_LEVELS):
         try:
             actions = make_actions(kind, scenario)
@@ -59,7 +70,7 @@ def _matching_environment(model: Any, scenario: Scenario) -> tuple[str, str, Obs
         observer = Observer(scenario, actions, knowledge)
         same_shape = model.observation_space.shape == observer.space.shape
         if same_shape and model.action_space == action_space(actions):
-            return kind, knowledge, observer
+            return kind, knowledge
     raise InputError(
         f"This {type(model).__name__} has observations of shape {model.observation_space.shape} "
         f"and actions {model.action_space}, which fit no environment of this scenario. "

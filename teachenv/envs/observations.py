@@ -102,7 +102,7 @@ class Observer:
         self.size = self.layout.mask_part.stop
         self.actions = actions
         self._calendar_features = _calendar_features(scenario.calendar, scenario.objective)
-        self._log1p = np.log1p(np.arange(scenario.steps + 2))
+        self._log1p = np.log1p(np.arange(scenario.calendar.most_attempts + 1))
 
     @property
     def space(self) -> Space[Any]:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from teachenv.envs.episodes import Episodes
-from teachenv.envs.model_teacher import recipe_for
-from teachenv.simulation.actions import SkillSetActions, SubsetActions, make_actions
+from teachenv.envs.model_teacher import ready_teacher
+from teachenv.simulation.actions import SkillSetActions, SubsetActions
 from teachenv.support.arrays import Array
 from teachenv.support.errors import InputError
 from teachenv.teachers.protocol import Lesson
@@ -24,10 +24,7 @@ class Policy:
             raise InputError("A Policy needs a teachenv environment from gym.make or make_vec.")
         self._episodes = episodes
         self._is_vector = hasattr(env.unwrapped, "num_envs")
-        recipe = recipe_for(teacher, episodes.scenario)
-        self._teacher = recipe.build(recipe.settings)
-        self._teacher.check(episodes.scenario)
-        self._own_actions = make_actions(self._teacher.actions, episodes.scenario)
+        self._teacher, self._own_actions = ready_teacher(teacher, episodes.scenario)
         self._lesson: Lesson | None = None
         if self._teacher.knowledge == "full" and episodes.observer.knowledge != "full":
             raise InputError(

@@ -57,7 +57,7 @@ def evaluate(
     students: int = 500,
     seed: int = 0,
     baseline: str | None = None,
-    tuning_runs: int = 1000,
+    tuning_runs: int | None = None,
     jobs: int = 1,
     batch_size: int = BATCH_SIZE,
     progress: bool = False,
@@ -66,7 +66,8 @@ def evaluate(
 
     `teachers` is a list of specs, Teachers, functions and Stable-Baselines3 models, or a
     mapping from labels to those. Settings with several values are first chosen on
-    `tuning_runs` other curricula. `baseline` is the label that differences are taken from.
+    `tuning_runs` other curricula (by default runs x students, kept within 25 to 1,000).
+    `baseline` is the label that differences are taken from.
     `jobs` (-1 for every core) and `batch_size` change no number.
     """
     scenario = Scenario.load(scenario)
@@ -77,6 +78,8 @@ def evaluate(
         whole_number("seed", seed, 0, MAX_SEED),
         Stream.EVALUATION,
     )
+    if tuning_runs is None:
+        tuning_runs = min(max(sample.runs * sample.students, 25), 1000)
     tuning_sample = sample._replace(
         runs=whole_number("tuning_runs", tuning_runs, 1, MAX_RUNS),
         students=TUNING_STUDENTS,

@@ -55,9 +55,9 @@ def score(
     totals = Scores(np.zeros(shape), np.zeros(shape), np.zeros(shape[:2], np.int64))
     results = Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)(
         delayed(_score_batch)(teachers, sample, runs, students)
-        for runs, students in _batches(sample, batch_size)
+        for runs, students in batches(sample, batch_size)
     )
-    for (runs, students), sums in zip(_batches(sample, batch_size), results, strict=True):
+    for (runs, students), sums in zip(batches(sample, batch_size), results, strict=True):
         for total, part in zip(totals, sums, strict=True):
             total[:, runs.start : runs.stop] += part
         advance(len(runs) * len(students))
@@ -81,7 +81,7 @@ def teach(teacher: Teacher, cohort: Cohort, actions: Actions) -> tuple[Simulatio
     return simulation, infeasible
 
 
-def _batches(sample: Sample, batch_size: int) -> Iterator[tuple[range, range]]:
+def batches(sample: Sample, batch_size: int = BATCH_SIZE) -> Iterator[tuple[range, range]]:
     """A run's students are summed in blocks set by the scenario alone, so sums round alike."""
     student_bytes = bytes_per_student(sample.scenario)
     block = max(1, min(sample.students, _STUDENTS_IN_BLOCK, _BATCH_BYTES // student_bytes))

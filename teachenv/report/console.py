@@ -5,12 +5,14 @@ from typing import Any
 
 import pandas as pd
 from rich import box
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from teachenv.evaluation.results import Results
 from teachenv.evaluation.robustness import Robustness
+from teachenv.fitting.fit import Fit
 from teachenv.support.terminal import printable
 
 
@@ -62,6 +64,51 @@ def print_robustness(robustness: Robustness) -> None:
         f"history-only teacher, on the same students.\n± is a 95% interval over "
         f"{results.record['runs']:,} runs. Settings such as theta were tuned for each column."
     )
+
+
+def print_fit(fit: Fit) -> None:
+    record = fit.record
+    kind = record["model"] + ("" if record["constrained"] else ", unconstrained")
+    names = {
+        "no_time": "the same without time",
+        "no_memory": "no memory (ability and difficulty)",
+        "constant": "a constant",
+    }
+    scores = {kind: record} | {names[key]: value for key, value in record["baselines"].items()}
+    rows = [
+        {
+            "model": name,
+            "AUC": "" if score["auc"] is None else f"{score['auc']:.3f}",
+            "log loss": f"{score['log_loss']:.4f}",
+        }
+        for name, score in scores.items()
+    ]
+    console = _console()
+    console.print(f"\nOn {record['held_out_answers']:,} held-out answers ({record['held_out']}):")
+    console.print(_table(rows, text_columns=1))
+    for warning in record["warnings"]:
+        console.print(f"Warning: {warning}")
+
+
+def print_refits(table: pd.DataFrame) -> None:
+    rows = [
+        {
+            "diff over refits": teacher,
+            "mean": f"{diffs.mean():+.4f}",
+            "lowest": f"{diffs.min():+.4f}",
+            "highest": f"{diffs.max():+.4f}",
+            "ahead in": f"{(diffs > 0).sum()} of {len(diffs)}",
+        }
+        for teacher, diffs in table.groupby("teacher", sort=False)["diff"]
+    ]
+    _console().print(_table(rows, text_columns=1))
+
+
+def table_text(table: pd.DataFrame) -> str:
+    """Plain padding: rich takes seconds over thousands of rows."""
+    rows = [[printable(cell) for cell in row] for row in [table.columns, *table.to_numpy()]]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return "".join("  ".join(map(set_cell_size, row, widths)).rstrip() + "\n" for row in rows)
 
 
 def _console() -> Console:

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import count, islice
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainValidator
 
-from teachenv.scenarios.settings import OneOrMore, Settings, Whole
+from teachenv.scenarios.settings import OneOrMore, Real, Settings, Whole
 from teachenv.support.arrays import Counts, Floats, Ints
 from teachenv.support.errors import InputError
 
 WEEK = 7.0
+SECONDS_IN_DAY = 86_400
 MAX_DAY = 36_500
 MAX_DATES = 10_000
 MAX_REVIEWS = 100_000
@@ -33,8 +34,11 @@ class Calendar:
     introduction_days: Floats  # (K,)
     review_days: Floats  # (steps,) the day of each decision
     readings: dict[str, Floats]  # for each metric, the days that it averages
-    #: A deck has no introductions, and is read before each day's review instead of after.
+    #: A deck is read before each day's review instead of after.
     is_deck: bool = False
+    introductions_are_attempts: bool = True
+    #: The day of each event in a real learner's history, when the calendar continues one.
+    earlier_days: tuple[float, ...] = ()
 
     def days_after_review(self, days: Floats, day: float) -> Floats:
         """Those of some reading days on which a review given on `day` counts."""
@@ -59,26 +63,31 @@ class Calendar:
     @cached_property
     def practice_days(self) -> Floats:
         """The days with an introduction or a review."""
-        return np.union1d(self.introduction_days, self.review_days)
+        return np.unique(
+            np.concatenate([self.introduction_days, self.review_days, self.earlier_days])
+        )
+
+    @property
+    def most_attempts(self) -> int:
+        return self.steps + len(self.earlier_days) + 1
 
     @cached_property
     def agenda(self) -> list[Occasion]:
         """What happens on each practice day."""
-        days = self.practice_days
-        if self.is_deck:
-            readings = np.split(self.reading_days, self.reading_days.searchsorted(days, "right"))
-            return [
-                Occasion(day, before, np.empty(0, np.int32), int(day))
-                for day, before in zip(days.tolist(), readings, strict=False)
-            ]
+        days = np.union1d(self.introduction_days, self.review_days)
         steps_by_end = self.review_days.searchsorted(days, side="right").tolist()
-        readings = np.split(self.reading_days, self.reading_days.searchsorted(days))
+        due = self.reading_days.searchsorted(days, "right" if self.is_deck else "left")
         return [
-            Occasion(
-                day, before, np.flatnonzero(self.introduction_days == day).astype(np.int32), end
+            Occasion(day, before, self._attempted_on(day), end)
+            for day, before, end in zip(
+                days.tolist(), np.split(self.reading_days, due), steps_by_end, strict=False
             )
-            for day, before, end in zip(days.tolist(), readings, steps_by_end, strict=False)
         ]
+
+    def _attempted_on(self, day: float) -> Counts:
+        if not self.introductions_are_attempts:
+            return np.empty(0, np.int32)
+        return np.flatnonzero(self.introduction_days == day).astype(np.int32)
 
 
 def _parse_date(value: Any) -> date:
@@ -110,18 +119,28 @@ Reviews = Annotated[Whole, Field(ge=0, le=MAX_REVIEWS)]
 Sitting = Annotated[tuple[Day, Reviews], BeforeValidator(_pair)]
 
 
-class CalendarSettings(Settings):
+class Clock(Settings):
+    """Where day 0 lies in a log: on a date or, in a log without dates, at a number of seconds."""
+
+    start_date: Annotated[Any, PlainValidator(_parse_date)] = None
+    start_time: Real | None = None
+
+    alternatives: ClassVar[tuple[tuple[str, str], ...]] = (("start_date", "start_time"),)
+
+
+class CalendarSettings(Clock):
     reviews_per_week: Reviews = 3
     retention_weeks: Annotated[Whole, Field(ge=1, le=1_000)] = 6
     holiday_weeks: OneOrMore[Annotated[Whole, Field(ge=0, le=MAX_DAY // 7)]] | None = None
-    start_date: Annotated[Any, PlainValidator(_parse_date)] = None
     introduction_days: Days | None = None
+    introductions_are_attempts: bool = True
     sittings: Annotated[list[Sitting], Field(max_length=MAX_DATES)] | None = None
     learning_days: Days | None = None
     test_days: Days | None = None
     exam_day: Day | None = None
 
     alternatives = (
+        *Clock.alternatives,
         ("sittings", "reviews_per_week"),
         ("test_days", "retention_weeks"),
         ("exam_day", "retention_weeks"),
@@ -147,6 +166,7 @@ class CalendarSettings(Settings):
             introduction_days=introductions,
             review_days=np.sort(np.repeat(sitting_days, reviews)),
             readings={"acp_l": np.unique(learning), "acp_r": np.unique(tests)},
+            introductions_are_attempts=self.introductions_are_attempts,
         )
 
     def _introductions(self, skills: int) -> Floats:

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from teachenv.scenarios.settings import OneOrMore, Settings, Whole
+from teachenv.scenarios.settings import Names, OneOrMore, Settings, Whole
 from teachenv.support.arrays import Bits, Counts, Floats
 from teachenv.support.compiled import kernel
 from teachenv.support.randomness import Purpose, uniforms
@@ -27,6 +27,8 @@ class CurriculumSettings(Settings):
         ]
         | None
     ) = None
+    skill_names: Names | None = None
+    item_names: Names | None = None
 
     alternatives = (("item_skills", "items_per_skill"), ("item_skills", "max_extra_skills"))
 

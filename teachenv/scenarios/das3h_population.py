@@ -70,6 +70,11 @@ class Das3hPopulation(Settings):
     def keys(self) -> list[str]:
         return list(type(self).model_fields)
 
+    @property
+    def keys_by_skill(self) -> list[str]:
+        ranks = {"easiness": 1, "win_weights": 2, "attempt_weights": 2}
+        return [key for key in ranks if np.ndim(getattr(self, key).written()) == ranks[key]]
+
     def bytes_per_skill(self, calendar: Calendar) -> int:
         return 16 * (len(calendar.practice_days) + len(calendar.reading_days)) + 200
 
@@ -116,9 +121,9 @@ class Das3hPopulation(Settings):
             self.difficulty.draw(difficulty_keys, Purpose.DIFFICULTY, (items,)),
         )
 
-    def prior(self, truth: Students) -> Students:
+    def prior(self, truth: Students, trusting: bool = False) -> Students:
         def believed(name: str, true_values: Floats) -> Floats:
-            if name in (self.known or ()):
+            if name in (self.known or ()) or (trusting and isinstance(getattr(self, name), Fixed)):
                 return true_values
             return np.full(true_values.shape, self._mean(name))
 
@@ -156,4 +161,4 @@ def _students(parameters: Das3hParameters, item_difficulty: Floats) -> Students:
 
 
 def _memory(parameters: Das3hParameters, calendar: Calendar) -> Memory:
-    return Das3h(parameters, len(calendar.practice_days), calendar.steps + 1)
+    return Das3h(parameters, len(calendar.practice_days), calendar.most_attempts)

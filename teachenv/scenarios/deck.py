@@ -6,19 +6,29 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from teachenv.scenarios.calendar import MAX_REVIEWS, Calendar
-from teachenv.scenarios.settings import Settings, Whole
+from teachenv.scenarios.calendar import MAX_REVIEWS, Calendar, Clock
+from teachenv.scenarios.settings import Names, Real, Whole
 from teachenv.support.arrays import Bits, Counts
 
 MAX_CARDS = 100_000
 
 
-class DeckSettings(Settings):
-    """Both the curriculum and the calendar. To the student models, a step is a day."""
+class DeckSettings(Clock):
+    """Both the curriculum and the calendar."""
 
     cards: Annotated[Whole, Field(ge=1, le=MAX_CARDS)]
     steps: Annotated[Whole, Field(ge=0, le=MAX_REVIEWS)] = 60
     final_delay: Annotated[Whole, Field(ge=1, le=MAX_REVIEWS)] = 10
+    days_per_step: Annotated[Real, Field(ge=1e-6, le=365)] = 1.0
+    card_names: Names | None = None
+
+    @property
+    def skill_names(self) -> list[str] | None:
+        return self.card_names
+
+    @property
+    def item_names(self) -> list[str] | None:
+        return self.card_names
 
     @property
     def skill_count(self) -> int:
@@ -43,10 +53,11 @@ class DeckSettings(Settings):
         steps = np.arange(1.0, self.steps + 1)
         return Calendar(
             introduction_days=np.zeros(skills),
-            review_days=steps,
+            review_days=self.days_per_step * steps,
             readings={
-                "mean_recall": steps + 1 if self.steps else np.ones(1),
-                "final_recall": np.array([float(self.steps + self.final_delay)]),
+                "mean_recall": self.days_per_step * (steps + 1 if self.steps else np.ones(1)),
+                "final_recall": np.array([self.days_per_step * (self.steps + self.final_delay)]),
             },
             is_deck=True,
+            introductions_are_attempts=False,
         )

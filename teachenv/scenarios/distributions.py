@@ -41,6 +41,14 @@ class Distribution:
             return (self.first + self.second) / 2
         return self.first if self.family == "normal" else math.exp(self.first + self.second**2 / 2)
 
+    @property
+    def variance(self) -> float:
+        if self.family == "uniform":
+            return (self.second - self.first) ** 2 / 12
+        return (
+            self.second**2 if self.family == "normal" else self.mean**2 * math.expm1(self.second**2)
+        )
+
     def draw(self, keys: Bits, purpose: Purpose, shape: tuple[int, ...]) -> Floats:
         """(keys, *shape) independent draws."""
         draws = uniforms(keys, purpose, math.prod(shape)).reshape(len(keys), *shape)

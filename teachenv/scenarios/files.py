@@ -1,5 +1,6 @@
 """Scenario files: TOML, with the same keys as `--set`."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from teachenv.support.storage import check_version
 FORMAT_VERSION = 1
 FILE_NAME = "scenario.toml"
 MAX_BYTES = 64 * 2**20
+_LONG_LINE = 100
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -43,4 +45,14 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def format_settings(settings: Mapping[str, Any]) -> str:
-    return tomli_w.dumps({"format_version": FORMAT_VERSION, **settings})
+    """Long values come last, so that what people edit is on the first screen."""
+    lines = [_line(key, value) for key, value in settings.items()]
+    lines.sort(key=lambda line: len(line) if len(line) > _LONG_LINE else 0)
+    return "".join([_line("format_version", FORMAT_VERSION), *lines])
+
+
+def _line(key: str, value: Any) -> str:
+    # Python writes lists of numbers as TOML does, and without a line for each.
+    if isinstance(value, list) and re.fullmatch(r"[][\d\s,.+\-einf]*", text := repr(value)):
+        return f"{key} = {text}\n"
+    return tomli_w.dumps({key: value})

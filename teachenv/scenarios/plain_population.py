@@ -64,6 +64,10 @@ class PlainPopulation:
     def skill_parameter_names(self) -> list[str]:
         return list(self._parameters)
 
+    @property
+    def keys_by_skill(self) -> list[str]:
+        return [key for key, value in self._parameters.items() if np.ndim(value.written()) == 1]
+
     def written(self) -> dict[str, Any]:
         written = {key: parameter.written() for key, parameter in self._parameters.items()}
         if self._types is not None:
@@ -95,11 +99,12 @@ class PlainPopulation:
         drawn_values = Drawn(self.model, values, (len(students), skills))
         return Students(drawn_values, _memory, np.zeros((1, items)), np.zeros(len(students)))
 
-    def prior(self, truth: Students) -> Students:
+    def prior(self, truth: Students, trusting: bool = False) -> Students:
         model, values, shape = truth.parameters
+        fixed = [key for key, value in self._parameters.items() if isinstance(value, Fixed)]
+        known = self._known + fixed * trusting
         believed = {
-            key: values[key] if key in self._known else np.full(shape, self._mean(key))
-            for key in values
+            key: values[key] if key in known else np.full(shape, self._mean(key)) for key in values
         }
         return Students(
             Drawn(model, believed, shape), _memory, truth.item_difficulty, truth.mean_difficulty

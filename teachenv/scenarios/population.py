@@ -28,6 +28,10 @@ class Population(Protocol):
         """The scenario keys that belong to it."""
 
     @property
+    def keys_by_skill(self) -> list[str]:
+        """Those of its keys that now hold a list with an entry for each skill."""
+
+    @property
     def skill_parameter_names(self) -> list[str]: ...
 
     @property
@@ -43,5 +47,8 @@ class Population(Protocol):
 
     def draw(self, runs: Bits, students: Bits, run: Ints, skills: int, items: int) -> Students: ...
 
-    def prior(self, truth: Students) -> Students:
-        """What a tutor believes: population means, except for the parameters in `known`."""
+    def prior(self, truth: Students, trusting: bool = False) -> Students:
+        """What a tutor believes: population means, except for the parameters in `known`.
+
+        If `trusting`, the scenario is itself the tutor's model, so its fixed values are known.
+        """

@@ -1,6 +1,7 @@
 """The Scenario: everything that defines a teaching problem."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from teachenv.scenarios import files, student_kinds
-from teachenv.scenarios.calendar import CalendarSettings
+from teachenv.scenarios.alignment import aligned_parameters
+from teachenv.scenarios.calendar import SECONDS_IN_DAY, Calendar, CalendarSettings
 from teachenv.scenarios.curriculum import CurriculumSettings
 from teachenv.scenarios.deck import DeckSettings
 from teachenv.scenarios.plain_population import TYPED_PARAMETERS
@@ -60,6 +62,10 @@ class Scenario:
             student_kinds.resolve(self.rules.belief)
         if max(map(max, self.rules.related_skills or ()), default=0) >= self.skills:
             raise InputError(f"related_skills must name skills from 0 to {self.skills - 1}.")
+        named = (self.curriculum.skill_names, self.skills), (self.curriculum.item_names, self.items)
+        for names, count in named:
+            if names is not None and len(names) != count:
+                raise InputError(f"A list of names has {len(names)} of them. Give {count}.")
 
     def _check_keys(self, given: Mapping[str, Any], keys: list[str]) -> None:
         for key in given:
@@ -125,9 +131,20 @@ class Scenario:
             settings = {key: settings[key] for key in settings if key not in self.population.keys}
         return Scenario(**_overridden(settings, changes))
 
-    def population_of(self, student: str) -> Population:
-        """A kind of student with its preset parameters, for a teacher that believes in it."""
-        name, preset = student_kinds.resolve(student)
+    def continued(self, calendar: Calendar) -> "Scenario":
+        """For advice to one learner: their own calendar, and no chance in answers or attendance."""
+        twin = object.__new__(Scenario)
+        vars(twin).update(vars(self), calendar=calendar)
+        twin.rules = Rules(objective=self.objective, belief=self.rules.belief)
+        self.population.check(self.skills, self.items, calendar)
+        return twin
+
+    def population_of(self, student: "str | Scenario") -> Population:
+        """A kind's preset, or a fitted scenario's students, for a teacher that believes in it."""
+        if isinstance(student, Scenario):
+            name, preset = student.student, aligned_parameters(student, self)
+        else:
+            name, preset = student_kinds.resolve(student)
         population = student_kinds.make_population(name, preset, self.is_deck)
         population.check(self.skills, self.items, self.calendar)
         return population
@@ -161,6 +178,26 @@ class Scenario:
     def items(self) -> int:
         return self.curriculum.item_count
 
+    @cached_property
+    def skill_names(self) -> list[str]:
+        return self.curriculum.skill_names or list(map(str, range(self.skills)))
+
+    @cached_property
+    def item_names(self) -> list[str]:
+        return self.curriculum.item_names or list(map(str, range(self.items)))
+
+    @property
+    def has_dates(self) -> bool:
+        return self._calendar_settings.start_date is not None
+
+    @property
+    def start_time(self) -> float:
+        """Day 0 in a log's seconds, which count from 1970 if it has dates."""
+        clock = self._calendar_settings
+        if clock.start_date is None:
+            return clock.start_time or 0.0
+        return float((clock.start_date - date(1970, 1, 1)).days * SECONDS_IN_DAY)
+
     @property
     def steps(self) -> int:
         """The number of reviews that a teacher decides."""
@@ -176,7 +213,11 @@ class Scenario:
         return next((name for name in PRESETS if self == Scenario.load(name)), "custom")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Scenario) and self.settings == other.settings
+        return (
+            isinstance(other, Scenario)
+            and hash(self) == hash(other)  # Spares writing out a large course.
+            and self.settings == other.settings
+        )
 
     def __hash__(self) -> int:
         return hash((self.skills, self.items, self.steps))

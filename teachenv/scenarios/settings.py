@@ -1,9 +1,10 @@
 """The base of each group of scenario settings: validation, and its error messages."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from teachenv.support.errors import InputError
 
@@ -24,6 +25,13 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+def _distinct(names: list[str]) -> list[str]:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"{repeated[0]!r} is there twice; give each a name of its own")
+    return names
+
+
+Names = Annotated[list[Annotated[str, BeforeValidator(str)]], AfterValidator(_distinct)]
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Real = Annotated[float, BeforeValidator(_not_a_flag)]
 Word = Annotated[_Item, BeforeValidator(_lower_case)]

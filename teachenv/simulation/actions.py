@@ -106,7 +106,7 @@ def _list_subsets(scenario: Scenario) -> list[tuple[int, ...]]:
     """Sets of skills, smallest first and then in dictionary order."""
     curriculum, calendar = scenario.curriculum, scenario.calendar
     if curriculum.fixed_q_matrix is not None:
-        rows = np.unique(curriculum.fixed_q_matrix[0], axis=0).tolist()
+        rows = set(map(tuple, curriculum.fixed_q_matrix[0].tolist()))
         found = {tuple(skill for skill in row if skill >= 0) for row in rows}
         # Single skills are listed too, so that the one-skill heuristics can be expressed.
         found |= {(skill,) for skills in found for skill in skills}

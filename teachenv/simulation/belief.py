@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.forecast import FAILURE_GAIN, RETENTION, WIN_GAIN, Forecast
 from teachenv.simulation.simulation import Simulation
 from teachenv.students.memory import Memory
@@ -21,7 +22,7 @@ class Belief:
         simulation: Simulation,
         knowledge: str,
         difficulty: Floats | None = None,
-        kind: str | None = None,
+        kind: str | Scenario | None = None,
     ) -> None:
         cohort = simulation.cohort
         self._simulation = simulation

@@ -24,13 +24,13 @@ class Cohort:
             runs, self.keys, self.run, scenario.skills, scenario.items
         )
         self._runs = runs
-        self._priors: dict[str | None, Students] = {}
+        self._priors: dict[str | Scenario | None, Students] = {}
         self.bank = (Deck if scenario.is_deck else ItemBank)(
             scenario.curriculum.draw_q_matrix(runs), self.run, scenario.calendar.introduction_days
         )
         self.acp_difficulty = np.full(self.size, scenario.population.acp_difficulty)
 
-    def prior(self, belief: str | None = None) -> Students:
+    def prior(self, belief: str | Scenario | None = None) -> Students:
         """What a tutor assumes, taking the students for a kind (by default, the scenario's)."""
         scenario = self.scenario
         belief = belief or scenario.rules.belief
@@ -41,7 +41,7 @@ class Cohort:
                 students = population.draw(
                     self._runs, self.keys, self.run, scenario.skills, scenario.items
                 )
-            self._priors[belief] = population.prior(students)
+            self._priors[belief] = population.prior(students, isinstance(belief, Scenario))
         return self._priors[belief]
 
     @cached_property
@@ -66,6 +66,7 @@ def bytes_per_student(scenario: Scenario) -> int:
     return (
         scenario.skills * scenario.population.bytes_per_skill(scenario.calendar)
         + scenario.steps * per_step
+        + 64 * scenario.items
     )
 
 

@@ -7,6 +7,9 @@ import numpy as np
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 from teachenv.support.compiled import kernel
 
+#: In a log, a row with this item is a lesson: an attempt without a win, and not an answer.
+INTRODUCTION = "introduction"
+
 
 class Event(NamedTuple):
     """One answer of each student, or the introduction of skills."""
@@ -16,6 +19,13 @@ class Event(NamedTuple):
     correct: Flags  # (B,)
     items: Ints | None  # (B,) -1 where the review was spent on nothing; None at an introduction
     practised: Counts  # (B, n) `skills` and any spillover, which no tutor sees
+
+
+class Past(NamedTuple):
+    """Where a simulation starts when it continues a real learner's history."""
+
+    events: list[Event]  # in order of time, with every introduction so far
+    step: int  # the review of the calendar that comes next
 
 
 class Tally:

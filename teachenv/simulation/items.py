@@ -81,7 +81,7 @@ def _index(item_skills: Counts, introduction_days: Floats) -> tuple[Bits, Floats
     skill_ready = np.full((banks, len(introduction_days)), np.inf)
     for c in range(banks):
         for j in range(items):
-            day = 0.0
+            day = -np.inf
             for m in range(width):
                 if item_skills[c, j, m] >= 0:
                     day = max(day, introduction_days[item_skills[c, j, m]])

@@ -6,7 +6,7 @@ import numpy as np
 
 from teachenv.simulation.attendance import Attendance
 from teachenv.simulation.cohort import Cohort
-from teachenv.simulation.history import Event, Tally
+from teachenv.simulation.history import Event, Past, Tally
 from teachenv.simulation.spillover import with_spillover
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 from teachenv.support.compiled import kernel
@@ -22,7 +22,7 @@ class Answers(NamedTuple):
 class Simulation:
     """One pass of a cohort through the calendar. All students take each step together."""
 
-    def __init__(self, cohort: Cohort) -> None:
+    def __init__(self, cohort: Cohort, past: Past | None = None) -> None:
         self.cohort = cohort
         self.scenario = cohort.scenario
         self.calendar = cohort.scenario.calendar
@@ -39,16 +39,22 @@ class Simulation:
         self._tally: Tally | None = None
         self.attendance = Attendance(cohort) if self.scenario.rules.limits_attendance else None
         self._has_spillover = self.scenario.rules.spillover > 0
+        if past:
+            self._continue_from(past)
         self._run_to_next_review()
 
-    def review(self, items: Ints) -> Answers:
-        """Show each student a feasible item, or nothing (-1), and move to the next decision."""
+    def review(self, items: Ints, correct: Flags | None = None) -> Answers:
+        """Show each student a feasible item, or nothing (-1), and move to the next decision.
+
+        `correct` gives the answers of real people, in place of simulated ones.
+        """
         cohort, attendance = self.cohort, self.attendance
         if attendance:
             items = np.where(attendance.active, items, -1)
         skills, difficulty = cohort.bank.describe(items, cohort.truth.item_difficulty, cohort.run)
         p_correct = self.memory.p_correct(skills, difficulty)
-        correct = p_correct > cohort.answer_thresholds[self.step]
+        if correct is None:
+            correct = p_correct > cohort.answer_thresholds[self.step]
         practised = skills
         if self._has_spillover:
             practised = with_spillover(cohort, skills, self.day, self.step)
@@ -84,6 +90,18 @@ class Simulation:
     def _record(self, event: Event) -> None:
         self.memory.practise(event.practised, event.correct)
         self.history.append(event)
+
+    def _continue_from(self, past: Past) -> None:
+        """Readings before the present are skipped, so `metrics` no longer applies."""
+        for event in past.events:
+            self.memory.advance(event.day)
+            self._record(event)
+        self.step, day = past.step, self.calendar.review_days[past.step]
+        today, *later = (occasion for occasion in self._agenda if occasion.day >= day)
+        bare = today._replace(readings_due=today.readings_due[:0], new_skills=today.new_skills[:0])
+        self._agenda = iter([bare, *later])
+        days = self.calendar.reading_days
+        self._readings_taken = len(days) - len(self.calendar.days_after_review(days, day))
 
     def _run_to_next_review(self) -> None:
         for day, readings_due, new_skills, steps_by_end in self._agenda:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.actions import Actions, SubsetActions
 from teachenv.simulation.belief import Belief
 from teachenv.simulation.menus import Menu
@@ -22,7 +23,11 @@ class View:
     """
 
     def __init__(
-        self, simulation: Simulation, actions: Actions, knowledge: str, belief: str | None = None
+        self,
+        simulation: Simulation,
+        actions: Actions,
+        knowledge: str,
+        belief: str | Scenario | None = None,
     ) -> None:
         self._simulation = simulation
         self._actions = actions
@@ -54,6 +59,10 @@ class View:
     def objective_days(self) -> Floats:
         """(T,) the days over which the objective averages recall."""
         return read_only(self._simulation.calendar.readings[self._simulation.scenario.objective])
+
+    @property
+    def introductions_are_attempts(self) -> bool:
+        return self._simulation.calendar.introductions_are_attempts
 
     @property
     def answers_are_drawn(self) -> bool:

@@ -163,6 +163,25 @@ def _trace(
 
 
 @kernel
+def counts_before(starts_history: Flags, days: Floats, correct: Flags, windows: Floats) -> Counts:
+    """(E, W, 2) what each window held just before each of E logged answers, for fitting.
+
+    The answers are in order of time within each learner's history of a skill.
+    """
+    counts = np.empty((len(days), len(windows), 2), np.int32)
+    wins, starts = np.zeros(len(days) + 1, np.int32), np.empty(len(windows), np.int64)
+    first = 0
+    for e in range(len(days)):
+        first = e if starts_history[e] else first
+        _window_starts(windows, days[first:], e - first, days[e], starts)
+        for w in range(len(windows)):
+            counts[e, w, WIN] = wins[e] - wins[first + starts[w]]
+            counts[e, w, ATTEMPT] = e - first - starts[w]
+        wins[e + 1] = wins[e] + correct[e]
+    return counts
+
+
+@kernel
 def _refresh_strength(
     run: Ints, easiness: Floats, weights: Floats, windows: Floats, totals: Counts, days: Floats,
     used: int, log1p: Floats, day: float, starts: Ints, strength: Floats,

@@ -4,7 +4,7 @@ import numpy as np
 
 from teachenv.students.model import Parameters, StudentModel
 from teachenv.support.arrays import Flags, Floats
-from teachenv.support.errors import one_of
+from teachenv.support.errors import InputError, one_of
 
 # Half-lives of 2 ** 900 and 2 ** -900 days already mean "forever" and "at once".
 _LARGEST_EXPONENT = 900
@@ -22,11 +22,15 @@ class Hlr(StudentModel):
     skill_parameters = {"right_weight": "uniform(0.5, 1.5)", "wrong_weight": "uniform(0, 1)"}
     student_parameters = {"bias": "normal(2, 0.5)"}
 
-    def __init__(self, rule: str = "exponent") -> None:
+    def __init__(self, rule: str = "exponent", ceiling: float = 1.0) -> None:
+        """`ceiling` is the recall just after practice. People slip, so fits put it below 1."""
+        if not 0 < ceiling <= 1:
+            raise InputError(f"ceiling must be above 0 and at most 1, not {ceiling!r}.")
+        self.ceiling = ceiling
         self.rule = one_of("rule", str(rule).lower(), ("exponent", "additive"))
 
     def recall(self, state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
-        return np.exp(-elapsed * self._decay_rate(state, parameters))
+        return self.ceiling * np.exp(-elapsed * self._decay_rate(state, parameters))
 
     def practise(
         self, state: Floats, elapsed: Floats, correct: Flags, parameters: Parameters
@@ -39,11 +43,11 @@ class Hlr(StudentModel):
         self, state: Floats, elapsed: Floats, waits: Floats, parameters: Parameters
     ) -> Floats:
         gaps = np.diff(waits)
-        if len(gaps) == 0 or (gaps != gaps[0]).any():
+        if len(gaps) == 0 or np.abs(gaps / gaps[0] - 1).max() > 1e-7:
             return super().total_recall(state, elapsed, waits, parameters)
         rate = self._decay_rate(state, parameters)
         series = np.expm1(-rate * (gaps[0] * len(waits))) / np.expm1(-rate * gaps[0])
-        total: Floats = np.exp(-rate * (elapsed + waits[0])) * series
+        total: Floats = self.ceiling * np.exp(-rate * (elapsed + waits[0])) * series
         return total
 
     def _decay_rate(self, state: Floats, parameters: Parameters) -> Floats:

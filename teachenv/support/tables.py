@@ -1,5 +1,6 @@
 """CSV files in which text stays text."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -7,16 +8,25 @@ import pandas as pd
 from teachenv.support.errors import InputError
 from teachenv.support.storage import write_atomically
 
-_FORMULA_START = r"^(?=[=+\-@\t\r'])"
+_FORMULA_START = re.compile(r"^(?=[=+\-@\t\r'])")
 
 
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def as_text(cell: str) -> str:
+    """What a spreadsheet would run as a formula gets a leading apostrophe."""
+    return _FORMULA_START.sub("'", cell)
+
+
+def csv_text(table: pd.DataFrame) -> str:
     table = table.copy()
     for column in table:
         if pd.api.types.is_string_dtype(table[column]):
-            table[column] = table[column].str.replace(_FORMULA_START, "'", regex=True)
-    write_atomically(path, table.to_csv(index=False, lineterminator="\n"))
+            table[column] = table[column].map({cell: as_text(cell) for cell in set(table[column])})
+    # With this terminator, a carriage return inside a cell is quoted too.
+    return table.to_csv(index=False, lineterminator="\r\n")
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    write_atomically(path, csv_text(table))
 
 
 def read_csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:

@@ -21,8 +21,8 @@ class Teacher:
     actions: str = "priority"
     #: "history", or "full" to get the student's true parameters in `view.model`.
     knowledge: str = "history"
-    #: With history knowledge, the kind of student behind `view.model`; None for the scenario's.
-    belief: str | None = None
+    #: With history knowledge, a kind of student or a fitted scenario to put behind `view.model`.
+    belief: str | Scenario | None = None
     #: Values of constructor settings for `evaluate` to tune, where the spec leaves them open.
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {}
 

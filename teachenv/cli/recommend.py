@@ -1,0 +1,94 @@
+"""Say what each learner in a log should review next."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import teachenv
+from teachenv.cli import log_options
+from teachenv.cli.options import count, read_scenario
+from teachenv.support.errors import InputError
+from teachenv.support.terminal import printable
+
+FORMATS = ("table", "csv", "json")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    log_options.add_log(parser)
+    add = parser.add_argument
+    add(
+        "--scenario",
+        required=True,
+        metavar="DIR",
+        help="a folder from fit, or a scenario file with fixed items",
+    )
+    add(
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change the scenario",
+    )
+    add("--teacher", metavar="SPEC", help="default: greedy-multi, or greedy for a deck")
+    add(
+        "--at",
+        metavar="TIME",
+        help="a date or log time; later answers are not used (default: the last answer)",
+    )
+    add(
+        "--exam",
+        metavar="TIME",
+        help="when the learners are tested (default: the scenario's test days)",
+    )
+    add(
+        "--count", type=count, metavar="N", help="items for each learner (default: a usual sitting)"
+    )
+    add(
+        "--learners",
+        nargs="+",
+        metavar="NAME",
+        help="only these, who may be new (default: all in the log)",
+    )
+    add(
+        "--seed",
+        type=count,
+        default=0,
+        metavar="N",
+        help="picks among equally good items (default: 0)",
+    )
+    add(
+        "--format",
+        type=str.lower,
+        choices=FORMATS,
+        help="default: by the name of --out, or else a table",
+    )
+    add("--out", type=Path, metavar="FILE", help="a new .csv or .json file")
+
+
+def run(options: argparse.Namespace) -> None:
+    from teachenv.report.advice import format_advice
+    from teachenv.support.storage import write_atomically
+
+    out, style = options.out, options.format or "table"
+    if out is not None:
+        style = options.format or {".json": "json", ".txt": "table"}.get(out.suffix.lower(), "csv")
+        if out.exists():
+            raise InputError(f"{out} exists, and nothing is overwritten. Choose another name.")
+    advice = teachenv.recommend(
+        log_options.read_log(options, allow_empty=True, require_skills=False),
+        read_scenario(options),
+        options.teacher,
+        at=options.at,
+        exam=options.exam,
+        count=options.count,
+        learners=options.learners,
+        seed=options.seed,
+    )
+    for note in advice.attrs["notes"]:
+        print(printable(note), file=sys.stderr)
+    if out is None:
+        print(format_advice(advice, style), end="")
+    else:
+        write_atomically(out, format_advice(advice, style))
+        print(f"Saved in {printable(out)}")

@@ -1,0 +1,86 @@
+"""Study a deck in the terminal: a quiz, cards chosen by a teacher, and the quiz again."""
+
+import argparse
+import secrets
+from functools import partial
+from pathlib import Path
+
+from teachenv.cli.options import count
+from teachenv.support.assignments import parse_assignments
+from teachenv.support.errors import InputError, whole_number
+from teachenv.support.terminal import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("deck", metavar="DECK", type=Path, help="a table of cards: front, back")
+    add(
+        "--header", action="store_true", help="the first row names the columns, in words of its own"
+    )
+    add(
+        "--teacher",
+        default="greedy",
+        metavar="SPEC",
+        help="any flashcard teacher (default: greedy)",
+    )
+    add("--cards", type=count, default=15, metavar="N", help="drawn from the deck (default: 15)")
+    add(
+        "--steps",
+        type=count,
+        default=40,
+        metavar="T",
+        help="cards shown between the quizzes (default: 40)",
+    )
+    add(
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="the teacher's model, as in card_types=10,5",
+    )
+    add("--learner", default="me", metavar="NAME", help="as written in the log (default: me)")
+    add(
+        "--log",
+        type=Path,
+        default=Path("study-log.csv"),
+        metavar="FILE",
+        help="gains each answer (default: study-log.csv)",
+    )
+    add("--seed", type=count, metavar="N", help="fixes the cards and their order (default: random)")
+
+
+def run(options: argparse.Namespace) -> None:
+    from teachenv.study import AnswerLog, Card, Study, read_deck
+    from teachenv.support.randomness import MAX_SEED
+
+    deck = read_deck(options.deck, options.header)
+    settings = {"cards": options.cards, "steps": options.steps} | parse_assignments(options.set)
+    settings["cards"] = min(whole_number("cards", settings["cards"], 1, 100_000), len(deck))
+    seed = secrets.randbits(32) if options.seed is None else options.seed
+    study = Study(deck, options.teacher, settings, whole_number("seed", seed, 0, MAX_SEED))
+    log, name = AnswerLog(options.log, options.learner), printable(options.log)
+
+    def answer(card: Card, phase: str) -> bool:
+        try:
+            correct = card.accepts(input(f"{printable(card.front)}: "))
+        except EOFError:
+            raise InputError(f"The input ended. Your answers so far are in {name}.") from None
+        log.add(card, correct, phase)
+        if phase == "study":
+            print("  Right." if correct else f"  No: {printable(card.back)}")
+        return correct
+
+    print(f"The deck has {len(deck)} cards, from {printable(deck[0].front)!r} on.")
+    print(
+        f"First quiz: {len(study.cards)} cards, with no feedback. Press Enter if you do not know."
+    )
+    before = study.quiz(partial(answer, phase="first quiz"))
+    print(f"\nStudy: {study.scenario.steps} cards, each followed by its answer.")
+    study.teach(partial(answer, phase="study"))
+    print("\nSecond quiz.")
+    after = study.quiz(partial(answer, phase="second quiz"))
+    print(
+        f"\nBefore: {before:.0%}. After: {after:.0%}. Gain: {100 * (after - before):+.0f} points."
+    )
+    print(f"Your answers are in {name}, which `teachenv fit` reads.")

@@ -1,0 +1,29 @@
+"""An evaluation repeated on each bootstrap refit of a course."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from teachenv.evaluation.comparison import evaluate
+from teachenv.scenarios.scenario import Scenario, ScenarioLike
+from teachenv.support.errors import InputError
+
+
+def evaluate_refits(
+    teachers: Any, scenario: ScenarioLike, refits: Sequence[Mapping[str, Any]], **options: Any
+) -> pd.DataFrame:
+    """A row for each refit and teacher: its `score` on the objective, and its paired `diff`.
+
+    `refits` are changes to the scenario, as in `Fit.refits`. `options` are those of `evaluate`.
+    """
+    if not refits:
+        raise InputError("There are no refits. Fit the log again with --refits 20.")
+    scenario = Scenario.load(scenario)
+    objective = scenario.objective
+    names = {objective: "score", f"{objective}_diff": "diff", f"{objective}_diff_ci": "diff_ci"}
+    tables = {
+        index: evaluate(teachers, scenario.replace(**refit), **options).summary()[list(names)]
+        for index, refit in enumerate(refits)
+    }
+    return pd.concat(tables, names=["refit"]).rename(columns=names).reset_index()

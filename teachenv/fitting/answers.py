@@ -1,0 +1,77 @@
+"""A log as arrays, with its skills numbered in the order in which learners meet them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from teachenv.logs.log import Log
+from teachenv.scenarios.calendar import SECONDS_IN_DAY
+from teachenv.simulation.history import INTRODUCTION
+from teachenv.support.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """N rows in order of learner and time, and E pairs of a row and one of its skills."""
+
+    learner: Ints  # (N,)
+    item: Ints  # (N,) -1 for an introduction
+    day: Floats  # (N,) from `start_time`
+    correct: Flags  # (N,)
+    row: Ints  # (E,) in order of learner, skill and time
+    skill: Ints  # (E,)
+    learners: int
+    item_names: list[str]
+    skill_names: list[str]
+    first_days: Floats  # (K,) when the median learner meets each skill
+    start_time: float
+
+    @cached_property
+    def starts_history(self) -> Flags:
+        """(E,) whether this is the learner's first practice of the skill."""
+        cell = self.learner[self.row] * len(self.skill_names) + self.skill
+        starts: Flags = np.diff(cell, prepend=-1) != 0
+        return starts
+
+    def item_skills(self) -> list[list[int]]:
+        """An item logged with different skills gets those of its first row."""
+        _, first_rows = np.unique(self.item, return_index=True)
+        pairs = np.isin(self.row, first_rows) & (self.item[self.row] >= 0)
+        skills: list[list[int]] = [[] for _ in self.item_names]
+        for item, skill in zip(self.item[self.row[pairs]], self.skill[pairs].tolist(), strict=True):
+            skills[item].append(skill)
+        return skills
+
+
+def number(log: Log) -> Answers:
+    table = log.answers
+    learner, learners = pd.factorize(table["learner"])
+    is_lesson = (table["item"] == INTRODUCTION).to_numpy() & (not log.is_deck)
+    item, items = pd.factorize(table["item"].mask(is_lesson), sort=True)
+    start_time = float(table["time"].min() // SECONDS_IN_DAY * SECONDS_IN_DAY)
+    day = (table["time"].to_numpy() - start_time) / SECONDS_IN_DAY
+    row = np.repeat(np.arange(len(table)), table["skills"].map(len))
+    skill, skills = pd.factorize(
+        np.array(list(chain.from_iterable(table["skills"])), object), sort=True
+    )
+    meetings = pd.DataFrame({"skill": skill, "learner": learner[row], "day": day[row]})
+    first_days = meetings.groupby(["skill", "learner"])["day"].min().groupby("skill").median()
+    order = np.argsort(first_days.to_numpy(), kind="stable")
+    skill = np.argsort(order)[skill]
+    by_history = np.lexsort((row, skill, learner[row]))
+    return Answers(
+        learner=learner,
+        item=item,
+        day=day,
+        correct=table["correct"].to_numpy() & ~is_lesson,
+        row=row[by_history],
+        skill=skill[by_history],
+        learners=len(learners),
+        item_names=list(items),
+        skill_names=list(skills[order]),
+        first_days=first_days.to_numpy()[order],
+        start_time=start_time,
+    )

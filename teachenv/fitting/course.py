@@ -1,0 +1,53 @@
+"""The curriculum and calendar that a log suggests. They are a starting point, to be edited."""
+
+import math
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from teachenv.fitting.answers import Answers
+from teachenv.logs.log import Log
+from teachenv.scenarios.calendar import WEEK
+
+_LEAST_WEEKS, _LEAST_REVIEWS = 4, 3
+_MOST_DECK_STEPS = 200
+
+
+def course_settings(log: Log, answers: Answers) -> dict[str, Any]:
+    clock: dict[str, Any] = {"start_time": answers.start_time}
+    if log.has_dates:
+        clock = {"start_date": date(1970, 1, 1) + timedelta(seconds=answers.start_time)}
+    return clock | (_deck(answers) if log.is_deck else _course(answers)) | {"answers": "drawn"}
+
+
+def _course(answers: Answers) -> dict[str, Any]:
+    """Skills come in the week when the median learner met them, with a sitting every week."""
+    introductions = answers.first_days // WEEK * WEEK
+    usual_end = pd.Series(answers.day).groupby(answers.learner).max().median()
+    first = introductions[0]
+    last = max(usual_end, introductions[-1], first + _LEAST_WEEKS * WEEK)
+    sittings = np.arange(first + WEEK, last + 1e-6, WEEK)
+    reviews = max(_LEAST_REVIEWS, math.ceil(len(introductions) / len(sittings)))
+    return {
+        "skills": len(answers.skill_names),
+        "skill_names": answers.skill_names,
+        "item_names": answers.item_names,
+        "item_skills": answers.item_skills(),
+        "introduction_days": introductions,
+        "introductions_are_attempts": bool((answers.item < 0).any()),
+        "sittings": [[day, reviews] for day in sittings.tolist()],
+    }
+
+
+def _deck(answers: Answers) -> dict[str, Any]:
+    """Cards come at the log's average pace."""
+    by_learner = pd.Series(answers.day).groupby(answers.learner)
+    pace = (by_learner.max() - by_learner.min()).sum() / len(answers.day)
+    return {
+        "cards": len(answers.skill_names),
+        "card_names": answers.skill_names,
+        "steps": int(min(by_learner.size().median(), _MOST_DECK_STEPS)),
+        "days_per_step": float(f"{np.clip(pace, 1e-5, 100):.3g}"),
+    }

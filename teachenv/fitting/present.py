@@ -1,0 +1,176 @@
+"""A real learner's history as a simulation that stands at the present moment."""
+
+import dataclasses
+import zlib
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from teachenv.scenarios.calendar import WEEK, Calendar
+from teachenv.scenarios.das3h_population import Das3hPopulation
+from teachenv.scenarios.distributions import Distribution
+from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.cohort import Cohort
+from teachenv.simulation.history import INTRODUCTION, Event, Past
+from teachenv.simulation.simulation import Simulation
+from teachenv.support.arrays import Floats
+from teachenv.support.errors import InputError
+from teachenv.support.randomness import Stream, run_keys, seed_keys
+
+_INSTANT = 1e-8  # In days: about a millisecond.
+_DECK_COUNT = 10
+_LESSON, _UNKNOWN = -2, -1
+
+
+class Present:
+    """What all learners share: the course, today's sitting and the days of the test."""
+
+    def __init__(
+        self, scenario: Scenario, day: float, exam_day: float | None, count: int | None, seed: int
+    ) -> None:
+        if scenario.curriculum.fixed_q_matrix is None:
+            raise InputError(
+                "This scenario draws new items for each run, so no log is about them. "
+                "Give a folder from fit, or a scenario with item_skills."
+            )
+        self._scenario, self._q_matrix = scenario, scenario.curriculum.fixed_q_matrix[0]
+        self._run = run_keys(seed_keys([seed]), Stream.EVALUATION, range(1))
+        reviews = scenario.calendar.review_days
+        self._day = float(next(iter(reviews[np.abs(reviews - day) < _INSTANT]), day))
+        if exam_day is not None and exam_day <= self._day:
+            raise InputError("The exam is not after the time of the advice. Give a later date.")
+        self._exam_day = exam_day
+        usual = np.median(np.unique(reviews, return_counts=True)[1]) if len(reviews) else 1
+        self.count = count or (_DECK_COUNT if scenario.is_deck else int(usual))
+
+    def recognised(self, answers: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+        """The answers on this course, with item and skill numbers, and a count of the others.
+
+        An item that the course lacks still counts for those of its skills that the course has.
+        """
+        scenario = self._scenario
+        items = {name: item for item, name in enumerate(scenario.item_names)}
+        skills = {name: skill for skill, name in enumerate(scenario.skill_names)}
+        numbers = [
+            items.get(name, _LESSON if name == INTRODUCTION else _UNKNOWN)
+            for name in answers["item"]
+        ]
+        listed = [
+            self._q_matrix[item][self._q_matrix[item] >= 0].tolist()
+            if item >= 0
+            else [skills[name] for name in names if name in skills]
+            for item, names in zip(numbers, answers["skills"], strict=True)
+        ]
+        known = np.array([bool(each) for each in listed], np.bool_)
+        if len(known) and not known.any():
+            raise InputError(
+                "None of the log's items or skills is in the scenario. Give the scenario fitted "
+                "to this course, and the options that its log was read with."
+            )
+        numbered = answers.assign(
+            item=np.array(numbers, np.int64),
+            skills=pd.Series(listed, answers.index, object),
+            day=answers["day"].mask(answers["day"] > self._day - _INSTANT, self._day),
+        )
+        return numbered[known], int((~known).sum())
+
+    def simulation(self, learner: str, answers: pd.DataFrame) -> Simulation:
+        """Its truth is the scenario's own parameters, with the ability that fits the answers."""
+        lessons, answers = answers[answers["item"] == _LESSON], answers[answers["item"] != _LESSON]
+        introductions = self._introductions(lessons, answers)
+        events = [
+            Event(day, listed, np.array([correct]), np.array([item]) if item >= 0 else None, listed)
+            for day, item, correct, skills in answers[
+                ["day", "item", "correct", "skills"]
+            ].to_numpy()
+            for listed in [np.array([skills], np.int32)]
+        ]
+        taught = []
+        if self._scenario.calendar.introductions_are_attempts:
+            for skill in np.flatnonzero(introductions <= self._day):
+                listed = np.array([[skill]], np.int32)
+                taught.append(
+                    Event(introductions[skill], listed, np.zeros(1, np.bool_), None, listed)
+                )
+        past = sorted([*taught, *events], key=lambda event: event.day)
+        calendar, step = self._calendar(
+            introductions, past, int((answers["day"] == self._day).sum())
+        )
+        scenario = self._scenario.continued(calendar)
+        # Numbered learners get the luck of the simulator's students with those numbers.
+        is_number = learner.isdecimal() and len(learner) < 10
+        number = int(learner) if is_number else zlib.crc32(learner.encode(errors="replace"))
+        cohort = Cohort(scenario, self._run, range(number, number + 1))
+        cohort.truth = scenario.population.prior(cohort.truth, trusting=True)
+        _estimate_ability(cohort, past, set(map(id, events)))
+        return Simulation(cohort, Past(past, step))
+
+    def _introductions(self, lessons: pd.DataFrame, answers: pd.DataFrame) -> Floats:
+        """The calendar's days, unless this learner's log says otherwise."""
+        days = self._scenario.calendar.introduction_days.copy()
+        for day, skills in lessons[["day", "skills"]].to_numpy()[::-1]:
+            days[skills] = day
+        practised = np.fromiter(chain.from_iterable(answers["skills"]), np.int64)
+        np.minimum.at(
+            days,
+            practised,
+            np.repeat(answers["day"].to_numpy(), answers["skills"].map(len).to_numpy(int))
+            - _INSTANT,
+        )
+        ready = np.where(self._q_matrix >= 0, days[self._q_matrix], -np.inf).max(axis=1)
+        if ready.min() >= self._day:  # Before the course begins, its first items are open.
+            days[days <= ready.min()] = self._day - _INSTANT
+        return days
+
+    def _calendar(
+        self, introductions: Floats, past: list[Event], done_today: int
+    ) -> tuple[Calendar, int]:
+        calendar, day = self._scenario.calendar, self._day
+        reviews = calendar.review_days
+        planned = int((reviews == day).sum())
+        done = done_today if done_today < planned else 0
+        later = reviews[(reviews > day) & (reviews < (self._exam_day or np.inf))]
+        today = np.full(max(planned, done + self.count), day)
+        tests = calendar.readings[self._scenario.objective]
+        if self._exam_day is not None:
+            tests = np.array([self._exam_day])
+        elif tests[-1] <= day:
+            tests = day + WEEK * np.arange(1, 7)
+        continued = dataclasses.replace(
+            calendar,
+            introduction_days=introductions,
+            review_days=np.concatenate([reviews[reviews < day], today, later]),
+            readings={self._scenario.objective: tests},
+            earlier_days=tuple(event.day for event in past),
+        )
+        return continued, int((reviews < day).sum()) + done
+
+
+def _estimate_ability(cohort: Cohort, past: list[Event], answered: set[int]) -> None:
+    """Set a DAS3H learner's ability to its most probable value, given the answers."""
+    population = cohort.scenario.population
+    spread = population.ability if isinstance(population, Das3hPopulation) else None
+    if not isinstance(spread, Distribution) or spread.variance == 0 or not answered:
+        return
+    truth, memory = cohort.truth, cohort.truth.new_memory(cohort.scenario.calendar)
+    offsets, outcomes = [], []
+    for event in past:
+        memory.advance(event.day)
+        if id(event) in answered:
+            known = event.items is not None
+            difficulty = truth.item_difficulty[0, event.items] if known else truth.mean_difficulty
+            offsets.append(memory.strength[0, event.skills[0]].sum() - difficulty[0])
+            outcomes.append(event.correct[0])
+        memory.practise(event.skills, event.correct)
+    logits, wins = np.array(offsets), sum(map(int, outcomes))
+
+    def slope(ability: float) -> float:
+        return float(
+            wins - expit(ability + logits).sum() - (ability - spread.mean) / spread.variance
+        )
+
+    reach = (len(logits) + 1) * spread.variance
+    truth.parameters.ability[:] = brentq(slope, spread.mean - reach, spread.mean + reach)

@@ -1,0 +1,114 @@
+"""The slides' study with a person: a quiz, cards chosen by a teacher, and the quiz again."""
+
+import csv
+import unicodedata
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from teachenv.envs.model_teacher import ready_teacher
+from teachenv.logs.tables import read_table
+from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.cohort import Cohort
+from teachenv.simulation.simulation import Simulation
+from teachenv.support.errors import InputError
+from teachenv.support.randomness import Stream, run_keys, seed_keys
+from teachenv.support.tables import as_text
+from teachenv.teachers.protocol import Lesson
+
+#: The slides' parameters for vocabulary.
+CARD_TYPES = [[6, 2]]
+LOG_COLUMNS = ["learner", "item", "time", "correct", "phase"]
+_FRONTS = ("front", "question", "prompt", "term", "word")
+_BACKS = ("back", "answer", "definition", "translation", "meaning")
+
+
+class Card(NamedTuple):
+    front: str
+    back: str
+
+    def accepts(self, typed: str) -> bool:
+        """Case and spacing do not matter; accents do."""
+        return _plain(typed) == _plain(self.back)
+
+
+def read_deck(path: Path, has_header: bool) -> list[Card]:
+    """Columns named like front and back; otherwise the first two, from the first row on."""
+    table = read_table(path, lambda cells: _named_columns(cells) is not None)
+    rows = [[str(name) for name in table.columns], *table.to_numpy().tolist()]
+    if len(rows[0]) < 2:
+        raise InputError(f"{path} has one column. Give two: the front and the back of each card.")
+    named = _named_columns(rows[0])
+    front, back = named or (0, 1)
+    cards: dict[str, str] = {}
+    for row in rows[1:] if named or has_header else rows:
+        card = Card(row[front].strip(), row[back].strip())
+        if not all(card):
+            raise InputError(f"{path} has a card with one side: {''.join(card)!r}. Complete it.")
+        if cards.setdefault(*card) != card.back:
+            raise InputError(f"{path} has two answers for {card.front!r}. Keep one.")
+    if not cards:
+        raise InputError(f"{path} has no cards. Add a row for each.")
+    return [Card(*pair) for pair in cards.items()]
+
+
+class AnswerLog:
+    """A CSV file that gains a row with each answer, so that an interruption loses none."""
+
+    def __init__(self, path: Path, learner: str) -> None:
+        self._path, self._learner = path, learner
+        content = path.read_bytes() if path.exists() else b""
+        if content and content.splitlines()[0] != ",".join(LOG_COLUMNS).encode():
+            raise InputError(f"{path} is not a log as study writes it. Choose another --log.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not content.endswith(b"\n"):
+            self._append([] if content else LOG_COLUMNS)
+
+    def add(self, card: Card, correct: bool, phase: str) -> None:
+        time = datetime.now(UTC).isoformat(timespec="microseconds")
+        self._append([as_text(self._learner), as_text(card.front), time, str(int(correct)), phase])
+
+    def _append(self, row: list[str]) -> None:
+        with self._path.open("a", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerow(row)
+
+
+class Study:
+    """Each `answer` puts a card to the person, and returns whether they were right."""
+
+    def __init__(
+        self, cards: list[Card], teacher: Any, settings: dict[str, Any], seed: int
+    ) -> None:
+        self._rng = np.random.default_rng(seed)
+        if not settings.keys() & {"student", "card_types", "right_weight", "wrong_weight"}:
+            settings = settings | {"card_types": CARD_TYPES}
+        self.scenario = Scenario(**settings)
+        drawn = self._rng.choice(len(cards), self.scenario.skills, replace=False)
+        self.cards = [cards[index] for index in drawn]
+        chooser, actions = ready_teacher(teacher, self.scenario)
+        run = run_keys(seed_keys([seed]), Stream.EVALUATION, range(1))
+        self._lesson = Lesson(chooser, Simulation(Cohort(self.scenario, run)), actions)
+
+    def quiz(self, answer: Callable[[Card], bool]) -> float:
+        """The share of the cards answered correctly, in a random order."""
+        order = self._rng.permutation(len(self.cards))
+        return float(np.mean([answer(self.cards[index]) for index in order]))
+
+    def teach(self, answer: Callable[[Card], bool]) -> None:
+        lesson, simulation = self._lesson, self._lesson.simulation
+        while not simulation.done:
+            items = lesson.actions.items(simulation, lesson.choose())
+            simulation.review(items, np.array([items[0] >= 0 and answer(self.cards[items[0]])]))
+
+
+def _named_columns(cells: list[str]) -> tuple[int, int] | None:
+    names = [cell.strip().lower() for cell in cells]
+    fronts, backs = ([names.index(n) for n in side if n in names] for side in (_FRONTS, _BACKS))
+    return (fronts[0], backs[0]) if fronts and backs else None
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

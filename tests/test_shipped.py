@@ -1,0 +1,46 @@
+import re
+import shlex
+
+import pytest
+from support import ROOT
+
+from teachenv import Scenario, evaluate
+from teachenv.cli import main
+from teachenv_agents.folders import TeacherRecord
+from teachenv_agents.shipped import FOLDER, trained_for
+from teachenv_agents.training import Training
+
+NAMES = sorted(folder.name for folder in FOLDER.iterdir())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_documented_command_has_the_settings_of_the_shipped_teacher(
+    name, tmp_path, monkeypatch
+):
+    page = (ROOT / "docs" / "learned-teachers.md").read_text()
+    command = re.search(rf"^\| `{name}` \| `teachenv (train.*?)` \|", page, re.MULTILINE)[1]
+    monkeypatch.setattr(Training, "run", lambda *_, **__: None)
+    assert main([*shlex.split(command), "--out", str(tmp_path)]) == 0
+    planned, shipped = TeacherRecord.read(tmp_path), TeacherRecord.read(FOLDER / name)
+    assert (planned.settings, planned.recipe) == (shipped.settings, shipped.recipe)
+    assert Scenario.load(tmp_path) == Scenario.load(FOLDER / name)
+    assert sum(path.stat().st_size for path in (FOLDER / name).iterdir()) < 10**6
+
+
+@pytest.mark.parametrize(
+    ("scenario", "rival", "names"),
+    [
+        ("standard", "greedy-multi", ["dqn", "ppo"]),
+        ("standard", "greedy-multi:model=prior", ["ppo-history"]),
+        ("atypical", "greedy-multi", ["dqn-atypical", "ppo-atypical", "ppo-item-atypical"]),
+        ("flashcards", "greedy", ["dqn-flashcards", "ppo-flashcards"]),
+    ],
+)
+def test_each_beats_its_rival_and_is_a_default_of_its_scenario(scenario, rival, names):
+    loaded = Scenario.load(scenario)
+    runs = 60 if loaded.is_deck else 600
+    summary = evaluate([rival, *names], loaded, runs=runs, students=1, seed=1).summary().loc[names]
+    assert (summary[f"{loaded.objective}_diff"] > summary[f"{loaded.objective}_diff_ci"]).all()
+    assert summary["infeasible"].sum() == 0
+    assert set(names) <= set(trained_for(loaded))
+    assert trained_for(loaded.replace(miss_rate=0.1)) == []
