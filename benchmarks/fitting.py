@@ -11,16 +11,19 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import ROOT, interval, print_markdown
+from common import ROOT, print_markdown
 from scipy.special import expit
 
 import teachenv
+from teachenv.evaluation.statistics import share_of_room
 from teachenv.fitting.answers import number
+from teachenv.fitting.course import course_settings
 from teachenv.fitting.das3h import Das3hRegression
 from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.simulation import Simulation
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
+CURRICULA, SIZES = 40, (100, 1000, 10_000)
 WINDOWS = teachenv.Scenario().settings["windows"]
 
 
@@ -62,27 +65,43 @@ def prediction_error(truth: teachenv.Scenario, fitted: teachenv.Scenario) -> flo
     return float(np.mean(errors))
 
 
-def recovery(seed: int) -> dict[str, object]:
+def fitted_scenario(truth: teachenv.Scenario, students: int, seed: int) -> teachenv.Scenario:
+    """The scenario of `fit(constrained=False)`, without the time that its folds take."""
+    log = teachenv.read_log(teachenv.simulate_log(truth, students=students, seed=seed))
+    answers, weights = number(log), np.ones(len(log.answers))
+    model = Das3hRegression(answers, WINDOWS, monotone=False)
+    parameters = model.settings(model.solve(weights), weights)
+    return teachenv.Scenario(**course_settings(log, answers), **parameters)
+
+
+def recover(seed: int) -> tuple[list[float], list[float]]:
+    """For each size of log, the error; and the lead over the prior of each fit, then the truth."""
     truth = one_curriculum(seed)
+    models = [fitted_scenario(truth, students, 1000 + seed) for students in SIZES]
+    teachers = ["greedy-multi:model=prior"]
     with tempfile.TemporaryDirectory() as folder:
-        truth.save(f"{folder}/true.toml")
-        teachers = {
-            "prior": "greedy-multi:model=prior",
-            "true": f"greedy-multi:model={folder}/true.toml",
+        for index, model in enumerate([*models, truth]):
+            model.save(f"{folder}/{index}.toml")
+            teachers.append(f"greedy-multi:model={folder}/{index}.toml")
+        leads = teachenv.evaluate(teachers, truth, runs=1, students=2000).summary()["acp_r_diff"]
+    return [prediction_error(truth, model) for model in models], leads.tolist()[1:]
+
+
+def recovery() -> None:
+    """Pooled: on one curriculum, a swap in the ranking can move Greedy by as much as the gap."""
+    errors, leads = map(np.array, zip(*map(recover, range(CURRICULA)), strict=True))
+    shares, spreads = share_of_room(leads[:, :-1], leads[:, -1])
+    rows = [
+        {
+            "students": f"{size:,}",
+            "error": f"{error:.3f}",
+            "gap closed": f"{share:.0%} ± {spread:.0%}",
         }
-        errors = {}
-        for students in (100, 1000, 10_000):
-            log = teachenv.simulate_log(truth, students=students, seed=1000 + seed)
-            fit = teachenv.fit(log, constrained=False)
-            fit.scenario.save(f"{folder}/{students}.toml")
-            teachers[str(students)] = f"greedy-multi:model={folder}/{students}.toml"
-            errors[students] = prediction_error(truth, fit.scenario)
-        summary = teachenv.evaluate(teachers, truth, runs=200, students=50).summary("prior")
-    row = {"curriculum": seed, "gap in ACP_R": interval(summary.loc["true"], "acp_r_diff")}
-    for students, error in errors.items():
-        closed = summary.loc[str(students), "acp_r_diff"] / summary.loc["true", "acp_r_diff"]
-        row[f"{students:,} students"] = f"{error:.3f}, {closed:.0%}"
-    return row
+        for size, error, share, spread in zip(
+            SIZES, errors.mean(axis=0), shares, spreads, strict=True
+        )
+    ]
+    print_markdown(f"{CURRICULA} curricula, with a mean gap of {leads[:, -1].mean():.4f}", rows)
 
 
 def costs(path: Path, q_matrix: Path | None = None) -> dict[str, object]:
@@ -124,7 +143,5 @@ def write_log(students: int, path: Path) -> None:
 
 
 if __name__ == "__main__":
+    recovery()
     scaling(Path(sys.argv[1]) if sys.argv[1:] else ROOT.parent / "shared" / "logs")
-    print_markdown(
-        "Error in predicted chance, share of the gap closed", [recovery(seed) for seed in range(3)]
-    )

@@ -49,7 +49,7 @@ def sweeps() -> None:
         for scenario, summary in zip(scenarios, summaries, strict=True):
             scores = {f"`{name}`": f"{score:.3f}" for name, score in summary["mean_recall"].items()}
             rows.append({"n": scenario.skills, "T": scenario.steps} | scores)
-    panels[0, 0].legend()
+    panels[1, 1].legend()
     figure.savefig(FIGURES / "flashcard-sweeps.png", dpi=90)
     print_markdown("Sweeps, mean_recall", rows)
 

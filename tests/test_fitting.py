@@ -190,14 +190,17 @@ def test_hlr_is_recovered(settings):
 
 
 def test_it_says_when_the_data_is_thin_or_shows_no_forgetting():
-    def warnings(students, win_weights):
+    def warnings(students, win_weights, attempt_weights=(0, 0, 0, 0, 0.3)):
         sittings = [[22 + 3 * i, 2] for i in range(15)]
-        truth = TRUTH.replace(attempt_weights=0, win_weights=win_weights, sittings=sittings)
+        truth = TRUTH.replace(
+            attempt_weights=attempt_weights, win_weights=win_weights, sittings=sittings
+        )
         return " ".join(fit(simulate_log(truth, students=students)).record["warnings"])
 
     assert "too thin" in warnings(5, [0, 1, 1, 0, 0])
     assert "no forgetting" in warnings(200, [0, 0, 0, 0, 0.5])
     assert warnings(200, [0, 1, 1, 0, 0]) == ""
+    assert "wrong answer lowers" in warnings(50, [0, 1, 1, 0, 1], [0, 0, 0, 0, -1])
 
 
 def test_one_outcome_gives_no_auc_and_a_tiny_log_is_refused():

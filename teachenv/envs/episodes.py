@@ -14,10 +14,11 @@ from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.forecast import FAILURE_GAIN, WIN_GAIN
 from teachenv.simulation.simulation import Answers, Simulation
 from teachenv.support.arrays import Array, Bits, Counts, Features, Flags, Floats
-from teachenv.support.compiled import kernel
+from teachenv.support.compiled import leaf
 from teachenv.support.errors import InputError, one_of
 
 REWARDS = ("dense", "sparse")
+_NOT_STARTED = "The episode has not started. Call reset() first."
 
 
 def action_space(actions: Actions) -> Space[Any]:
@@ -50,21 +51,22 @@ class Episodes:
     @property
     def simulation(self) -> Simulation:
         if self._simulation is None:
-            raise ResetNeeded("The episode has not started. Call reset() first.")
+            raise ResetNeeded(_NOT_STARTED)
         return self._simulation
 
     def start(self, runs: Bits) -> Features:
         self._simulation = simulation = Simulation(Cohort(self.scenario, runs))
         self.ended = False
         self.observer.start(simulation)
-        self._truth = self.observer.belief
+        self._truth = None  # With full knowledge, the observer's forecast is the true one.
         if self.observer.knowledge != "full":
             self._truth = Belief(simulation, "full", simulation.cohort.acp_difficulty)
         return self.observer.observe()
 
     def mask(self) -> Flags:
         """(B, A) the feasible actions, in an array of the caller's own."""
-        self.simulation  # noqa: B018 (raises before the first reset)
+        if self._simulation is None:
+            raise ResetNeeded(_NOT_STARTED)
         return self.observer.mask().copy()
 
     def step(self, actions: Array) -> tuple[Features, Floats, Answers]:
@@ -72,15 +74,15 @@ class Episodes:
         simulation = self.simulation
         if self.ended:
             raise ResetNeeded("The episode has ended. Call reset() before the next step().")
+        reward = np.zeros(len(actions))
         if simulation.done:
-            answers, reward = _nothing(len(actions)), np.zeros(len(actions))
+            answers = _nothing(len(actions))
         elif self._dense:
-            forecast = self._truth.forecast()
+            forecast = self._truth.forecast() if self._truth else self.observer.forecast
             answers = simulation.review(self.actions.items(simulation, actions))
-            reward = _gain(forecast, answers.practised, answers.correct)
+            _gain(forecast, answers.practised, answers.correct, reward)
         else:
             answers = simulation.review(self.actions.items(simulation, actions))
-            reward = np.zeros(len(actions))
         self.ended = simulation.done
         if self.ended and not self._dense:
             reward = simulation.metrics()[self.scenario.objective]
@@ -116,13 +118,11 @@ def _nothing(students: int) -> Answers:
     )
 
 
-@kernel
-def _gain(forecast: Floats, skills: Counts, correct: Flags) -> Floats:
+@leaf
+def _gain(forecast: Floats, skills: Counts, correct: Flags, gain: Floats) -> None:
     """What each answer adds to the objective. Skills are independent, so their gains add."""
-    gain = np.zeros(len(skills))
     for b in range(len(skills)):
         for m in range(skills.shape[1]):
             if skills[b, m] >= 0:
                 gain[b] += forecast[b, skills[b, m], WIN_GAIN if correct[b] else FAILURE_GAIN]
         gain[b] /= forecast.shape[1]
-    return gain

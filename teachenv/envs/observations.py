@@ -15,11 +15,12 @@ from teachenv.simulation.belief import Belief
 from teachenv.simulation.simulation import Simulation
 from teachenv.simulation.view import KNOWLEDGE_LEVELS
 from teachenv.support.arrays import Counts, Features, Flags, Floats
-from teachenv.support.compiled import inlined, kernel
+from teachenv.support.compiled import inlined, leaf
 from teachenv.support.errors import one_of
 
 BOUND = 10.0
 LOGIT_SCALE = 4.0
+_NO_MASK = np.zeros((0, 0), np.bool_)
 
 COURSE_FEATURES = (
     "progress",
@@ -115,7 +116,7 @@ class Observer:
         self._ability = self.belief.memory.ability
         self._parameters = simulation.memory.skill_parameters if self._shows_parameters else None
         self._menu = self.actions.menu(simulation, self.belief.students.item_difficulty)
-        self._mask: Flags | None = None
+        self._mask: Flags = _NO_MASK
         if self.layout.items:
             item_skills = cohort.bank.item_skills.reshape(len(cohort.bank.item_skills), -1)
             self._items = ((item_skills + 1) / self.layout.skills).astype(np.float32)[
@@ -125,15 +126,18 @@ class Observer:
     def observe(self) -> Features:
         """(B, size), newly allocated."""
         simulation, belief = self._simulation, self.belief
-        tally = simulation.tally
+        #: What `belief.forecast()` gave for the latest observation.
+        self.forecast = belief.forecast()
+        tally, memory = simulation.tally, belief.memory
         mask, difficulty = self._menu.now()
         if mask is not self._mask:
             self._mask, self._feasible = mask, simulation.feasible_skills
-        observation = _assemble(
-            self.size, self._calendar_features[simulation.step], self._ability,
+        observation = np.empty((len(mask), self.size), np.float32)
+        _assemble(
+            observation, self._calendar_features[simulation.step], self._ability,
             simulation.day, simulation.calendar.introduction_days, self._feasible, self._log1p,
             tally.attempts, tally.wins, tally.attempts_on_last_day, tally.last_practised,
-            belief.memory.strength, belief.recall(), belief.forecast(),
+            memory.strength, memory.recall_now(simulation.cohort.acp_difficulty), self.forecast,
             belief.surprise[..., None] if self._parameters is None else self._parameters,
             difficulty, mask,
         )  # fmt: skip
@@ -145,8 +149,8 @@ class Observer:
         return observation
 
     def mask(self) -> Flags:
-        """(B, A), shared by the steps of a sitting."""
-        return self._menu.now()[0]
+        """(B, A) as of the latest observation, and shared by the steps of a sitting."""
+        return self._mask
 
 
 def _calendar_features(calendar: Calendar, objective: str) -> Floats:
@@ -176,15 +180,14 @@ def _bounded(value: float) -> float:
     return min(max(value, -BOUND), BOUND)
 
 
-@kernel
+@leaf
 def _assemble(
-    size: int, calendar: Floats, ability: Floats, day: float, introduction_days: Floats,
+    observation: Features, calendar: Floats, ability: Floats, day: float, introduction_days: Floats,
     feasible: Flags, log1p: Floats, attempts: Counts, wins: Counts, attempts_on_last_day: Counts,
     last_practised: Floats, strength: Floats, recall: Floats, forecast: Floats, extra: Floats,
     difficulty: Features, mask: Flags,
-) -> Features:  # fmt: skip
-    students, skills = strength.shape
-    observation = np.empty((students, size), np.float32)
+) -> None:  # fmt: skip
+    (students, skills), size = strength.shape, observation.shape[1]
     for b in range(students):
         row = observation[b]
         for i in range(len(calendar)):
@@ -216,4 +219,3 @@ def _assemble(
             difficulties[a] = _bounded(difficulty[b, a] / LOGIT_SCALE)
         for a in range(actions):
             flags[a] = mask[b, a]
-    return observation

@@ -56,6 +56,8 @@ def _frame(simulation: Simulation, row: int) -> _Frame:
             )
             said = f"{shown}: {'right' if correct else 'wrong'}"
             said = said if skills else "The last review was spent on nothing"
+    tests = simulation.calendar.readings[simulation.scenario.objective]
+    coming = max(len(simulation.calendar.days_after_review(tests, simulation.day)), 1) / len(tests)
     return _Frame(
         "card" if is_deck else "skill",
         title,
@@ -63,7 +65,7 @@ def _frame(simulation: Simulation, row: int) -> _Frame:
         skills,
         correct,
         truth.recall()[row],
-        truth.retention()[row],
+        truth.retention()[row] / coming,
     )
 
 

@@ -111,7 +111,7 @@ def fit(
     predictions.append(validation.constant_predictions(answers.correct, full.scored, fold))
     judged = full.scored & (fold >= 0)
     correct, chances = answers.correct[judged], [each[judged] for each in predictions]
-    record = {
+    record: dict[str, Any] = {
         "model": name,
         "constrained": constrained,
         "seed": seed,
@@ -121,6 +121,7 @@ def fit(
         **_verdict(answers, name, correct, chances, answers.learner[judged]),
         "versions": versions(),
     }
+    record["warnings"] += validation.harm(fitted[0])
     scenario = Scenario(**course, **fitted[0])
     parameters = [{key: each[key] for key in each if key != "student"} for each in fitted[1:]]
     return Fit(scenario, record, validation.calibration(correct, chances[0]), parameters)

@@ -1,6 +1,7 @@
 """How well a model predicts answers that it was not fitted to, and what that says of the data."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,4 +83,17 @@ def thinness(answers: Answers, has_own_weights: bool) -> list[str]:
     return [
         f"The data is too thin for {thin:,} of the {len(by_skill):,} skills, which are repeated "
         f"fewer than {_LEAST_FOR_SKILL} times. Their weights stay near 0."
+    ]
+
+
+def harm(settings: dict[str, Any]) -> list[str]:
+    """A sentence if, for most skills, a wrong answer leaves long-term recall lower than before."""
+    lasting = np.array(settings.get("wrong_weight") or settings["attempt_weights"])
+    harmed = int((lasting.reshape(len(lasting), -1)[:, -1] < 0).sum())
+    if harmed <= len(lasting) / 2:
+        return []
+    return [
+        f"For {harmed:,} of the {len(lasting):,} skills, the model says that a wrong answer lowers "
+        "long-term recall. A log cannot tell that from weak learners failing more often, so "
+        "simulated teachers may avoid reviews that would help real people."
     ]

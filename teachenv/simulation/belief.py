@@ -7,7 +7,7 @@ from teachenv.simulation.forecast import FAILURE_GAIN, RETENTION, WIN_GAIN, Fore
 from teachenv.simulation.simulation import Simulation
 from teachenv.students.memory import Memory
 from teachenv.support.arrays import Counts, Flags, Floats
-from teachenv.support.compiled import kernel
+from teachenv.support.compiled import leaf
 
 
 class Belief:
@@ -102,7 +102,7 @@ class Belief:
         memory.advance(simulation.day)
 
 
-@kernel
+@leaf
 def _add_surprise(skills: Counts, correct: Flags, predicted: Floats, surprise: Floats) -> None:
     for b in range(len(skills)):
         for m in range(skills.shape[1]):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
-from teachenv.support.compiled import kernel
+from teachenv.support.compiled import leaf
 
 #: In a log, a row with this item is a lesson: an attempt without a win, and not an answer.
 INTRODUCTION = "introduction"
@@ -48,7 +48,7 @@ class Tally:
         self._seen = len(history)
 
 
-@kernel
+@leaf
 def _count(
     day: float, skills: Counts, correct: Flags,
     attempts: Counts, wins: Counts, streak: Counts,

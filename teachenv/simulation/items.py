@@ -6,7 +6,7 @@ Sets of items are bit sets. Skills are (.., M) numbers padded with -1, and item 
 import numpy as np
 
 from teachenv.support.arrays import Bits, Counts, Flags, Floats, Ints
-from teachenv.support.compiled import inlined, kernel
+from teachenv.support.compiled import inlined, kernel, leaf
 
 _NONE, _ONE = np.uint64(0), np.uint64(1)
 
@@ -19,6 +19,7 @@ class ItemBank:
         self.row = np.minimum(run, len(item_skills) - 1)  # (B,) each student's q-matrix
         # An item is feasible after `ready` (C, J), the day its last skill is introduced.
         self._items_of, self.ready, self._skill_ready = _index(item_skills, introduction_days)
+        self._candidates = np.empty(self._items_of.shape[2], np.uint64)
         self._feasible_day = -np.inf
         self._feasible = np.zeros((len(item_skills), self._items_of.shape[2]), np.uint64)
 
@@ -35,7 +36,9 @@ class ItemBank:
 
     def draw_containing(self, skills: Counts, day: float, draws: Floats) -> Ints:
         """(B,) an item, uniform among the feasible ones that hold each student's skills."""
-        return _draw_containing(self._items_of, self._feasible_on(day), self.row, skills, draws)
+        items, feasible = np.empty(len(skills), np.int64), self._feasible_on(day)
+        _draw_containing(self._items_of, feasible, self.row, skills, draws, self._candidates, items)
+        return items
 
     def select_skills(self, priority: Floats, day: float) -> Counts:
         """(B, M) Algorithm 3: take skills by falling priority while a feasible item holds all."""
@@ -103,7 +106,7 @@ def _ready_between(ready: Floats, c: int, word: int, since: float, day: float) -
     return bits
 
 
-@kernel
+@leaf
 def _mark_feasible(ready: Floats, day: float, feasible: Bits) -> None:
     for c in range(ready.shape[0]):
         for word in range(feasible.shape[1]):
@@ -136,13 +139,13 @@ def _add_new_items(
                     bits &= bits - _ONE
 
 
-@kernel
+@leaf
 def _draw_containing(
-    items_of: Bits, feasible: Bits, row: Ints, skills: Counts, draws: Floats
-) -> Ints:
-    items = np.full(len(row), -1)
-    candidates = np.empty(feasible.shape[1], np.uint64)
+    items_of: Bits, feasible: Bits, row: Ints, skills: Counts, draws: Floats, candidates: Bits,
+    items: Ints,
+) -> None:  # fmt: skip
     for b in range(len(row)):
+        items[b] = -1
         if skills[b, 0] < 0:
             continue
         c, total = row[b], 0
@@ -162,7 +165,6 @@ def _draw_containing(
                 items[b] = 64 * word + _lowest_bit(bits)
                 break
             skip -= _bit_count(bits)
-    return items
 
 
 @kernel
@@ -200,7 +202,7 @@ def _select_skills(
     return chosen
 
 
-@kernel
+@leaf
 def _describe(
     item_skills: Counts, row: Ints, difficulty: Floats, run: Ints, items: Ints,
     skills: Counts, chosen_difficulty: Floats,

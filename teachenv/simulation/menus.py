@@ -6,7 +6,7 @@ import numpy as np
 
 from teachenv.simulation.simulation import Simulation
 from teachenv.support.arrays import Counts, Features, Flags, Floats, Ints
-from teachenv.support.compiled import kernel
+from teachenv.support.compiled import leaf
 
 
 class Menu(ABC):
@@ -61,7 +61,7 @@ class ItemMenu(Menu):
         self._totals[..., 1] = self._totals[..., 0] * self._item_difficulty
 
 
-@kernel
+@leaf
 def _by_student(totals: Floats, run: Ints, mask: Flags, difficulty: Features) -> None:
     for b in range(len(run)):
         row = min(run[b], len(totals) - 1)

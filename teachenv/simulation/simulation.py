@@ -9,7 +9,7 @@ from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.history import Event, Past, Tally
 from teachenv.simulation.spillover import with_spillover
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
-from teachenv.support.compiled import kernel
+from teachenv.support.compiled import kernel, leaf
 
 
 class Answers(NamedTuple):
@@ -66,11 +66,10 @@ class Simulation:
             self._run_to_next_review()
         return Answers(items, practised, correct, p_correct)
 
-    def metrics(self, acp: Floats | None = None) -> dict[str, Floats]:
-        """(B,) for each metric, its mean over its days of the ACP, or of a series like it."""
-        series = self.acp if acp is None else acp
+    def metrics(self) -> dict[str, Floats]:
+        """(B,) for each metric, the mean ACP over its days."""
         return {
-            metric: _mean_of_columns(series, columns)
+            metric: _mean_of_columns(self.acp, columns)
             for metric, columns in self.calendar.reading_columns.items()
         }
 
@@ -126,7 +125,7 @@ class Simulation:
             self._readings_taken += len(days)
 
 
-@kernel
+@leaf
 def _store_means(recall: Floats, acp: Floats, first: int) -> None:
     students, days, skills = recall.shape
     for b in range(students):

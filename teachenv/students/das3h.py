@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from teachenv.students.memory import Memory
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
-from teachenv.support.compiled import inlined, kernel
+from teachenv.support.compiled import inlined, kernel, leaf
 
 # An event leaves a window when its age equals it, even if 8.2 - 1.2 rounds below 7.
 AGE_TOLERANCE = 1e-9
@@ -40,6 +40,7 @@ class Das3h(Memory):
         self._days_used = 0
         self._day = -math.inf
         self._starts = np.zeros(len(parameters.windows), np.int64)
+        self._scratch = np.empty((1, len(parameters.windows) + 1), np.int64)
         self._log1p = np.log1p(np.arange(most_attempts + 2))
         self._strength_is_stale = False
         self._has_practised_today = False
@@ -78,17 +79,21 @@ class Das3h(Memory):
         return recall
 
     def recall(self, days: Floats, difficulty: Floats) -> Floats:
-        return _recall(
+        recall = np.empty((len(difficulty), len(days), self._strength.shape[1]))
+        _recall(
             *self.parameters, self._totals, self._days, self._days_used, self._log1p,
-            days, difficulty,
+            days, difficulty, self._scratch[0], recall,
         )  # fmt: skip
+        return recall
 
     def forecast(
         self, days: Floats, weight: float, difficulty: Floats, skills: Counts, out: Floats
     ) -> None:
+        if len(days) > len(self._scratch):
+            self._scratch = np.empty((len(days), self._scratch.shape[1]), np.int64)
         _forecast(
             *self.parameters, self._totals, self._days, self._days_used, self._log1p,
-            self._day, days, weight, difficulty, skills, out,
+            self._day, days, weight, difficulty, skills, self._scratch, out,
         )  # fmt: skip
 
     def window_counts(self, student: int, days: Floats) -> Counts:
@@ -151,7 +156,7 @@ def _trace(
     """What practice adds to the strength of skill k (the paper's h)."""
     trace = 0.0
     wins, attempts = totals[used, b, k, WIN], totals[used, b, k, ATTEMPT]
-    for w in range(len(starts)):
+    for w in range(weights.shape[2]):
         start = np.uint64(starts[w])
         if starts[w] < used:
             trace += weights[r, k, w, WIN] * log1p[np.uint64(wins - totals[start, b, k, WIN])]
@@ -181,7 +186,7 @@ def counts_before(starts_history: Flags, days: Floats, correct: Flags, windows: 
     return counts
 
 
-@kernel
+@leaf
 def _refresh_strength(
     run: Ints, easiness: Floats, weights: Floats, windows: Floats, totals: Counts, days: Floats,
     used: int, log1p: Floats, day: float, starts: Ints, strength: Floats,
@@ -193,7 +198,7 @@ def _refresh_strength(
             strength[b, k] = easiness[r, k] + _trace(weights, totals, used, log1p, starts, b, r, k)
 
 
-@kernel
+@leaf
 def _practise(
     run: Ints, easiness: Floats, weights: Floats, totals: Counts, used: int, log1p: Floats,
     starts: Ints, skills: Counts, correct: Flags, strength: Floats,
@@ -209,7 +214,7 @@ def _practise(
             strength[b, k] = easiness[r, k] + _trace(weights, totals, used, log1p, starts, b, r, k)
 
 
-@kernel
+@leaf
 def _p_correct(
     ability: Floats, difficulty: Floats, strength: Floats, skills: Counts, out: Floats
 ) -> None:
@@ -221,20 +226,19 @@ def _p_correct(
         out[b] = _sigmoid(logit)
 
 
-@kernel
+@leaf
 def _recall_now(ability: Floats, difficulty: Floats, strength: Floats, out: Floats) -> None:
     for b in range(len(ability)):
         for k in range(strength.shape[1]):
             out[b, k] = _sigmoid(ability[b] - difficulty[b] + strength[b, k])
 
 
-@kernel
+@leaf
 def _recall(
     ability: Floats, run: Ints, easiness: Floats, weights: Floats, windows: Floats,
     totals: Counts, days: Floats, used: int, log1p: Floats, when: Floats, difficulty: Floats,
-) -> Floats:  # fmt: skip
-    recall = np.empty((len(run), len(when), easiness.shape[1]))
-    starts = np.empty(len(windows), np.int64)
+    starts: Ints, recall: Floats,
+) -> None:  # fmt: skip
     for t in range(len(when)):
         _window_starts(windows, days, used, when[t], starts)
         for b in range(len(run)):
@@ -242,40 +246,38 @@ def _recall(
             for k in range(easiness.shape[1]):
                 strength = easiness[r, k] + _trace(weights, totals, used, log1p, starts, b, r, k)
                 recall[b, t, k] = _sigmoid(ability[b] - difficulty[b] + strength)
-    return recall
 
 
-@kernel
+@leaf
 def _distinct_days(
-    windows: Floats, days: Floats, used: int, now: float, when: Floats
-) -> tuple[Ints, Ints]:
-    """Merge the days on which every window holds the same events.
+    windows: Floats, days: Floats, used: int, now: float, when: Floats, starts: Ints
+) -> int:
+    """Group the days on which every window holds the same events, and count the groups.
 
-    Returns, for each group, its window starts (-1 where the window has lost even an answer
-    given now) and its number of days.
+    Each gets a row of `starts`: its window starts (-1 where the window has lost even an answer
+    given now), then its number of days.
     """
-    starts = np.empty((len(when), len(windows)), np.int64)
-    repeats = np.zeros(len(when), np.int64)
     groups = 0
     for t in range(len(when)):
         _window_starts(windows, days, used, when[t], starts[groups])
+        starts[groups, len(windows)] = 0
         differs = groups == 0
         for w in range(len(windows)):
             if when[t] - now >= windows[w] - AGE_TOLERANCE:
                 starts[groups, w] = -1
             differs = differs or starts[groups, w] != starts[groups - 1, w]
         groups += differs
-        repeats[groups - 1] += 1
-    return starts[:groups], repeats[:groups]
+        starts[groups - 1, len(windows)] += 1
+    return groups
 
 
-@kernel
+@leaf
 def _forecast(
     ability: Floats, run: Ints, easiness: Floats, weights: Floats, windows: Floats,
     totals: Counts, days: Floats, used: int, log1p: Floats, now: float, when: Floats,
-    weight: float, difficulty: Floats, skills: Counts, out: Floats,
+    weight: float, difficulty: Floats, skills: Counts, starts: Ints, out: Floats,
 ) -> None:  # fmt: skip
-    starts, repeats = _distinct_days(windows, days, used, now, when)
+    groups = _distinct_days(windows, days, used, now, when, starts)
     for b in range(len(run)):
         r = run[b]
         for m in range(skills.shape[1]):
@@ -283,7 +285,7 @@ def _forecast(
             if k < 0:
                 break
             retention = win_gain = failure_gain = 0.0
-            for group in range(len(repeats)):
+            for group in range(groups):
                 logit = ability[b] - difficulty[b] + easiness[r, k]
                 by_attempt = by_win = 0.0
                 for w in range(len(windows)):
@@ -296,10 +298,10 @@ def _forecast(
                     logit += win_weight * log1p[wins] + try_weight * log1p[tries]
                     by_win += win_weight * (log1p[wins + np.uint64(1)] - log1p[wins])
                     by_attempt += try_weight * (log1p[tries + np.uint64(1)] - log1p[tries])
-                recall = _sigmoid(logit)
-                retention += repeats[group] * recall
-                win_gain += repeats[group] * (_sigmoid(logit + by_attempt + by_win) - recall)
-                failure_gain += repeats[group] * (_sigmoid(logit + by_attempt) - recall)
+                recall, repeats = _sigmoid(logit), starts[group, len(windows)]
+                retention += repeats * recall
+                win_gain += repeats * (_sigmoid(logit + by_attempt + by_win) - recall)
+                failure_gain += repeats * (_sigmoid(logit + by_attempt) - recall)
             out[b, k, 0] = weight * retention
             out[b, k, 1] = weight * win_gain
             out[b, k, 2] = weight * failure_gain

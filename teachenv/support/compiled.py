@@ -13,18 +13,22 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    try:
-        compiled = numba.njit(function, cache=True, error_model="numpy")
-    except RuntimeError:  # Nowhere to write the cache.
-        compiled = numba.njit(function, error_model="numpy")
-    return cast(_Function, compiled)
-
-
-def inlined(function: _Function) -> _Function:
-    """A helper of kernels. Inlining spares the reference counting of its array arguments."""
-    return cast(_Function, numba.njit(function, inline="always", error_model="numpy"))
+    return _compile(function)
 
 
 def leaf(function: _Function) -> _Function:
-    """A helper of kernels that allocates no array, and so can skip reference counting."""
-    return cast(_Function, numba.njit(function, _nrt=False, error_model="numpy"))
+    """A kernel that allocates no array. It skips reference counting, so it is cheaper to call."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: _Function) -> _Function:
+    """A helper that is compiled into each kernel that calls it."""
+    return cast(_Function, numba.njit(function, inline="always", error_model="numpy"))
+
+
+def _compile(function: _Function, **options: Any) -> _Function:
+    try:
+        compiled = numba.njit(function, cache=True, error_model="numpy", **options)
+    except RuntimeError:  # Nowhere to write the cache.
+        compiled = numba.njit(function, error_model="numpy", **options)
+    return cast(_Function, compiled)
