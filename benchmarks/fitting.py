@@ -23,7 +23,9 @@ from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.simulation import Simulation
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
-CURRICULA, SIZES = 40, (100, 1000, 10_000)
+CURRICULA = 40
+#: Students in the log, and its weeks of reviews. The standard calendar has 9.
+LOGS = [(100, 9), (1000, 9), (10_000, 9), (10_000, 18)]
 WINDOWS = teachenv.Scenario().settings["windows"]
 
 
@@ -65,9 +67,12 @@ def prediction_error(truth: teachenv.Scenario, fitted: teachenv.Scenario) -> flo
     return float(np.mean(errors))
 
 
-def fitted_scenario(truth: teachenv.Scenario, students: int, seed: int) -> teachenv.Scenario:
+def fitted_scenario(
+    truth: teachenv.Scenario, students: int, weeks: int, seed: int
+) -> teachenv.Scenario:
     """The scenario of `fit(constrained=False)`, without the time that its folds take."""
-    log = teachenv.read_log(teachenv.simulate_log(truth, students=students, seed=seed))
+    logged = truth.replace(sittings=[[7 * (week + 1), 3] for week in range(weeks)])
+    log = teachenv.read_log(teachenv.simulate_log(logged, students=students, seed=seed))
     answers, weights = number(log), np.ones(len(log.answers))
     model = Das3hRegression(answers, WINDOWS, monotone=False)
     parameters = model.settings(model.solve(weights), weights)
@@ -77,7 +82,7 @@ def fitted_scenario(truth: teachenv.Scenario, students: int, seed: int) -> teach
 def recover(seed: int) -> tuple[list[float], list[float]]:
     """For each size of log, the error; and the lead over the prior of each fit, then the truth."""
     truth = one_curriculum(seed)
-    models = [fitted_scenario(truth, students, 1000 + seed) for students in SIZES]
+    models = [fitted_scenario(truth, *size, 1000 + seed) for size in LOGS]
     teachers = ["greedy-multi:model=prior"]
     with tempfile.TemporaryDirectory() as folder:
         for index, model in enumerate([*models, truth]):
@@ -93,12 +98,12 @@ def recovery() -> None:
     shares, spreads = share_of_room(leads[:, :-1], leads[:, -1])
     rows = [
         {
-            "students": f"{size:,}",
+            "students, weeks": size,
             "error": f"{error:.3f}",
             "gap closed": f"{share:.0%} ± {spread:.0%}",
         }
         for size, error, share, spread in zip(
-            SIZES, errors.mean(axis=0), shares, spreads, strict=True
+            LOGS, errors.mean(axis=0), shares, spreads, strict=True
         )
     ]
     print_markdown(f"{CURRICULA} curricula, with a mean gap of {leads[:, -1].mean():.4f}", rows)
