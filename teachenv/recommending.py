@@ -128,6 +128,10 @@ def _reason(skill: str, idle: float, recall: float, gain: float) -> str:
     """What the model says of the item's most rewarding skill, whichever teacher chose it."""
     if np.isinf(idle):
         state = "is not practised yet"
+    elif idle >= 2:
+        state = f"was practised {idle:.0f} days ago"
+    elif idle >= 2 / 24:
+        state = f"was practised {24 * idle:.0f} hours ago"
     else:
-        state = f"was practised {f'{idle:.0f} days' if idle >= 2 else f'{24 * idle:.0f} hours'} ago"
+        state = "was just practised"
     return f"{skill} {state}; recall is {recall:.0%}, and this adds {gain:+.1%} to it at the test"

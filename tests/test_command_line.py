@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -87,3 +88,11 @@ def test_heavy_libraries_are_not_imported_without_need(arguments, heavy):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "teachenv" in imported
     assert not heavy & imported
+
+
+def test_a_terminal_without_unicode_still_gets_its_table(monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr(sys, "stdout", terminal)
+    assert main(["evaluate", "--teachers", "greedy", *FEW]) == 0
+    terminal.flush()
+    assert b"greedy" in terminal.buffer.getvalue()

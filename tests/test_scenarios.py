@@ -70,7 +70,7 @@ def test_arrays_and_lists_make_the_same_scenario():
 
 
 def test_a_file_typed_on_windows_equals_a_clean_one(tmp_path):
-    text = '# Mine\r\n\r\nBase = "Atypical"\r\nSkills = 5.0\r\n'
+    text = '# Mine\r\n\r\nformat_version = "1"\r\nBase = "Atypical"\r\nSkills = 5.0\r\n'
     text += 'reviews-per-week = "2"\r\nanswers = "Drawn"\r\n'
     (tmp_path / "a.toml").write_bytes(text.encode("utf-8-sig"))
     expected = Scenario.load("atypical", skills=5, reviews_per_week=2, answers="drawn")
@@ -81,6 +81,7 @@ def test_a_file_typed_on_windows_equals_a_clean_one(tmp_path):
     ("text", "message"),
     [
         ("format_version = 99", "upgrade teachenv"),
+        ("", "no settings"),
         ("skils = 3", r"a.toml.*Did you mean 'skills'"),
         ("answers = drawn", "not valid TOML.*line 1"),
         ("[calendar]\nretention_weeks = 2", r"section \[calendar\]"),

@@ -1,6 +1,7 @@
 """The command line: parsing and printing only. Commands import their work when they run."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -23,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack ± or a name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options.run(options)
     except (InputError, OSError) as error:

@@ -32,6 +32,8 @@ def read_settings(path: Path) -> dict[str, Any]:
             f"{path} is not valid TOML: {error}. Write lines such as skills = 10, with quotes "
             "around text, a point in decimals and # before comments."
         ) from None
+    if not table:
+        raise InputError(f"{path} has no settings. Add some, such as skills = 10.")
     settings: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, dict):

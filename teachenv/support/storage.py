@@ -44,7 +44,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def check_version(path: Path, version: object, newest: int) -> None:
-    if isinstance(version, bool) or version not in range(1, newest + 1):
+    if str(version) not in map(str, range(1, newest + 1)):
         raise InputError(
             f"{path} has format_version {version!r}, and this teachenv reads up to {newest}. "
             "Correct the number, or upgrade teachenv."
