@@ -27,13 +27,12 @@ def add_scenario(parser: argparse.ArgumentParser) -> None:
         metavar="NAME|PATH",
         help="standard (the default), atypical, flashcards, a TOML file, or a folder from fit",
     )
+    add_changes(parser, "change the scenario, as in --set skills=20 answers=drawn")
+
+
+def add_changes(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument(
-        "--set",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change the scenario, as in --set skills=20 answers=drawn",
+        "--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help=text
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import teachenv
 from teachenv.cli import log_options
-from teachenv.cli.options import count, read_scenario
+from teachenv.cli.options import add_changes, count, read_scenario
 from teachenv.support.errors import InputError
 from teachenv.support.terminal import printable
 
@@ -22,14 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="a folder from fit, or a scenario file with fixed items",
     )
-    add(
-        "--set",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change the scenario",
-    )
+    add_changes(parser, "change the scenario")
     add("--teacher", metavar="SPEC", help="default: greedy-multi, or greedy for a deck")
     add(
         "--at",

@@ -5,7 +5,7 @@ import secrets
 from functools import partial
 from pathlib import Path
 
-from teachenv.cli.options import count
+from teachenv.cli.options import add_changes, count
 from teachenv.support.assignments import parse_assignments
 from teachenv.support.errors import InputError, whole_number
 from teachenv.support.terminal import printable
@@ -31,14 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="T",
         help="cards shown between the quizzes (default: 40)",
     )
-    add(
-        "--set",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="KEY=VALUE",
-        help="the teacher's model, as in card_types=10,5",
-    )
+    add_changes(parser, "the teacher's model, as in card_types=10,5")
     add("--learner", default="me", metavar="NAME", help="as written in the log (default: me)")
     add(
         "--log",

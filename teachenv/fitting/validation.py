@@ -64,7 +64,7 @@ def calibration(correct: Flags, chance: Floats) -> pd.DataFrame:
 def is_clearly_positive(values: Floats, learner: Ints) -> bool:
     """By two standard errors, with each learner as one sample if there are enough of them."""
     if len(np.unique(learner)) >= 2 * FOLDS:
-        values = pd.Series(values).groupby(learner).sum().to_numpy(np.float64)
+        values = np.asarray(pd.Series(values).groupby(learner).sum(), np.float64)
     return bool(values.mean() > 2 * values.std() / np.sqrt(len(values)) + 1e-9)
 
 
