@@ -79,17 +79,21 @@ def fitted_scenario(
     return teachenv.Scenario(**course_settings(log, answers), **parameters)
 
 
-def recover(seed: int) -> tuple[list[float], list[float]]:
-    """For each size of log, the error; and the lead over the prior of each fit, then the truth."""
-    truth = one_curriculum(seed)
-    models = [fitted_scenario(truth, *size, 1000 + seed) for size in LOGS]
+def leads_of(models: list[teachenv.Scenario], truth: teachenv.Scenario) -> list[float]:
+    """Over the prior, of greedy-multi with each model and then with the true curriculum."""
     teachers = ["greedy-multi:model=prior"]
     with tempfile.TemporaryDirectory() as folder:
         for index, model in enumerate([*models, truth]):
             model.save(f"{folder}/{index}.toml")
             teachers.append(f"greedy-multi:model={folder}/{index}.toml")
         leads = teachenv.evaluate(teachers, truth, runs=1, students=2000).summary()["acp_r_diff"]
-    return [prediction_error(truth, model) for model in models], leads.tolist()[1:]
+    return leads.tolist()[1:]
+
+
+def recover(seed: int) -> tuple[list[float], list[float]]:
+    truth = one_curriculum(seed)
+    models = [fitted_scenario(truth, *size, 1000 + seed) for size in LOGS]
+    return [prediction_error(truth, model) for model in models], leads_of(models, truth)
 
 
 def recovery() -> None:
@@ -107,6 +111,25 @@ def recovery() -> None:
         )
     ]
     print_markdown(f"{CURRICULA} curricula, with a mean gap of {leads[:, -1].mean():.4f}", rows)
+
+
+def identifiable(truth: teachenv.Scenario) -> teachenv.Scenario:
+    """The truth, but averaged over the windows whose counts are always equal in a 9-week log.
+
+    The log fixes only the sum of such weights, and an even split is about the best guess.
+    """
+    wins, attempts = (np.array(truth.settings[f"{kind}_weights"]) for kind in ("win", "attempt"))
+    for tied in (wins[4:, 3:], attempts[5:, 3:], wins[8:], wins[:, :3], attempts[:, :3]):
+        tied[:] = tied.mean(axis=1, keepdims=True)
+    return truth.replace(win_weights=wins, attempt_weights=attempts)
+
+
+def limit_of_recovery(curricula: int = 400) -> None:
+    leads = np.array(
+        [leads_of([identifiable(truth)], truth) for truth in map(one_curriculum, range(curricula))]
+    )
+    (share,), (spread,) = share_of_room(leads[:, :1], leads[:, 1])
+    print(f"\nAn endless 9-week log would close {share:.0%} ± {spread:.0%} ({curricula} curricula)")
 
 
 def costs(path: Path, q_matrix: Path | None = None) -> dict[str, object]:
@@ -149,4 +172,5 @@ def write_log(students: int, path: Path) -> None:
 
 if __name__ == "__main__":
     recovery()
+    limit_of_recovery()
     scaling(Path(sys.argv[1]) if sys.argv[1:] else ROOT.parent / "shared" / "logs")
