@@ -5,13 +5,13 @@ each step. It is the card most overdue as a share of its interval; if none is du
 random; and if there is no new card, the one nearest to being due by the same measure.
 """
 
-import numbers
 from abc import abstractmethod
 
 import numpy as np
 
 from teachenv import InputError, View
 from teachenv.support.arrays import Floats
+from teachenv.support.errors import is_number
 
 from .ranking import Ranking
 
@@ -25,8 +25,7 @@ class IntervalScheme(Ranking):
     grid = {"unit": (0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 32)}
 
     def __init__(self, unit: float = 2) -> None:
-        is_number = isinstance(unit, numbers.Real) and not isinstance(unit, bool)
-        if not is_number or not 1e-6 <= unit <= 1e6:
+        if not is_number(unit) or not 1e-6 <= unit <= 1e6:
             raise InputError(f"unit must be a positive number of steps or days, not {unit!r}.")
         self.unit = unit
 

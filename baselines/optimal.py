@@ -24,8 +24,7 @@ class Optimal(Teacher):
     knowledge = "full"
 
     def check(self, scenario: Scenario) -> None:
-        rules = scenario.rules
-        is_plain = not rules.limits_attendance and not rules.spillover
+        is_plain = not scenario.rules.has_open_assumptions
         is_plain &= all(scenario.settings.get(key) == 1 for key in ("days_per_step", "ceiling"))
         if not (scenario.is_deck and scenario.student == "hlr" and is_plain):
             raise InputError(

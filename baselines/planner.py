@@ -35,9 +35,8 @@ class Planner(Teacher):
         self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
 
     def check(self, scenario: Scenario) -> None:
-        calendar, rules = scenario.calendar, scenario.rules
-        is_plain = not rules.limits_attendance and not rules.spillover
-        if scenario.is_deck or scenario.student != "das3h" or not is_plain:
+        calendar = scenario.calendar
+        if scenario.is_deck or scenario.student != "das3h" or scenario.rules.has_open_assumptions:
             raise InputError(
                 "The planner plans DAS3H courses with no costs, absences or spillover. "
                 "Leave it out, or use optimal for a small deck."

@@ -1,11 +1,10 @@
 """Review what the student recalls with a chance nearest to theta (equation 11)."""
 
-import numbers
-
 import numpy as np
 
 from teachenv import InputError, View
 from teachenv.support.arrays import Floats
+from teachenv.support.errors import is_number
 
 from .ranking import ModelBased, Ranking
 
@@ -17,8 +16,7 @@ class Threshold(ModelBased, Ranking):
 
     def __init__(self, theta: float = 0.4, model: str = "true") -> None:
         super().__init__(model)
-        is_number = isinstance(theta, numbers.Real) and not isinstance(theta, bool)
-        if not is_number or not 0 <= theta <= 1:
+        if not is_number(theta) or not 0 <= theta <= 1:
             raise InputError(f"theta must be a number from 0 to 1, not {theta!r}.")
         self.theta = theta
 

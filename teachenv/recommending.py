@@ -13,7 +13,6 @@ from teachenv.fitting.present import Present
 from teachenv.logs.log import Log
 from teachenv.logs.reading import read_log
 from teachenv.logs.times import parse_moment
-from teachenv.scenarios.calendar import SECONDS_IN_DAY
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.simulation.actions import Actions
 from teachenv.simulation.belief import Belief
@@ -21,6 +20,7 @@ from teachenv.simulation.simulation import Simulation
 from teachenv.support.errors import InputError, whole_number
 from teachenv.support.randomness import MAX_SEED
 from teachenv.support.storage import PathLike
+from teachenv.support.units import SECONDS_IN_DAY
 from teachenv.teachers.protocol import Lesson, Teacher
 
 COLUMNS = ["learner", "rank", "item", "skills", "recall", "expected_gain", "reason"]

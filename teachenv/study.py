@@ -15,7 +15,7 @@ from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.simulation import Simulation
 from teachenv.support.errors import InputError
-from teachenv.support.randomness import Stream, run_keys, seed_keys
+from teachenv.support.randomness import first_evaluation_run
 from teachenv.support.tables import as_text
 from teachenv.teachers.protocol import Lesson
 
@@ -89,7 +89,7 @@ class Study:
         drawn = self._rng.choice(len(cards), self.scenario.skills, replace=False)
         self.cards = [cards[index] for index in drawn]
         chooser, actions = ready_teacher(teacher, self.scenario)
-        run = run_keys(seed_keys([seed]), Stream.EVALUATION, range(1))
+        run = first_evaluation_run(seed)
         self._lesson = Lesson(chooser, Simulation(Cohort(self.scenario, run)), actions)
 
     def quiz(self, answer: Callable[[Card], bool]) -> float:

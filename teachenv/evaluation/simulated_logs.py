@@ -7,13 +7,13 @@ import pandas as pd
 
 from teachenv.envs.model_teacher import ready_teacher
 from teachenv.evaluation.runs import Sample, batches, teach
-from teachenv.scenarios.calendar import SECONDS_IN_DAY
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.history import INTRODUCTION
 from teachenv.simulation.simulation import Simulation
 from teachenv.support.errors import whole_number
-from teachenv.support.randomness import MAX_SEED, Stream, run_keys, seed_keys
+from teachenv.support.randomness import MAX_SEED, Stream, first_evaluation_run
+from teachenv.support.units import SECONDS_IN_DAY
 
 MAX_ROWS = 20_000_000
 SKILL_SEPARATOR = "~~"
@@ -33,7 +33,7 @@ def simulate_log(
         whole_number("seed", seed, 0, MAX_SEED),
     )
     chooser, actions = ready_teacher(teacher, scenario)
-    run = run_keys(seed_keys([seed]), Stream.EVALUATION, range(1))
+    run = first_evaluation_run(seed)
     parts = [
         _rows(teach(chooser, Cohort(scenario, run, block), actions)[0], block)
         for _, block in batches(Sample(scenario, 1, students, seed, Stream.EVALUATION))

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from teachenv.logs.log import Log
-from teachenv.scenarios.calendar import SECONDS_IN_DAY
 from teachenv.simulation.history import INTRODUCTION
 from teachenv.support.arrays import Flags, Floats, Ints
+from teachenv.support.units import SECONDS_IN_DAY
 
 
 @dataclass(frozen=True, eq=False)

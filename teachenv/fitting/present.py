@@ -18,7 +18,7 @@ from teachenv.simulation.history import INTRODUCTION, Event, Past
 from teachenv.simulation.simulation import Simulation
 from teachenv.support.arrays import Floats
 from teachenv.support.errors import InputError
-from teachenv.support.randomness import Stream, run_keys, seed_keys
+from teachenv.support.randomness import first_evaluation_run
 
 _INSTANT = 1e-8  # In days: about a millisecond.
 _DECK_COUNT = 10
@@ -37,7 +37,7 @@ class Present:
                 "Give a folder from fit, or a scenario with item_skills."
             )
         self._scenario, self._q_matrix = scenario, scenario.curriculum.fixed_q_matrix[0]
-        self._run = run_keys(seed_keys([seed]), Stream.EVALUATION, range(1))
+        self._run = first_evaluation_run(seed)
         reviews = scenario.calendar.review_days
         self._day = float(next(iter(reviews[np.abs(reviews - day) < _INSTANT]), day))
         if exam_day is not None and exam_day <= self._day:

@@ -12,8 +12,9 @@ from teachenv.logs import dates
 from teachenv.logs.cells import bad_cell, numbers, refuse_rounded
 from teachenv.logs.log import Log
 from teachenv.support.errors import InputError
+from teachenv.support.units import SECONDS_IN_DAY
 
-DAY = 86_400.0
+DAY = float(SECONDS_IN_DAY)
 TIME_UNITS = {
     "nanoseconds": 1e-9,
     "microseconds": 1e-6,

@@ -14,7 +14,6 @@ from teachenv.support.arrays import Counts, Floats, Ints
 from teachenv.support.errors import InputError
 
 WEEK = 7.0
-SECONDS_IN_DAY = 86_400
 MAX_DAY = 36_500
 MAX_DATES = 10_000
 MAX_REVIEWS = 100_000

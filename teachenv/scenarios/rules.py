@@ -25,3 +25,7 @@ class Rules(Settings):
     @property
     def limits_attendance(self) -> bool:
         return bool(self.extra_skill_cost or self.wrong_answer_cost or self.miss_rate)
+
+    @property
+    def has_open_assumptions(self) -> bool:
+        return self.limits_attendance or self.spillover > 0

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from teachenv.scenarios import files, student_kinds
 from teachenv.scenarios.alignment import aligned_parameters
-from teachenv.scenarios.calendar import SECONDS_IN_DAY, Calendar, CalendarSettings
+from teachenv.scenarios.calendar import Calendar, CalendarSettings
 from teachenv.scenarios.curriculum import CurriculumSettings
 from teachenv.scenarios.deck import DeckSettings
 from teachenv.scenarios.plain_population import TYPED_PARAMETERS
@@ -22,6 +22,7 @@ from teachenv.support.arrays import Ints
 from teachenv.support.assignments import normal_key
 from teachenv.support.errors import InputError, one_of, unknown
 from teachenv.support.storage import PathLike, write_atomically
+from teachenv.support.units import SECONDS_IN_DAY
 
 PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},

@@ -12,8 +12,7 @@ from scipy.special import expit
 
 from teachenv.students.model import Parameters, StudentModel
 from teachenv.support.arrays import Flags, Floats
-
-_SECONDS_IN_DAY = 86_400
+from teachenv.support.units import SECONDS_IN_DAY
 
 
 class ActR(StudentModel):
@@ -46,6 +45,6 @@ class ActR(StudentModel):
 def _trace_sum(state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
     """exp(m)"""
     rows, traces = np.nonzero(np.arange(state.shape[1] // 2) < state[:, :1])
-    seconds = (state[rows, 2 * traces + 1] + elapsed[rows]) * _SECONDS_IN_DAY
+    seconds = (state[rows, 2 * traces + 1] + elapsed[rows]) * SECONDS_IN_DAY
     terms = np.maximum(1, parameters["time_scale"][rows] * seconds) ** -state[rows, 2 * traces + 2]
     return np.bincount(rows, terms, len(state)).astype(np.float64)

@@ -23,9 +23,12 @@ def one_of(what: str, name: object, known: Collection[str]) -> str:
     return name
 
 
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
 def whole_number(what: str, value: Any, least: int, most: int) -> int:
     """Also accepts a whole float, such as 1e6."""
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not is_number or not least <= value <= most or value != int(value):
+    if not is_number(value) or not least <= value <= most or value != int(value):
         raise InputError(f"{what} must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(value)

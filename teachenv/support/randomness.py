@@ -80,6 +80,11 @@ def run_keys(seeds: Bits, stream: Stream, runs: range) -> Bits:
     return _children(seeds, int(stream), np.arange(runs.start, runs.stop))
 
 
+def first_evaluation_run(seed: int) -> Bits:
+    """Simulated logs and advice share it, so that a numbered learner has the same luck in both."""
+    return run_keys(seed_keys([seed]), Stream.EVALUATION, range(1))
+
+
 def student_keys(runs: Bits, students: range) -> Bits:
     """One key for each run and student, with the students of a run together."""
     return _children(runs, int(Purpose.STUDENT), np.arange(students.start, students.stop))
