@@ -47,7 +47,9 @@ class ModuleTeacher(Teacher):
     """The module maps observations to scores, or to a tuple that starts with them."""
 
     def __init__(self, model: Any, declared: dict[str, str], sample: bool) -> None:
-        self._model, self._sample, self.__name__ = model, sample, type(model).__name__
+        self._model = model
+        self._sample = sample
+        self.__name__ = type(model).__name__
         self._frames = 1
         stored = getattr(getattr(model, "observation_space", None), "teachenv_arguments", None)
         own = {name: getattr(model, name, None) for name in _CHOICES}
@@ -144,7 +146,8 @@ class PredictTeacher(ModuleTeacher):
         if self._has_distribution:
             return self._drawn(observation, masks, view)
         # Any other model draws from the global generators, so each student seeds them in turn.
-        actions, numpy_state = [], np.random.get_state()
+        actions = []
+        numpy_state = np.random.get_state()
         with torch.random.fork_rng([]):
             for b, seed in enumerate((view.random(1)[:, 0] * 2**32).astype(int).tolist()):
                 np.random.seed(seed)
@@ -174,7 +177,8 @@ class PredictTeacher(ModuleTeacher):
         return np.asarray(_with_gumbel_noise(law.logits.cpu().numpy(), view).argmax(axis=1))
 
     def _prepared(self, frame: Any) -> Any:
-        space, normalizer = getattr(self._model, "observation_space", None), self._normalizer
+        space = getattr(self._model, "observation_space", None)
+        normalizer = self._normalizer
         comes_first = normalizer and _shapes(normalizer.observation_space) != _shapes(space)
         frame = normalizer.normalize_obs(frame) if comes_first else frame
         # Gymnasium's stack has an axis of its own and repeats the first frame. SB3's does neither.
@@ -211,6 +215,7 @@ def _shapes(space: Any) -> dict[str, tuple[int, ...]]:
 
 def _frames_in(space: Any, frame: Any) -> int:
     """How many of the `frame` make up the `space`; 0 if no number does."""
-    whole, one = _shapes(space), _shapes(frame)
+    whole = _shapes(space)
+    one = _shapes(frame)
     counts = {np.prod(whole[name]) / one[name][0] for name in one if whole.keys() == one.keys()}
     return int(max(counts)) if len(counts) == 1 and max(counts) % 1 == 0 else 0

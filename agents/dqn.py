@@ -18,7 +18,8 @@ from .trainer import Trainer, round_steps, under
 from .vec_env import TrainingEnv
 
 _EXPLORATION_SHARE = 0.2
-_RUNNERS_UP, _UNIFORM_SHARE = 6, 0.1
+_RUNNERS_UP = 6
+_UNIFORM_SHARE = 0.1
 # Actions differ by far less than states do, and the optimiser's steps should be in proportion.
 _ADVANTAGE_SCALE = 0.1
 _BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones")
@@ -32,7 +33,8 @@ class MaskedQ(nn.Module):
 
     def __init__(self, network: nn.Module, geometry: Geometry) -> None:
         super().__init__()
-        self.network, self.geometry = network, geometry
+        self.network = network
+        self.geometry = geometry
 
     def forward(self, observation: Tensor) -> Tensor:
         scores, value = self.network(observation, self.geometry)
@@ -129,7 +131,8 @@ class DqnTrainer(Trainer):
             filled = len(stored["rewards"])
             for name in _BUFFER_ARRAYS:
                 getattr(buffer, name)[:filled] = stored[name].numpy()
-            buffer.pos, buffer.full = int(stored["position"]), filled == buffer.buffer_size
+            buffer.pos = int(stored["position"])
+            buffer.full = filled == buffer.buffer_size
 
     @property
     def _buffers(self) -> list[ReplayBuffer]:

@@ -25,7 +25,9 @@ class Geometry(nn.Module):
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()
-        self.layout, self.kind, subsets = layout, layout.actions.kind, layout.actions.subsets
+        self.layout = layout
+        self.kind = layout.actions.kind
+        subsets = layout.actions.subsets
         membership = torch.zeros(self.layout.skills, layout.actions.size if subsets else 0)
         rows = [skill for subset in subsets for skill in subset]
         columns = [number for number, subset in enumerate(subsets) for _ in subset]
@@ -150,7 +152,8 @@ class OwnNetwork(nn.Module):
         self.own = own(shown.space, layout.actions.space)
 
     def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
-        flat, shape = observation[:, : geometry.layout.size], geometry.mask(observation).shape
+        flat = observation[:, : geometry.layout.size]
+        shape = geometry.mask(observation).shape
         outputs = self.own(
             {n: flat[:, p] for n, p in self._places.items()} if self._places else flat
         )

@@ -48,7 +48,8 @@ def plan(
                 f"{folder} was started with {' and '.join(differing)}. Resume it without "
                 "changing that, or train into another folder."
             )
-        scenario, asked = Scenario.load(folder), {k: v for k, v in stored.items() if k != "seed"}
+        scenario = Scenario.load(folder)
+        asked = {k: v for k, v in stored.items() if k != "seed"}
     scenario = scenario or Scenario()
     asked = {"actions": scenario.protocol.actions} | asked
     own = network_class(asked.get("network", "shared"), next(iter(seeds)))

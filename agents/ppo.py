@@ -75,7 +75,8 @@ class PriorityPolicy(_OwnNetwork, ActorCriticPolicy):
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         normal, value = self._normal(obs)
-        log_p, entropy = normal.log_prob(actions), normal.entropy()
+        log_p = normal.log_prob(actions)
+        entropy = normal.entropy()
         return value, self._over_feasible(obs, log_p), self._over_feasible(obs, entropy)
 
     def _normal(self, obs: Tensor) -> tuple[torch.distributions.Normal, Tensor]:

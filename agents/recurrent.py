@@ -18,10 +18,18 @@ def trained(id: str, steps: int, seed: int) -> Any:
     envs = DummyVecEnv([lambda: gymnasium.make(id, observations="events")] * _ENVIRONMENTS)
     episode = envs.get_attr("scenario", 0)[0].steps
     model = RecurrentPPO(
-        "MlpLstmPolicy", VecNormalize(envs, norm_obs=False, gamma=1), learning_rate=3e-3,
-        n_steps=episode, batch_size=episode * _ENVIRONMENTS // 2, n_epochs=4, gamma=1,
-        ent_coef=0.003, policy_kwargs={"lstm_hidden_size": 64}, seed=seed, device="cpu",
-    )  # fmt: skip
+        "MlpLstmPolicy",
+        VecNormalize(envs, norm_obs=False, gamma=1),
+        learning_rate=3e-3,
+        n_steps=episode,
+        batch_size=episode * _ENVIRONMENTS // 2,
+        n_epochs=4,
+        gamma=1,
+        ent_coef=0.003,
+        policy_kwargs={"lstm_hidden_size": 64},
+        seed=seed,
+        device="cpu",
+    )
     with one_thread():
         model.learn(steps)
     return as_teacher(model, knowledge="history", observations="events")

@@ -33,7 +33,8 @@ HYPERPARAMETERS: dict[str, Any] = {
     "batch_size": 200,
     "n_epochs": 3,
 }
-_ENVIRONMENTS, _WIDTH = 16, 32
+_ENVIRONMENTS = 16
+_WIDTH = 32
 #: About the size of a large weight error or reward gap.
 _SCALE = 5.0
 
@@ -41,7 +42,8 @@ _SCALE = 5.0
 class RoadNetwork(nn.Module):
     """One small network scores every road. It is SB3's `mlp_extractor`, and names things so."""
 
-    latent_dim_pi, latent_dim_vf = ROADS, _WIDTH
+    latent_dim_pi = ROADS
+    latent_dim_vf = _WIDTH
 
     def __init__(self) -> None:
         super().__init__()
@@ -96,11 +98,13 @@ def train(path: Path, student: str, steps: int, seed: int, progress: bool = Fals
 
 
 def load(file: PathLike, student: str) -> RoadNetwork:
-    path, network = Path(file).expanduser(), RoadNetwork()
+    path = Path(file).expanduser()
+    network = RoadNetwork()
     tensors, notes = read_tensors(path)
     try:
         record = json.loads(notes)
-        version, trained_for = record["format_version"], record["student"]
+        version = record["format_version"]
+        trained_for = record["student"]
         check_version(path, version, FORMAT_VERSION)
         network.load_state_dict(tensors)
     except (json.JSONDecodeError, KeyError, RuntimeError, TypeError):

@@ -36,15 +36,19 @@ class NetworkTeacher(Teacher):
     def __init__(
         self, name: str, record: TeacherRecord, weights: dict[str, Tensor], own: type | None
     ) -> None:
-        self.actions, self.knowledge = record.settings.actions, record.settings.knowledge
-        self.__name__, self._record, self._own = name, record, own
+        self.actions = record.settings.actions
+        self.knowledge = record.settings.knowledge
+        self.__name__ = name
+        self._record = record
+        self._own = own
         self._weights = {key: value.detach().cpu().clone() for key, value in weights.items()}
         # Rounding in the last bits varies with the batch. In doubles, cut to 9 places, it does
         # not reorder equal scores. A user's network may assume the floats that it trained in.
         self._dtype = torch.float32 if own else torch.float64
 
     def _for_scenario(self, scenario: Scenario) -> Self:
-        settings, teacher = self._record.settings, copy.copy(self)
+        settings = self._record.settings
+        teacher = copy.copy(self)
         layout = Layout(scenario, make_actions(self.actions, scenario), self.knowledge)
         for what, here in requirements(settings.network, layout).items():
             built = self._record.requirements.get(what)
@@ -68,7 +72,8 @@ class NetworkTeacher(Teacher):
         return teacher
 
     def act(self, view: View) -> Array:
-        (network, geometry), observations = self._parts, torch.from_numpy(view.observation)
+        network, geometry = self._parts
+        observations = torch.from_numpy(view.observation)
         chunks = observations.split(max(1, _FLOATS_IN_CHUNK // observations.shape[1]))
         with torch.inference_mode(), one_thread():
             scores = torch.cat([network(each.to(self._dtype), geometry)[0] for each in chunks])

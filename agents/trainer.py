@@ -37,7 +37,9 @@ class Trainer(ABC):
         device: str,
         own: type | None = None,
     ) -> None:
-        self.settings, self.hyper, self.device = settings, hyper, device
+        self.settings = settings
+        self.hyper = hyper
+        self.device = device
         names = {str(each.population.skill_features) for each in scenarios}
         self._is_one_model = len(names) == 1
         self.envs = [self._make_env(scenario, part) for part, scenario in enumerate(scenarios)]

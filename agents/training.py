@@ -110,7 +110,8 @@ class Training:
         self._finish(trainer)
 
     def _make_trainer(self, scenarios: list[Scenario]) -> Trainer:
-        settings, recipe = self.record.settings, self.record.recipe
+        settings = self.record.settings
+        recipe = self.record.recipe
         if settings.algo == "ppo":
             return PpoTrainer(
                 settings, PpoHyperparameters.take(recipe), scenarios, self.device, self.own
@@ -170,7 +171,8 @@ class Training:
             raise InputError(
                 f"{path} does not belong to this training. Restore it, or delete it to start over."
             ) from None
-        self._curve, self._best = notes["curve"], under("best", state)
+        self._curve = notes["curve"]
+        self._best = under("best", state)
         self._cpu_origin -= notes["cpu_seconds"]
         self._say(f"resuming at {trainer.steps_done:,} steps")
 

@@ -15,10 +15,14 @@ _TEMPERATURE = 0.08
 
 def anneal(future: Future, plans: list[Ints], moves: int, rng: np.random.Generator) -> Ints:
     """From the best of `plans`."""
-    values, rows = np.array([future.value(plan) for plan in plans]), np.arange(len(plans[0]))
+    values = np.array([future.value(plan) for plan in plans])
+    rows = np.arange(len(plans[0]))
     start = _total(values).argmax(axis=0)
-    plan, value = np.array(plans)[start, rows], values[start, rows]
-    best, best_value, items = plan.copy(), _total(value), future.item_skills.shape[1]
+    plan = np.array(plans)[start, rows]
+    value = values[start, rows]
+    best = plan.copy()
+    best_value = _total(value)
+    items = future.item_skills.shape[1]
     for number in range(moves):
         temperature = _TEMPERATURE * (1 - number / moves) ** 2
         if future.is_separable and number % 2:
@@ -33,7 +37,8 @@ def anneal(future: Future, plans: list[Ints], moves: int, rng: np.random.Generat
             plan = np.where(is_taken, tried, plan)
         value = np.where(is_taken, tried_value, value)
         is_best = _total(value) > best_value
-        best[is_best], best_value[is_best] = plan[is_best], _total(value)[is_best]
+        best[is_best] = plan[is_best]
+        best_value[is_best] = _total(value)[is_best]
     return np.asarray(best)
 
 
@@ -43,9 +48,13 @@ def _total(values: Floats) -> Floats:
 
 def _moved(plan: Ints, items: int, rng: np.random.Generator) -> Ints:
     """One review is shifted, swapped or given another item, or two items trade all theirs."""
-    is_used, rows, steps = plan >= 0, np.arange(len(plan)), np.arange(plan.shape[1])
+    is_used = plan >= 0
+    rows = np.arange(len(plan))
+    steps = np.arange(plan.shape[1])
     at = (is_used.cumsum(axis=1) > (rng.random() * is_used.sum(axis=1))[:, None]).argmax(axis=1)
-    kind, old, new = rng.integers(4), plan[rows, at, None], rng.integers(items)
+    kind = rng.integers(4)
+    old = plan[rows, at, None]
+    new = rng.integers(items)
     if kind == 0:
         return np.where((steps == at[:, None]) & is_used, new, plan)
     if kind == 1:
@@ -66,10 +75,13 @@ def _moved_in_pairs(plan: Ints, items: int, rng: np.random.Generator) -> tuple[I
     One gives the other a review, they swap one, or they trade all. Also gives each one's partner.
     """
     first, second = rng.permutation(items)[: items // 2 * 2].reshape(2, -1)
-    partners, kinds = np.append(np.arange(items), -1), np.zeros(items + 1, np.int64)
-    partners[first], partners[second] = second, first
+    partners = np.append(np.arange(items), -1)
+    kinds = np.zeros(items + 1, np.int64)
+    partners[first] = second
+    partners[second] = first
     kinds[first] = kinds[second] = rng.choice(3, len(first), p=(0.35, 0.5, 0.15))
-    rows, order = np.arange(len(plan))[:, None], rng.permutation(plan.shape[1])
+    rows = np.arange(len(plan))[:, None]
+    order = rng.permutation(plan.shape[1])
     chosen = np.zeros((len(plan), items + 1), np.int64)
     chosen[rows, plan[:, order]] = order
     gives = (kinds == 1) | np.isin(np.arange(items + 1), first)

@@ -21,9 +21,13 @@ class Future:
     """The rest of the course, as it stands in a view."""
 
     def __init__(self, view: View, is_log: bool, reads_first: bool) -> None:
-        self.view, self.is_log, self.side = view, is_log, "right" if reads_first else "left"
-        self.memory, self.days = view.model.snapshot()[1], view.review_days[view.step :]
-        self.item_skills, self.difficulty = view.item_skills, view.model.item_difficulty
+        self.view = view
+        self.is_log = is_log
+        self.side = "right" if reads_first else "left"
+        self.memory = view.model.snapshot()[1]
+        self.days = view.review_days[view.step :]
+        self.item_skills = view.item_skills
+        self.difficulty = view.model.item_difficulty
         self.ready = np.append(view.introduction_days, -np.inf)[self.item_skills].max(axis=2)
         self.all_ready_after = float(view.introduction_days.max())
         self.prerequisites = Prerequisites(view.prerequisites.tolist(), view.skills)
@@ -48,17 +52,18 @@ class Future:
         """Greedy's and a round of the skills, on the last occasions and spread over them all."""
         steps = len(self.days)
         left = np.minimum(self.view.reviews_left, steps)[:, None]
-        last, spread = (
-            np.arange(steps) >= steps - left,
-            np.diff(np.arange(steps + 1) * left // steps),
-        )
+        last = np.arange(steps) >= steps - left
+        spread = np.diff(np.arange(steps + 1) * left // steps)
         occasions = [last] if last.all() else [last, spread > 0]
         return [self._by_rule(*each) for each in product(occasions, (True, False))]
 
     def _by_rule(self, is_used: Flags, is_greedy: bool) -> Ints:
         """Either rule first takes the skills that others wait for."""
-        trial, view, plan = Trial(self), self.view, []
-        idle, rows = np.minimum(view.day - view.last_practised, 1e3), trial.rows[:, None, None]
+        trial = Trial(self)
+        view = self.view
+        plan = []
+        idle = np.minimum(view.day - view.last_practised, 1e3)
+        rows = trial.rows[:, None, None]
         for day, is_review in zip(self.days.tolist(), is_used.T, strict=True):
             trial.go_to(day)
             by_skill = trial.gains(day) if is_greedy else idle / 1e4
@@ -76,11 +81,15 @@ class Trial:
     """One pass through a Future."""
 
     def __init__(self, future: Future) -> None:
-        self._future, self._view, view = future, future.view, future.view
-        self._memory, self._lessons = copy.deepcopy(future.memory), list(future.lesson_days)
+        self._future = future
+        self._view = future.view
+        view = future.view
+        self._memory = copy.deepcopy(future.memory)
+        self._lessons = list(future.lesson_days)
         self._read = self._first_test_after(view.day)
         self._test_difficulty = np.full(view.students, view.model.test_difficulty)
-        self.rows, self.total = np.arange(view.students), np.zeros((view.students, view.skills))
+        self.rows = np.arange(view.students)
+        self.total = np.zeros((view.students, view.skills))
         #: (B, K + 1) the last column takes the padding.
         self.has_won = np.column_stack([view.wins > 0, np.zeros(view.students, np.bool_)])
 
@@ -93,8 +102,10 @@ class Trial:
 
     def review(self, items: Ints, day: float) -> Counts:
         """The skills that were practised. An item that is not open wastes the review."""
-        future, rows = self._future, self.rows
-        skills, is_given = future.item_skills[rows, items], future.ready[rows, items] < day
+        future = self._future
+        rows = self.rows
+        skills = future.item_skills[rows, items]
+        is_given = future.ready[rows, items] < day
         if day <= future.all_ready_after:
             self.total[rows, skills[:, 0]] -= _TOO_EARLY * (~is_given & (items >= 0))
         if has_prerequisites := len(future.prerequisites.pairs):
@@ -108,16 +119,21 @@ class Trial:
 
     def gains(self, day: float) -> Floats:
         """(B, K) what a review now would add, if none followed."""
-        view, shape = self._view, (len(self.rows), self._view.skills)
+        view = self._view
+        shape = (len(self.rows), self._view.skills)
         every_skill = np.tile(np.arange(view.skills, dtype=np.int32), (shape[0], 1))
-        tests, out, now = view.objective_days[self._read :], np.zeros((*shape, 3)), np.zeros(shape)
-        weight, is_log = 1 / len(view.objective_days), self._future.is_log
+        tests = view.objective_days[self._read :]
+        out = np.zeros((*shape, 3))
+        now = np.zeros(shape)
+        weight = 1 / len(view.objective_days)
+        is_log = self._future.is_log
         self._memory.forecast(tests, weight, self._test_difficulty, every_skill, out, now, is_log)
         return np.asarray(now * out[..., 1] + (1 - now) * out[..., 2])
 
     def _pass_until(self, day: float) -> None:
         if (due := self._first_test_after(day)) > self._read:
-            days, self._read = self._view.objective_days[self._read : due], due
+            days = self._view.objective_days[self._read : due]
+            self._read = due
             recall = self._memory.recall(days, self._test_difficulty)
             counted = log_recall(recall) if self._future.is_log else recall
             self.total += counted.cumsum(axis=0)[-1]  # Unlike `sum`, in one order.

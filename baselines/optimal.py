@@ -40,11 +40,14 @@ class Optimal(Teacher):
         decks, self._deck_of = np.unique(decks, axis=0, return_inverse=True)
         self._solutions = [
             solve(
-                tuple(map(tuple, deck.tolist())), students.model.rule, len(view.review_days),
-                tuple(view.objective_days), view.answers_are_drawn,
+                tuple(map(tuple, deck.tolist())),
+                students.model.rule,
+                len(view.review_days),
+                tuple(view.objective_days),
+                view.answers_are_drawn,
             )
             for deck in decks
-        ]  # fmt: skip
+        ]
 
     def act(self, view: View) -> Ints:
         shown = np.maximum(view.last_practised, 0).astype(np.int64)

@@ -10,7 +10,8 @@ from teachenv.support.errors import is_number
 
 from .ranking import ModelBased
 
-_LARGE, _TINY = 1e4, 1e-9
+_LARGE = 1e4
+_TINY = 1e-9
 
 
 class Paced(ModelBased):
@@ -32,13 +33,27 @@ class Paced(ModelBased):
     actions = "skill"
 
     def __init__(
-        self, model: str = "true", gain: float = 1, idle: float = 0, practice: float = 0,
-        retention: float = 0, doubt: float = 0, lift: float = 0, late: float = 0, unlock: float = 0,
-        focus: float = 1, depth: float = 1, share: float = 1, start: float = 0, curve: float = 1,
-    ) -> None:  # fmt: skip
+        self,
+        model: str = "true",
+        gain: float = 1,
+        idle: float = 0,
+        practice: float = 0,
+        retention: float = 0,
+        doubt: float = 0,
+        lift: float = 0,
+        late: float = 0,
+        unlock: float = 0,
+        focus: float = 1,
+        depth: float = 1,
+        share: float = 1,
+        start: float = 0,
+        curve: float = 1,
+    ) -> None:
         super().__init__(model)
         self._weights = gain, idle, practice, retention, doubt, lift, late, unlock
-        self._focus, self._depth, self._pace = focus, depth, (share, start, curve)
+        self._focus = focus
+        self._depth = depth
+        self._pace = (share, start, curve)
         settings = (*self._weights, focus, depth, *self._pace)
         if not all(is_number(each) and abs(each) <= 100 for each in settings):
             raise InputError("The settings of paced must be numbers within 100.")
@@ -57,7 +72,8 @@ class Paced(ModelBased):
         return np.where(self._is_due(view), best, -1)
 
     def _is_due(self, view: View) -> Flags:
-        (share, start, curve), steps = self._pace, len(view.review_days)
+        share, start, curve = self._pace
+        steps = len(view.review_days)
         ends = np.unique([0, *view.review_days.searchsorted(view.objective_days, "right"), steps])
         test = ends.searchsorted(view.step, "right")
         before, by_then = (np.array([test - 1, test]) / (len(ends) - 1)) ** share
@@ -68,7 +84,8 @@ class Paced(ModelBased):
 
     def _scores(self, view: View) -> Floats:
         (gain, idle, practice, retention, doubt, lift, late, unlock) = self._weights
-        gain, model = gain + late * view.step / len(view.review_days), view.model
+        gain = gain + late * view.step / len(view.review_days)
+        model = view.model
         unlocks = np.log1p(self._dependents) * (view.wins == 0)
         score: Floats = (
             gain * np.log(np.maximum(model.expected_gain(), _TINY))

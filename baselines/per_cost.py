@@ -38,7 +38,9 @@ class GreedyPerCost(ModelBased):
         return total
 
     def act(self, view: View) -> Ints:
-        model, summed, sizes = view.model, self._summed, self._sizes
+        model = view.model
+        summed = self._summed
+        sizes = self._sizes
         feasible = view.action_mask[:, : sizes.shape[1]]  # It never waits.
         strength = summed(model.strength())
         if self.exact:

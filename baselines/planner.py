@@ -37,21 +37,24 @@ class Planner(Teacher):
     actions = "item"
     knowledge = "full"
     is_ceiling = True
-    _is_compiled, _rules = True, (False, False)
+    _is_compiled = True
+    _rules = (False, False)
 
     def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
         self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
 
     def _for_scenario(self, scenario: Scenario) -> Self:
         """The paper's courses have a compiled search of their own."""
-        teacher, calendar = copy.copy(self), scenario.calendar
+        teacher = copy.copy(self)
+        calendar = scenario.calendar
         teacher._rules = scenario.objective == LOG_RECALL, calendar.reads_first
         is_plain = not (any(teacher._rules) or scenario.rules.has_open_assumptions)
         teacher._is_compiled = is_plain and scenario.student == "das3h"
         return teacher
 
     def check(self, scenario: Scenario) -> None:
-        calendar, rules = scenario.calendar, scenario.rules
+        calendar = scenario.calendar
+        rules = scenario.rules
         if rules.extra_skill_cost or rules.wrong_answer_cost or rules.miss_rate or rules.spillover:
             raise InputError(
                 "The planner cannot plan for costs, absences or spillover. Leave it out."
@@ -76,16 +79,19 @@ class Planner(Teacher):
 
     def _was_overruled(self, view: View, plan: Ints) -> bool:
         """Whoever drives an environment with this teacher may take other actions."""
-        past, done = view.past_items, view.step - self._planned_at
+        past = view.past_items
+        done = view.step - self._planned_at
         is_open = np.take_along_axis(view.action_mask, plan[:, done, None], axis=1)[:, 0]
         is_barred = bool(((plan[:, done] >= 0) & ~is_open).any())
         return is_barred or not np.array_equal(past[:, past.shape[1] - done :], plan[:, :done])
 
     def _search(self, view: View, moves: int) -> Ints:
         """(B, remaining steps)"""
-        done, self._planned_at = view.step - self._planned_at, view.step
+        done = view.step - self._planned_at
+        self._planned_at = view.step
         if not self._is_compiled:
-            future, steps = Future(view, *self._rules), len(view.review_days)
+            future = Future(view, *self._rules)
+            steps = len(view.review_days)
             plans = [] if self._plan is None else [self._plan[:, done:]]
             # A wrong answer can leave a skill closed, and the rest of a plan in ruins.
             plans += future.first_plans() if not plans or len(view.prerequisites) else []
@@ -106,7 +112,9 @@ def _courses(view: View) -> Iterator[tuple[Ints, Course]]:
     students, memory = view.model.snapshot()
     assert isinstance(students.model, Das3h)
     assert isinstance(memory, Das3hMemory | ContinuedDas3h)
-    ability, easiness, windows = students.ability, students.each("easiness"), students.model.windows
+    ability = students.ability
+    easiness = students.each("easiness")
+    windows = students.model.windows
     weights = np.stack([students.each("win_weights"), students.each("attempt_weights")], axis=-1)
     easiness += students.parameters.get("level", 0)
     review_days = view.review_days[view.step :]

@@ -31,7 +31,8 @@ class ModelBased(Teacher):
     """
 
     def __init__(self, model: str = "true") -> None:
-        names, name = ["true", "prior", *student_kinds.names()], str(model).lower()
+        names = ["true", "prior", *student_kinds.names()]
+        name = str(model).lower()
         self.knowledge = "full" if name == "true" else "history"
         if name not in names and Path(str(model)).exists():
             self.belief = Scenario.load(Path(str(model)))

@@ -11,7 +11,8 @@ from .ranking import ModelBased, Ranking
 _GAP_SHARE = 0.1
 #: In days: the longest that a missed skill waits.
 _GAP_AFTER_MISS = 0.5
-_STUCK, _MOST_MISSES = 2, 3
+_STUCK = 2
+_MOST_MISSES = 3
 
 
 class GreedyRested(ModelBased, Ranking):
@@ -23,7 +24,8 @@ class GreedyRested(ModelBased, Ranking):
     actions = "priority"
 
     def priority(self, view: View) -> Floats:
-        idle, misses = view.day - view.last_practised, view.misses
+        idle = view.day - view.last_practised
+        misses = view.misses
         waits = view.objective_days[view.objective_days > view.day] - view.day
         gap = max(_GAP_SHARE * waits.sum() / max(len(waits), 1), 1e-6)
         rest = idle / np.where(misses > 0, min(gap, _GAP_AFTER_MISS), gap)

@@ -15,7 +15,8 @@ from teachenv.students.das3h_kernels import ATTEMPT, WIN
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 from teachenv.support.compiled import inlined, kernel, leaf
 
-_SWAP_SHARE, _KIN_SHARE = 0.25, 0.4
+_SWAP_SHARE = 0.25
+_KIN_SHARE = 0.4
 _SAME_VALUE = 1e-12
 
 
@@ -58,7 +59,8 @@ def _strength(course: Course, totals: Floats, k: int, day: int, held: int) -> fl
 
 @leaf
 def _retention(course: Course, totals: Floats, k: int, held: int) -> float:
-    total, days = 0.0, len(course.sittings_by_day)
+    total = 0.0
+    days = len(course.sittings_by_day)
     for day in range(course.sittings, days):
         total += 1 / (1 + math.exp(-course.test_offset - _strength(course, totals, k, day, held)))
     return total / max(days - course.sittings, 1)
@@ -80,24 +82,31 @@ def _open_sitting(totals: Floats, sitting: int) -> None:
 def _appraise(course: Course, totals: Floats, k: int, sitting: int, out: Floats) -> None:
     """Put in `out[k]` the skill's strength now, and what a win or a failure would add."""
     held = sitting + 1
-    wins, attempts = totals[k, held, WIN], totals[k, held, ATTEMPT]
+    wins = totals[k, held, WIN]
+    attempts = totals[k, held, ATTEMPT]
     out[k, 0] = _strength(course, totals, k, sitting, held)
     retention = _retention(course, totals, k, held)
     totals[k, held, ATTEMPT] = attempts + 1
     out[k, 2] = _retention(course, totals, k, held) - retention
     totals[k, held, WIN] = wins + 1
     out[k, 1] = _retention(course, totals, k, held) - retention
-    totals[k, held, WIN], totals[k, held, ATTEMPT] = wins, attempts
+    totals[k, held, WIN] = wins
+    totals[k, held, ATTEMPT] = attempts
 
 
 @kernel
 def beam_search(course: Course, width: int) -> Ints:
     """Extend the `width` partial plans that would do best if no review followed."""
-    steps, skills, item_skills = len(course.sitting_of), len(course.easiness), course.item_skills
+    steps = len(course.sitting_of)
+    skills = len(course.easiness)
+    item_skills = course.item_skills
     totals = np.zeros((1, skills, course.sittings + 1, 2))
-    appraisals, values, plans = np.zeros((1, skills, 3)), np.zeros(1), np.full((1, steps), -1)
+    appraisals = np.zeros((1, skills, 3))
+    values = np.zeros(1)
+    plans = np.full((1, steps), -1)
     for step in range(steps):
-        sitting, items = course.sitting_of[step], course.feasible[step]
+        sitting = course.sitting_of[step]
+        items = course.feasible[step]
         if step == 0 or sitting != course.sitting_of[step - 1]:
             for i in range(len(values)):
                 _open_sitting(totals[i], sitting)
@@ -108,7 +117,9 @@ def beam_search(course: Course, width: int) -> Ints:
         wins, extended = _extensions(course, items, values, appraisals)
         kept = _best_distinct(extended, width)
         parents = kept // items
-        totals, appraisals, plans = totals[parents], appraisals[parents], plans[parents]
+        totals = totals[parents]
+        appraisals = appraisals[parents]
+        plans = plans[parents]
         values = extended[kept]
         for i in range(len(kept)):
             plans[i, step] = kept[i] % items
@@ -127,11 +138,15 @@ def _extensions(
     course: Course, items: int, values: Floats, appraisals: Floats
 ) -> tuple[Floats, Floats]:
     """The win and the value of each partial plan followed by each item, flattened."""
-    item_skills, item_offsets = course.item_skills, course.item_offsets
-    wins, extended = np.empty(len(values) * items), np.empty(len(values) * items)
+    item_skills = course.item_skills
+    item_offsets = course.item_offsets
+    wins = np.empty(len(values) * items)
+    extended = np.empty(len(values) * items)
     for i in range(len(values)):
         for item in range(items):
-            logit, if_won, if_failed = item_offsets[item], 0.0, 0.0
+            logit = item_offsets[item]
+            if_won = 0.0
+            if_failed = 0.0
             for m in range(item_skills.shape[1]):
                 k = item_skills[item, m]
                 if k >= 0:
@@ -146,15 +161,18 @@ def _extensions(
 @kernel
 def _best_distinct(values: Floats, count: int) -> Ints:
     """Best first. Equal values are one plan in another order, and would crowd out the rest."""
-    best_values, best = np.full(count, -np.inf), np.full(count, -1)
+    best_values = np.full(count, -np.inf)
+    best = np.full(count, -1)
     for i in range(len(values)):
         place = count
         while place > 0 and values[i] > best_values[place - 1] + _SAME_VALUE:
             place -= 1
         if place < count and (place == 0 or values[i] < best_values[place - 1] - _SAME_VALUE):
             for later in range(count - 1, place, -1):
-                best_values[later], best[later] = best_values[later - 1], best[later - 1]
-            best_values[place], best[place] = values[i], i
+                best_values[later] = best_values[later - 1]
+                best[later] = best[later - 1]
+            best_values[place] = values[i]
+            best[place] = i
     return best[best >= 0]
 
 
@@ -162,11 +180,17 @@ def _best_distinct(values: Floats, count: int) -> Ints:
 def anneal(course: Course, start: Ints, moves: int, temperature: float, seed: int) -> Ints:
     """The best plan met in `moves` changes to `start`."""
     np.random.seed(seed)  # The compiled generator, not NumPy's.
-    steps, skills = len(start), len(course.easiness)
-    plan, trial, best = start.copy(), start.copy(), start.copy()
-    wins, trial_wins = np.zeros(steps), np.zeros(steps)
-    retention, trial_retention = np.zeros(skills), np.zeros(skills)
-    totals, touched = np.zeros((skills, course.sittings + 1, 2)), np.ones(skills, np.bool_)
+    steps = len(start)
+    skills = len(course.easiness)
+    plan = start.copy()
+    trial = start.copy()
+    best = start.copy()
+    wins = np.zeros(steps)
+    trial_wins = np.zeros(steps)
+    retention = np.zeros(skills)
+    trial_retention = np.zeros(skills)
+    totals = np.zeros((skills, course.sittings + 1, 2))
+    touched = np.ones(skills, np.bool_)
     value = best_value = _replay(course, plan, 0, touched, totals, wins, retention)
     for move in range(moves):
         _copy(plan, trial)
@@ -196,22 +220,30 @@ def _copy(source: Floats | Ints, target: Floats | Ints) -> None:
 
 @leaf
 def _replay(
-    course: Course, plan: Ints, first_change: int, touched: Flags, totals: Floats, wins: Floats,
+    course: Course,
+    plan: Ints,
+    first_change: int,
+    touched: Flags,
+    totals: Floats,
+    wins: Floats,
     retention: Floats,
-) -> float:  # fmt: skip
+) -> float:
     """Update `wins` and `retention` after a change to the `touched` skills; return the value.
 
     An answer that comes out differently touches its other skills in turn.
     """
-    item_skills, held = course.item_skills, 0
+    item_skills = course.item_skills
+    held = 0
     for step in range(len(plan)):
-        item, sitting = plan[step], course.sitting_of[step]
+        item = plan[step]
+        sitting = course.sitting_of[step]
         if sitting == held:
             _open_sitting(totals, sitting)
             held += 1
         if item < 0:
             continue
-        is_stale, win = False, wins[step]
+        is_stale = False
+        win = wins[step]
         for m in range(item_skills.shape[1]):
             is_stale |= (item_skills[item, m] >= 0) & touched[item_skills[item, m]]
         if is_stale and step >= first_change:
@@ -238,8 +270,10 @@ def _replay(
 @leaf
 def _propose(course: Course, plan: Ints, touched: Flags) -> int:
     """Swap two reviews or replace one. Returns the first step changed, or -1 for none."""
-    item_skills, steps = course.item_skills, len(plan)
-    step, kind = int(np.random.random() * steps), np.random.random()
+    item_skills = course.item_skills
+    steps = len(plan)
+    step = int(np.random.random() * steps)
+    kind = np.random.random()
     old = new = plan[step]
     if old < 0:
         return -1
@@ -247,17 +281,20 @@ def _propose(course: Course, plan: Ints, touched: Flags) -> int:
         reach = steps - step if kind < _SWAP_SHARE / 3 else 3
         later = min(step + 1 + int(np.random.random() * reach), steps - 1)
         if plan[later] < course.feasible[step]:
-            new, plan[later] = plan[later], old
+            new = plan[later]
+            plan[later] = old
     else:
         most_shared = -1  # Of a few items, the most alike makes the smallest change.
         for _ in range(4 if kind < _SWAP_SHARE + _KIN_SHARE else 1):
-            item, shared = int(np.random.random() * course.feasible[step]), 0
+            item = int(np.random.random() * course.feasible[step])
+            shared = 0
             for m in range(item_skills.shape[1]):
                 for n in range(item_skills.shape[1]):
                     k = item_skills[old, n]
                     shared += (k >= 0) & (k == item_skills[item, m])
             if shared > most_shared and item != old:
-                new, most_shared = item, shared
+                new = item
+                most_shared = shared
     plan[step] = new
     for k in range(len(touched)):
         touched[k] = False

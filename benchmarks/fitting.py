@@ -37,7 +37,8 @@ def write_log(students: int, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    logs, rows = Path(sys.argv[1]) if sys.argv[1:] else SHARED / "logs", []
+    logs = Path(sys.argv[1]) if sys.argv[1:] else SHARED / "logs"
+    rows = []
     if logs.exists():
         rows.append(in_a_new_process(costs, logs / "algebra05.tsv", logs / "algebra05_q_mat.npz"))
     with tempfile.TemporaryDirectory() as folder:

@@ -18,8 +18,12 @@ from torchrl_dqn import DISCOUNT, REWARD_SCALE, QNetwork
 
 import teachenv
 
-ID, COURSE = "MultiSkillReview-v0", {"skills": 5}
-EPISODES, EPSILON, UPDATES, CONSERVATISM = 2000, 0.5, 3000, 0.02
+ID = "MultiSkillReview-v0"
+COURSE = {"skills": 5}
+EPISODES = 2000
+EPSILON = 0.5
+UPDATES = 3000
+CONSERVATISM = 0.02
 
 
 def transitions(dataset) -> TensorDict:
@@ -47,7 +51,8 @@ def train(dataset) -> QNetwork:
     actor = QValueActor(network, in_keys=["observation"], spec=Categorical(network.actions))
     loss = DiscreteCQLLoss(actor, action_space="categorical")
     loss.make_value_estimator(gamma=DISCOUNT)
-    target, optimizer = SoftUpdate(loss, tau=0.02), torch.optim.Adam(loss.parameters())
+    target = SoftUpdate(loss, tau=0.02)
+    optimizer = torch.optim.Adam(loss.parameters())
     for done in range(UPDATES):
         optimizer.param_groups[0]["lr"] = 2e-3 * (1 - done / UPDATES)
         losses = loss(buffer[torch.randint(len(buffer), (256,))])
@@ -68,7 +73,8 @@ def chances(network: QNetwork, seen: torch.Tensor, epsilon: float) -> torch.Tens
 
 def true_returns(network: QNetwork, epsilon: float, episodes: int = 20_000) -> np.ndarray:
     envs = gym.make_vec(ID, episodes, scenario=COURSE)
-    observations, returns = envs.reset(seed=10**6)[0], np.zeros(episodes)
+    observations = envs.reset(seed=10**6)[0]
+    returns = np.zeros(episodes)
     for _ in range(envs.scenario.steps):
         actions = chances(network, torch.from_numpy(observations), epsilon).multinomial(1)[:, 0]
         observations, rewards, *_ = envs.step(actions.numpy())
@@ -87,7 +93,8 @@ def weighted_per_decision(weights: np.ndarray, rewards: np.ndarray) -> float:
 
 def with_interval(estimator, *columns: np.ndarray) -> str:
     """A 95% percentile bootstrap over episodes."""
-    rng, count = np.random.default_rng(0), len(columns[0])
+    rng = np.random.default_rng(0)
+    count = len(columns[0])
     samples = (rng.integers(count, size=count) for _ in range(2000))
     estimates = [estimator(*(column[rows] for column in columns)) for rows in samples]
     low, high = np.quantile(estimates, [0.025, 0.975])
@@ -95,7 +102,8 @@ def with_interval(estimator, *columns: np.ndarray) -> str:
 
 
 def compare_estimates(network: QNetwork, dataset) -> None:
-    steps, rows = transitions(dataset), []
+    steps = transitions(dataset)
+    rows = []
     rewards = steps["next", "reward"][..., 0].numpy()
     for epsilon in (0.5, 0.25, 0.0):
         target = chances(network, steps["observation"], epsilon).gather(
@@ -119,7 +127,8 @@ def compare_estimates(network: QNetwork, dataset) -> None:
 def main(seed: int = 0) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MINARI_DATASETS_PATH"] = folder
-        env, options = gym.make(ID, scenario=COURSE), {"episodes": EPISODES, "epsilon": EPSILON}
+        env = gym.make(ID, scenario=COURSE)
+        options = {"episodes": EPISODES, "epsilon": EPSILON}
         training, held_out = (
             teachenv.record_dataset(name, "greedy-multi", env, seed=seed + first, **options)
             for name, first in (("training-v0", 0), ("held-out-v0", EPISODES))

@@ -21,22 +21,22 @@ def read(path: Path) -> pd.DataFrame:
 
 
 def compare_courses(folder: Path) -> bool:
-    agrees, metrics = True, ["acp_l", "acp_r"]
+    agrees = True
+    metrics = ["acp_l", "acp_r"]
     for scenario, means in read(folder / "skill-means.csv").groupby("scenario", sort=False):
         results = teachenv.evaluate(list(means.index), str(scenario), runs=10_000, students=4)
         ours = results.summary("random")
         errors = ours[metrics] - means[metrics]
-        level, gap = (
-            errors.abs().max(axis=None),
-            (errors - errors.loc["random"]).abs().max(axis=None),
-        )
+        level = errors.abs().max(axis=None)
+        gap = (errors - errors.loc["random"]).abs().max(axis=None)
         agrees &= level <= 0.004 and gap <= 0.003
         print(f"{scenario}: largest error {level:.4f} in a level, {gap:.4f} in a gap")
     return agrees
 
 
 def compare_decks(folder: Path) -> bool:
-    worst, metrics = 0.0, ["mean_recall", "final_recall"]
+    worst = 0.0
+    metrics = ["mean_recall", "final_recall"]
     for (cards, steps), means in pd.read_csv(folder / "flashcard-means.csv").groupby(
         ["cards", "steps"]
     ):

@@ -65,7 +65,8 @@ def jobs() -> None:
             subprocess.run([*command, "--jobs", str(count)], check=True, capture_output=True)
             return time.perf_counter() - start
 
-    one, two = seconds(1), seconds(2)
+    one = seconds(1)
+    two = seconds(2)
     print(
         f"\nteachenv {' '.join(LONG)}: {one:.0f} s, and {two:.0f} s with two jobs: {one / two:.2f}x"
     )

@@ -7,7 +7,11 @@ from torch.distributions import Categorical
 
 import teachenv
 
-EPOCHS, MINIBATCHES, CLIP, GAE_LAMBDA, LEARNING_RATE = 3, 8, 0.2, 0.8, 2e-3
+EPOCHS = 3
+MINIBATCHES = 8
+CLIP = 0.2
+GAE_LAMBDA = 0.8
+LEARNING_RATE = 2e-3
 REWARD_SCALE = 10  # A whole episode earns less than 1.
 
 
@@ -17,9 +21,12 @@ class Agent(nn.Module):
     def __init__(self, inputs: int, actions: int, width: int = 64) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(),
+            nn.Linear(inputs, width),
+            nn.ReLU(),
+            nn.Linear(width, width),
+            nn.ReLU(),
             nn.Linear(width, actions + 1),
-        )  # fmt: skip
+        )
 
     def forward(self, observation: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         outputs = self.layers(observation)
@@ -34,17 +41,23 @@ def masked(scores: torch.Tensor, mask: torch.Tensor) -> Categorical:
 @torch.no_grad()
 def play(agent: Agent, envs: gym.vector.VectorEnv) -> list[torch.Tensor]:
     """One episode in each row. All rows end together, so no step needs a `done` flag."""
-    steps, (observation, info), ended = [], envs.reset(), False
+    steps = []
+    observation, info = envs.reset()
+    ended = False
     while not ended:
-        seen, mask = torch.from_numpy(observation), torch.from_numpy(info["action_mask"])
+        seen = torch.from_numpy(observation)
+        mask = torch.from_numpy(info["action_mask"])
         scores, value = agent(seen)
         policy = masked(scores, mask)
         action = policy.sample()
         observation, reward, terminated, _, info = envs.step(action.numpy())
-        reward, ended = REWARD_SCALE * torch.from_numpy(reward).float(), terminated.all()
+        reward = REWARD_SCALE * torch.from_numpy(reward).float()
+        ended = terminated.all()
         steps.append((seen, mask, action, policy.log_prob(action), value, reward))
     *chosen, values, rewards = map(torch.stack, zip(*steps, strict=True))
-    advantages, later, next_value = torch.empty_like(values), 0, 0
+    advantages = torch.empty_like(values)
+    later = 0
+    next_value = 0
     for t in reversed(range(len(steps))):  # Generalised advantage estimation, with no discount.
         advantages[t] = later = rewards[t] + next_value - values[t] + GAE_LAMBDA * later
         next_value = values[t]

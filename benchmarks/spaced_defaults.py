@@ -32,9 +32,11 @@ def model_of(point: np.ndarray) -> Spaced:
 
 def recall(point: np.ndarray, cells: pd.DataFrame) -> np.ndarray:
     """The mean over students, on an item of mean difficulty."""
-    model, ones = model_of(point), np.ones(len(cells))
+    model = model_of(point)
+    ones = np.ones(len(cells))
     parameters = {"easiness": point[4] * ones, "level": 0 * ones, "learnability": ones}
-    gap, delay = cells["gap"].to_numpy(), cells["delay"].to_numpy()
+    gap = cells["gap"].to_numpy()
+    delay = cells["delay"].to_numpy()
     once = model.practise(np.zeros((len(cells), model.state_size)), np.inf * ones, ones > 0, {})
     twice = model.practise(once, gap, ones > 0, {})
     logit = np.where(
@@ -60,7 +62,8 @@ def error(point: np.ndarray, cells: pd.DataFrame) -> float:
 if __name__ == "__main__":
     cells = cepeda_cells(Path(sys.argv[1]) if sys.argv[1:] else SHARED / "people")
     cells = cells[cells["panel"] == "d"]
-    point, tested = fitted(cells), cells.dropna()
+    point = fitted(cells)
+    tested = cells.dropna()
     print("trace_weights", model_of(point).weights.round(3).tolist())
     print(f"spacing {point[3]:.3f}, easiness {point[4]:.2f}")
     print(f"error on the {len(tested)} test cells {error(point, tested):.3f}")

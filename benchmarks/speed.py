@@ -10,7 +10,9 @@ from common import keep_to_one_core, print_markdown
 import teachenv
 from teachenv.evaluation.comparison import HEURISTICS
 
-ID, WIDTH, EPISODES = "MultiSkillReview-v0", 1024, 20
+ID = "MultiSkillReview-v0"
+WIDTH = 1024
+EPISODES = 20
 
 
 def rate(work: Callable[[], int]) -> float:
@@ -33,7 +35,8 @@ def stepping(env: gym.Env, actions: list[int]) -> Callable[[], int]:
 
 
 def single() -> Callable[[], int]:
-    env, actions = gym.make(ID), []
+    env = gym.make(ID)
+    actions = []
     for episode in range(200):
         _, info = env.reset(seed=None if episode else 0)
         for _ in range(27):
@@ -43,7 +46,9 @@ def single() -> Callable[[], int]:
 
 
 def vector() -> Callable[[], int]:
-    envs, rng, actions = gym.make_vec(ID, WIDTH), np.random.default_rng(0), []
+    envs = gym.make_vec(ID, WIDTH)
+    rng = np.random.default_rng(0)
+    actions = []
     _, info = envs.reset(seed=0)
     for _ in range(EPISODES * 28 - 1):
         actions.append((info["action_mask"] * rng.random(info["action_mask"].shape)).argmax(axis=1))

@@ -33,7 +33,8 @@ def teachers() -> None:
 
 def training() -> None:
     """The simulator's time is that in step_wait, which also resets and builds observations."""
-    step, simulating = TrainingEnv.step_wait, []
+    step = TrainingEnv.step_wait
+    simulating = []
 
     def timed_step(env: TrainingEnv) -> object:
         start = time.perf_counter()
@@ -44,12 +45,14 @@ def training() -> None:
     with one_thread():
         trainer = PpoTrainer(TrainingSettings(), PpoHyperparameters(), [teachenv.Scenario()], "cpu")
         trainer.train_round()
-        before, start = trainer.steps_done, time.perf_counter()
+        before = trainer.steps_done
+        start = time.perf_counter()
         with patch.object(TrainingEnv, "step_wait", timed_step):
             for _ in range(ROUNDS):
                 trainer.train_round()
     seconds = time.perf_counter() - start
-    rate, share = (trainer.steps_done - before) / seconds, sum(simulating) / seconds
+    rate = (trainer.steps_done - before) / seconds
+    share = sum(simulating) / seconds
     print(f"\nPPO: {rate:,.0f} steps per second, {share:.1%} of the time in the simulator")
 
 

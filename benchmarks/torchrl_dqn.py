@@ -47,12 +47,16 @@ def train(envs: gym.vector.VectorEnv, rounds: int, seed: int = 0) -> QNetwork:
     policy = TensorDictSequential(actor, mask, explore)
     loss = DQNLoss(actor, action_space="categorical", double_dqn=True)
     loss.make_value_estimator(gamma=DISCOUNT)
-    target, optimizer = SoftUpdate(loss, tau=0.02), torch.optim.Adam(loss.parameters())
+    target = SoftUpdate(loss, tau=0.02)
+    optimizer = torch.optim.Adam(loss.parameters())
     buffer = ReplayBuffer(storage=LazyTensorStorage(10 * frames), batch_size=256)
     collector = Collector(
-        env, policy, frames_per_batch=frames, total_frames=rounds * frames,
+        env,
+        policy,
+        frames_per_batch=frames,
+        total_frames=rounds * frames,
         auto_register_policy_transforms=False,
-    )  # fmt: skip
+    )
     for done, steps in enumerate(collector):
         optimizer.param_groups[0]["lr"] = 2e-3 * (1 - done / rounds)
         steps["next", "reward"] = REWARD_SCALE * steps["next", "reward"].float()

@@ -14,17 +14,27 @@ from teachenv.support.randomness import Stream
 from teachenv.teachers.specs import format_settings
 from teachenv_baselines.paced import Paced
 
-GENERATIONS, TRIED, KEPT, SKILLS_IN_SAMPLE = 36, 36, 8, 800
+GENERATIONS = 36
+TRIED = 36
+KEPT = 8
+SKILLS_IN_SAMPLE = 800
 #: Each setting's first mean and spread.
 STARTS = {
-    "gain": (1, 2), "idle": (0.5, 1.5), "practice": (0, 1.5), "retention": (-1, 4),
-    "lift": (0.5, 1.5), "late": (1, 2), "focus": (0.9, 0.2), "depth": (1.5, 1.5),
-}  # fmt: skip
+    "gain": (1, 2),
+    "idle": (0.5, 1.5),
+    "practice": (0, 1.5),
+    "retention": (-1, 4),
+    "lift": (0.5, 1.5),
+    "late": (1, 2),
+    "focus": (0.9, 0.2),
+    "depth": (1.5, 1.5),
+}
 LIMITS = {"focus": (0.1, 1), "start": (0, 0.99), "curve": (0.05, 50), "share": (0.05, 50)}
 
 
 def tuned(scenario: Scenario, model: str) -> str:
-    starts, rng = dict(STARTS), np.random.default_rng(0)
+    starts = dict(STARTS)
+    rng = np.random.default_rng(0)
     if scenario.rules.can_wait:
         starts |= {"share": (1, 0.4), "start": (0.4, 0.25), "curve": (1, 0.5)}
     starts |= {"unlock": (3, 3)} if scenario.rules.prerequisites else {}

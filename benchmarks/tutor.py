@@ -16,7 +16,10 @@ from common import SHARED, print_markdown
 
 import teachenv
 
-CARDS, REVIEWS, DAY, CALLS = 4000, 12_000, 86_400, 150
+CARDS = 4000
+REVIEWS = 12_000
+DAY = 86_400
+CALLS = 150
 
 
 def milliseconds(call: Callable[[int], object], calls: int) -> str:
@@ -37,9 +40,12 @@ def longer(log: teachenv.Log, learner: str, times: int) -> teachenv.Log:
 
 
 def live(log: teachenv.Log, scenario: teachenv.Scenario, learner: str) -> str:
-    tutor, items, now = teachenv.Tutor(scenario), log.answers["item"], log.answers["time"].max()
+    tutor = teachenv.Tutor(scenario)
+    items = log.answers["item"]
+    now = log.answers["time"].max()
     tutor.observe_log(log)
-    shown, pace = items.tolist(), (now - log.answers["time"].min()) / len(items)
+    shown = items.tolist()
+    pace = (now - log.answers["time"].min()) / len(items)
 
     def answer(number: int) -> None:
         at = now + (number + 1) * pace
@@ -62,7 +68,8 @@ def costs(name: str, log: teachenv.Log, scenario: teachenv.Scenario) -> dict[str
 
 
 if __name__ == "__main__":
-    logs, rng = Path(sys.argv[1]) if sys.argv[1:] else SHARED / "logs", np.random.default_rng(0)
+    logs = Path(sys.argv[1]) if sys.argv[1:] else SHARED / "logs"
+    rng = np.random.default_rng(0)
     columns = {"item": "qid", "skills": "sequence_id", "time": "log_id"}
     course = teachenv.read_log(logs / "forget_se.csv", columns=columns)
     reviews = {"item": rng.integers(CARDS, size=REVIEWS), "correct": rng.random(REVIEWS) < 0.8}

@@ -22,7 +22,10 @@ from teachenv.web.store import read_records
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from web_support import SlidesLearner, direct, opened, take_part, write_study
 
-WEIGHTS, SIZE, STUDIES, RESAMPLED = (2.5, 1.5), 20, 250, 4000
+WEIGHTS = (2.5, 1.5)
+SIZE = 20
+STUDIES = 250
+RESAMPLED = 4000
 KEYS = {"cards": 4, "showings": 8, "set": {"right_weight": WEIGHTS[0], "wrong_weight": WEIGHTS[1]}}
 
 
@@ -43,7 +46,8 @@ def row(name: str, studies: list[pd.DataFrame], expected: float) -> dict[str, ob
 
 def main(folder: Path) -> None:
     file = write_study(folder, arms=["greedy", "random"], **KEYS)
-    people, power = simulated(file, 0), plan(Design(file)).power[SIZE].item()
+    people = simulated(file, 0)
+    power = plan(Design(file)).power[SIZE].item()
     studies = [study for _, study in people.groupby(np.arange(len(people)) // (2 * SIZE))]
     rows = [row(f"greedy and random, {SIZE} each", studies, power)]
     # Those of one arm had the same teacher, so halving them makes identical arms.
@@ -53,7 +57,8 @@ def main(folder: Path) -> None:
         for _, study in arm.groupby(np.arange(len(arm)) // (2 * SIZE))
     ]
     rows.append(row(f"two identical, {SIZE} each", twins, LEVEL))
-    rng, pool = np.random.default_rng(0), people[people["arm"] == "greedy"]
+    rng = np.random.default_rng(0)
+    pool = people[people["arm"] == "greedy"]
     for arms, size in ((2, 20), (4, 20), (4, 80)):
         drawn = (pool.sample(arms * size, random_state=rng) for _ in range(RESAMPLED))
         studies = [study.assign(arm=np.arange(len(study)) % arms) for study in drawn]

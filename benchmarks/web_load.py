@@ -16,7 +16,10 @@ from common import print_markdown
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from web_support import SLIDES_ARMS, Server, assert_stored_once, crowd, stored, write_study
 
-PEOPLE, AT_ONCE, CARDS, SHOWINGS = 320, 100, 15, 40
+PEOPLE = 320
+AT_ONCE = 100
+CARDS = 15
+SHOWINGS = 40
 TYPES = {"common": [10, 5], "rare": [3, 1.5]}
 #: The mean seconds before an answer, the seconds of feedback, and whether the server is killed.
 RUNS = {"paced": (1.0, 1.0, False), "flat-out": (0, 0, False), "killed": (0, 0, True)}

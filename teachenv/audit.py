@@ -18,8 +18,11 @@ LEARNERS = 2000
 MARGIN = 0.01
 _MINUTE = 1 / 1440
 _WAITS = (_MINUTE, 1 / 24, 0.25, 1, 3, 7, 14, 35, 70, 180, 350)
-_GAPS, _DELAYS = (0.003, 0.1, 1, 2, 4, 7, 14, 21, 35, 70, 105), (7, 35, 70, 350)
-_PRACTICES, _SESSIONS, _TEST_DELAY = (1, 2, 4, 8), 4, 35
+_GAPS = (0.003, 0.1, 1, 2, 4, 7, 14, 21, 35, 70, 105)
+_DELAYS = (7, 35, 70, 350)
+_PRACTICES = (1, 2, 4, 8)
+_SESSIONS = 4
+_TEST_DELAY = 35
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ def audit(scenario: Scenario, seed: int = 0) -> list[Effect]:
         """The mean at each answer. A lesson comes first, and each answer is practice too."""
         days = np.r_[0, np.cumsum(gaps)]
         answers = replace(_one_skill_each(len(days)), day=np.tile(days, LEARNERS))
-        skills, items = np.arange(LEARNERS) % scenario.skills, np.full(len(answers.day), -1)
+        skills = np.arange(LEARNERS) % scenario.skills
+        items = np.full(len(answers.day), -1)
         chance, _ = simulate(answers, scenario.population, skills, items, seed)
         return np.asarray(chance.reshape(LEARNERS, -1).mean(axis=0)[1:])
 
@@ -99,7 +103,8 @@ def _best_gap(recall: dict[int, list[float]]) -> Effect:
 
 
 def _crossover(massed: Floats, spaced: Floats) -> Effect:
-    in_practice, at_test = (spaced - massed)[:-1].mean(), (spaced - massed)[-1]
+    in_practice = (spaced - massed)[:-1].mean()
+    at_test = (spaced - massed)[-1]
     return Effect(
         "worse in practice, better at the test",
         bool(in_practice < -MARGIN and at_test > MARGIN),

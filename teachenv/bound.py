@@ -83,9 +83,12 @@ class SolvedDeck:
 
     def __init__(self, deck: Scenario) -> None:
         _check(deck)
-        weights, model = _weights(deck), deck.population.model
+        weights = _weights(deck)
+        model = deck.population.model
         assert isinstance(model, Hlr)
-        self._model, self._weights, self._steps = model, weights, deck.steps
+        self._model = model
+        self._weights = weights
+        self._steps = deck.steps
         self._new = tuple(map(_Card, range(deck.skills)))
         # For this deck alone, so that the memory goes with it.
         for name in ("_decay_rate", "_answers", "_gain", "_most_gain", "_optimal", "_gain_after"):
@@ -97,7 +100,8 @@ class SolvedDeck:
                 f"greedy_bound needs a half-life of at least {_LEAST_HALF_LIFE} steps after a "
                 "card's first showing. Raise bias or wrong_weight."
             )
-        cards, days = tuple(map(tuple, weights.tolist())), tuple(range(2, deck.steps + 2))
+        cards = tuple(map(tuple, weights.tolist()))
+        days = tuple(range(2, deck.steps + 2))
         self._optimum = Solution(cards, model.rule, deck.steps, days, True, _TIE, any_answers=True)
         self._histories = [[_History(self._new, 1.0, 0.0)]]  # By their length.
         for step in range(1, deck.steps + 1):

@@ -25,9 +25,15 @@ _NUMBERS_IN_BATCH = 2**24
 
 
 def record_dataset(
-    dataset_id: str, teacher: Any, env: Any = "MultiSkillReview-v0", *, episodes: int = 1000,
-    epsilon: float = 0.0, draws: int = 1, seed: int = 0,
-) -> Any:  # fmt: skip
+    dataset_id: str,
+    teacher: Any,
+    env: Any = "MultiSkillReview-v0",
+    *,
+    episodes: int = 1000,
+    epsilon: float = 0.0,
+    draws: int = 1,
+    seed: int = 0,
+) -> Any:
     """Store a teacher's episodes among Minari's local datasets, and return the MinariDataset.
 
     An episode's `infos` hold `action_mask` and `action_probability`, with a row for each
@@ -68,7 +74,8 @@ def record_dataset(
     if chooser.has_state and draws > 1:
         raise InputError("This teacher has state, so it can be asked only once. Use draws=1.")
     rows = _NUMBERS_IN_BATCH // ((single.scenario.steps + 1) * single.episodes.layout.size)
-    seeds, rows = range(seed, seed + episodes), min(max(rows, 1), 1024)
+    seeds = range(seed, seed + episodes)
+    rows = min(max(rows, 1), 1024)
     buffers = (
         minari.data_collector.EpisodeBuffer(**episode)
         for first in range(0, episodes, rows)
@@ -84,9 +91,12 @@ def record_dataset(
         warnings.filterwarnings("ignore", r"`\w+` is set to None")  # An author, an address...
         try:
             return minari.create_dataset_from_buffers(
-                dataset_id, buffers, spec, algorithm_name=name or type(teacher).__name__,
+                dataset_id,
+                buffers,
+                spec,
+                algorithm_name=name or type(teacher).__name__,
                 description=f"Recorded by teachenv {metadata.version('teachenv')} with {settings}.",
-            )  # fmt: skip
+            )
         except BaseException:
             shutil.rmtree(path, ignore_errors=True)
             raise
@@ -110,14 +120,18 @@ def _play(
     teacher: Any, spec: EnvSpec, seeds: range, epsilon: float, draws: int
 ) -> Iterator[dict[str, Any]]:
     envs: Any = gymnasium.make_vec(spec, len(seeds))
-    policy, episodes = Policy(teacher, envs), envs.episodes
-    observations, masks, steps = [envs.reset(seed=seeds[0])[0]], [episodes.mask()], []
+    policy = Policy(teacher, envs)
+    episodes = envs.episodes
+    observations = [envs.reset(seed=seeds[0])[0]]
+    masks = [episodes.mask()]
+    steps = []
     is_discrete = episodes.actions.kind != "priority"
     while not episodes.ended:
         if is_discrete:
             action, probability = _explore(policy, episodes.simulation, masks[-1], epsilon, draws)
         else:
-            action, probability = policy(), np.ones(len(seeds))
+            action = policy()
+            probability = np.ones(len(seeds))
         observation, reward, terminated, truncated, _ = envs.step(action)
         observations.append(observation)
         masks.append(episodes.mask())
@@ -129,10 +143,14 @@ def _play(
     if is_discrete:  # Minari keeps an info for the last observation too, where nothing is chosen.
         infos["action_probability"] = np.pad(probabilities, ((0, 0), (0, 1)), constant_values=1)
     columns = {
-        "seed": seeds, "observations": _by_row(observations), "actions": actions,
-        "rewards": rewards, "terminations": terminations, "truncations": truncations,
+        "seed": seeds,
+        "observations": _by_row(observations),
+        "actions": actions,
+        "rewards": rewards,
+        "terminations": terminations,
+        "truncations": truncations,
         "infos": infos,
-    }  # fmt: skip
+    }
     return (_row(columns, row) for row in range(len(seeds)))
 
 
@@ -140,7 +158,9 @@ def _explore(
     policy: Policy, simulation: Simulation, mask: Flags, epsilon: float, draws: int
 ) -> tuple[Array, Floats]:
     """Actions and their chances: (1 - epsilon) x their share of the draws + epsilon x uniform."""
-    history, keys, rows = simulation.history, simulation.cohort.keys, np.arange(len(mask))
+    history = simulation.history
+    keys = simulation.cohort.keys
+    rows = np.arange(len(mask))
     shares = np.zeros(mask.shape)
     for draw in reversed(range(draws)):
         # A view's random numbers come from these keys. The last draw leaves the usual ones.

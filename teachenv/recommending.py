@@ -57,9 +57,14 @@ class ClassTutor(Tutor):
     """For a log's learners at one moment, `now`. It holds one of them at a time."""
 
     def __init__(
-        self, log: Log | pd.DataFrame | PathLike, scenario: ScenarioLike | Fit,
-        teacher: Any = None, at: Any = None, exam: Any = None, **settings: Any,
-    ) -> None:  # fmt: skip
+        self,
+        log: Log | pd.DataFrame | PathLike,
+        scenario: ScenarioLike | Fit,
+        teacher: Any = None,
+        at: Any = None,
+        exam: Any = None,
+        **settings: Any,
+    ) -> None:
         log = read_log(log, allow_empty=True, require_skills=False)
         super().__init__(scenario, teacher, **settings)
         course = self._course.scenario
@@ -68,7 +73,9 @@ class ClassTutor(Tutor):
         self._clock.check(log)
         self._describe_as(log)
         self._exam = None if exam is None else self._clock.day(parse_moment(exam, log))
-        self._log, self._practice, self._remarks = log, log.practice(), list(log.remarks)
+        self._log = log
+        self._practice = log.practice()
+        self._remarks = list(log.remarks)
         times = self._practice["time"]
         if at is not None:
             self.now = parse_moment(at, log)
@@ -86,11 +93,14 @@ class ClassTutor(Tutor):
         self, ask: Callable[[str], pd.DataFrame], learners: Sequence[str] | None = None
     ) -> pd.DataFrame:
         """What `ask` gives for each learner, with the time and the notes as `attrs`."""
-        log, rows, notes = self._log, self._practice, list(self._remarks)
+        log = self._log
+        rows = self._practice
+        notes = list(self._remarks)
         answers, unmatched = self._read(log, rows[rows["time"] <= self.now])
         logged = dict.fromkeys(rows["learner"].unique())
         asked = (list(logged) or [NEW_LEARNER]) if learners is None else learners
-        parts, forecasts = [], {}
+        parts = []
+        forecasts = {}
         for learner in [asked] if isinstance(asked, str) else map(str, asked):
             if (name := tidy_name(learner)) not in logged and learners is not None:
                 notes.append(_newcomer(name, list(logged)))

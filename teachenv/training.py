@@ -113,9 +113,15 @@ def train(
     """
     folder = Path(out).expanduser()
     asked = checked_settings(
-        algo=algo, actions=actions, knowledge=knowledge, network=network, steps=steps, mix=mix,
-        hyper=hyper, validation_runs=validation_runs,
-    )  # fmt: skip
+        algo=algo,
+        actions=actions,
+        knowledge=knowledge,
+        network=network,
+        steps=steps,
+        mix=mix,
+        hyper=hyper,
+        validation_runs=validation_runs,
+    )
     if task is not None or (isinstance(scenario, str) and scenario in TASKS):
         if task is not None and scenario is not None:
             raise InputError("A task has its own scenario. Give only one of the two.")
@@ -138,7 +144,8 @@ def train(
 
 def _on_task(id: str, asked: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """DQN gets the share of PPO's steps that it gets by default."""
-    task, algo = BY_ID[id], one_of("algorithm", asked.get("algo", "ppo"), ALGORITHMS)
+    task = BY_ID[id]
+    algo = one_of("algorithm", asked.get("algo", "ppo"), ALGORITHMS)
     steps = task.steps * DEFAULT_STEPS[algo] // DEFAULT_STEPS["ppo"]
     defaults = {"actions": task.actions, "knowledge": task.knowledge, "steps": steps}
     defaults["validation_runs"] = min(task.runs // 2, 200)

@@ -8,7 +8,9 @@ WINDOWS = (1 / 24, 1, 7, 30, math.inf)
 
 class Student:
     def __init__(self, course, ability, windows=WINDOWS):
-        self.course, self.ability, self.windows = course, ability, windows
+        self.course = course
+        self.ability = ability
+        self.windows = windows
         self.events = []  # (day, skill, won)
 
     def practise(self, day, skills, won):

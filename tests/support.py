@@ -85,7 +85,10 @@ def any_action(env, info, rng):
 def play(env, choose, seed=0):
     """Observations (from the reset on), rewards and infos of one episode."""
     observation, info = env.reset(seed=seed)
-    observations, rewards, infos, ended = [observation], [], [], False
+    observations = [observation]
+    rewards = []
+    infos = []
+    ended = False
     while not ended:
         observation, reward, ended, truncated, info = env.step(choose(observation, info))
         assert not truncated
@@ -104,7 +107,8 @@ def assert_same(first, second):
     """Two Results, to the last digit."""
     assert (first.scenario, first.record) == (second.scenario, second.record)
     for name in TABLES:
-        ours, theirs = getattr(first, name), getattr(second, name)
+        ours = getattr(first, name)
+        theirs = getattr(second, name)
         if len(ours) or len(theirs):
             pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
 
@@ -122,7 +126,8 @@ def wait_for(condition, seconds=120):
 
 
 def irregular_log(seed, learners=6, answers=60):
-    rng, rows = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    rows = []
     item_skills = random_course(np.random.default_rng(0))["item_skills"]
     for learner in range(learners):
         seconds = np.cumsum(rng.choice([0, 1800, 3600, 86400, 7 * 86400], answers))

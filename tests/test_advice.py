@@ -29,10 +29,8 @@ def forget_se():
 
 def test_three_failures_lower_mastery_and_bring_the_skill_back(forget_se):
     log, fitted = forget_se
-    first, last = (
-        log.answers.drop_duplicates("skills"),
-        log.answers.groupby("learner")["time"].max(),
-    )
+    first = log.answers.drop_duplicates("skills")
+    last = log.answers.groupby("learner")["time"].max()
     found = {}
     for correct in (False, True):
         tutor = Tutor(fitted.scenario)
@@ -85,7 +83,8 @@ def test_a_model_with_no_spacing_effect_still_lets_cards_rest():
     "teacher", [None, "greedy", "greedy-per-cost", "random", "ppo-history", "planner:budget=50"]
 )
 def test_lists_keep_to_the_candidates_and_never_repeat(teacher):
-    tutor, among = Tutor(COURSE, teacher), ["0", "2", "5", "7", "11"]
+    tutor = Tutor(COURSE, teacher)
+    among = ["0", "2", "5", "7", "11"]
     tutor.observe_log(simulate_log(COURSE, students=1))
     advice = tutor.next(0, 30 * DAY, 9, among, exclude=["5"])
     assert advice["item"].is_unique
@@ -145,7 +144,8 @@ def test_log_recall_is_the_scaled_logarithm_of_recall():
 )
 def test_its_rewards_add_up_to_the_lead_over_no_review(scenario):
     scenario = scenario.replace(objective="log_recall")
-    name, action = scenario.protocol.environment, {"actions": "skill"}
+    name = scenario.protocol.environment
+    action = {"actions": "skill"}
     _, rewards, infos = play_randomly(gym.make(name, scenario=scenario, **action))
     idle = gym.make(name, scenario=scenario, **action).unwrapped
     idle.reset(seed=0)

@@ -34,7 +34,8 @@ def test_the_reference_values(cards, steps, share, theorem, corollary):
 
 def by_the_definitions(weights, steps):
     """gamma and omega, over whole histories of (card, answer) and with no shortcut."""
-    cards, tie = range(len(weights)), Decimal("1e-9")
+    cards = range(len(weights))
+    tie = Decimal("1e-9")
 
     @cache
     def halved(elapsed, exponent):
@@ -79,7 +80,9 @@ def by_the_definitions(weights, steps):
             for _, new in itertools.chain(*(answers(card, history) for card in cards)):
                 yield from continuations(history + new)
 
-    gamma, omega, histories = [], [], [()]
+    gamma = []
+    omega = []
+    histories = [()]
     for _ in range(steps):
         pairs = [(h, longer) for h in histories for longer in continuations(h)]
         gamma.append(min(gain(c, h) / gain(c, longer) for h, longer in pairs for c in cards))
@@ -111,7 +114,8 @@ def test_the_ratios_and_curvatures_are_those_of_the_definitions(weights, steps):
 @pytest.mark.parametrize("seed", range(40))
 def test_the_corollary_is_below_the_theorem_and_that_below_the_truth(seed):
     rng = np.random.default_rng(seed)
-    cards, scale = rng.integers(1, 5), rng.choice([0.5, 3, 12])
+    cards = rng.integers(1, 5)
+    scale = rng.choice([0.5, 3, 12])
     deck = SolvedDeck(
         Scenario(
             cards=cards,
@@ -122,7 +126,8 @@ def test_the_corollary_is_below_the_theorem_and_that_below_the_truth(seed):
             rule=rng.choice(["exponent", "additive"]),
         )
     )
-    found, truth = deck.bound(), deck.true_shares()
+    found = deck.bound()
+    truth = deck.true_shares()
     assert 0 < found.corollary <= found.theorem + 1e-12
     assert found.theorem <= truth[-1] + 1e-8 <= 1 + 2e-8
     assert (bound.guaranteed_shares(found.gamma, found.omega) <= truth + 1e-8).all()

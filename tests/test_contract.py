@@ -49,11 +49,10 @@ def test_environment(id, scenario, knowledge, tmp_path):
     envs.reset(seed=0)
     env.reset(seed=2)
     for _ in range(scenario.steps):
-        env, actions = pickle.loads(pickle.dumps(env)), envs.action_space.sample()
-        (rows, row_rewards, *_), (observation, reward, *_) = (
-            envs.step(actions),
-            env.step(actions[2]),
-        )
+        env = pickle.loads(pickle.dumps(env))
+        actions = envs.action_space.sample()
+        rows, row_rewards, *_ = envs.step(actions)
+        observation, reward, *_ = env.step(actions[2])
         assert np.array_equal(rows[2], observation)
         assert row_rewards[2] == reward
 

@@ -30,7 +30,8 @@ def test_a_generator_set_by_hand_decides_the_episode():
 
 
 def test_rows_without_a_seed_go_on_as_gymnasiums_own_do():
-    native, singles = gym.make_vec(ID, 2), gym.make_vec(ID, 2, "sync")
+    native = gym.make_vec(ID, 2)
+    singles = gym.make_vec(ID, 2, "sync")
     for seed in ([3, 4], [1, None], None, [None, 7], [None, None]):
         assert np.array_equal(native.reset(seed=seed)[0], singles.reset(seed=seed)[0])
         assert native.get_attr("np_random_seed") == singles.get_attr("np_random_seed")
@@ -62,7 +63,8 @@ def test_episode_statistics_are_right_when_resetting_in_the_same_step():
 
 def test_a_policy_refuses_a_stored_observation():
     env = RecordEpisodeStatistics(gym.make(ID, scenario=SMALL))
-    policy, stored = Policy("greedy-multi", env), play_randomly(env)[0]
+    policy = Policy("greedy-multi", env)
+    stored = play_randomly(env)[0]
     with pytest.raises(InputError, match="not the environment's present observation"):
         policy(stored[0])
     env.reset(seed=0)

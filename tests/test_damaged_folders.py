@@ -54,7 +54,7 @@ def report(folder):
         ("v1/robustness", "student-0/runs.csv", "tables/gaps.md", "index.html"),
         ("v2/experiment", f"{CELL}/runs.csv", "", "tables/grid.md"),
     ],
-)  # fmt: skip
+)
 def test_only_the_damaged_part_is_left_out(tmp_path, capsys, damage, folder, file, lost, kept):
     copy = shutil.copytree(SAMPLES / folder, tmp_path / "copy")
     (copy / file).write_bytes(DAMAGES[damage]((copy / file).read_bytes()))

@@ -39,7 +39,8 @@ def partly_taught(student, count=1):
 
 def soft_value_iteration(road, weights):
     """The chances of each action by row and lane, and the start's value."""
-    values, policy = np.zeros(2), []
+    values = np.zeros(2)
+    policy = []
     for cells in road[::-1]:
         q = (cells @ weights)[:, None] + 0.99 * MOVES @ values
         values = logsumexp(q, axis=1)
@@ -62,10 +63,12 @@ def test_roads_are_of_their_kinds():
     roads = task.draw_roads(runs(200)).reshape(200, 8, 5, 10, 2, 9)
     stone, grass, car, pedestrian, hov, car_ahead, pedestrian_ahead, police, both = range(9)
     expected = np.zeros((8, 2, 9))
-    expected[1, :, car], expected[[3, 5], :, car] = 0.25, 0.2
+    expected[1, :, car] = 0.25
+    expected[[3, 5], :, car] = 0.2
     expected[2, 1, stone] = expected[[4, 6], 1, grass] = expected[7, 1, hov] = 1
     expected[3, :, stone] = expected[5, :, grass] = expected[7, :, police] = 0.2
-    expected[6, :, pedestrian], expected[7, 1, both] = 0.05, 0.2
+    expected[6, :, pedestrian] = 0.05
+    expected[7, 1, both] = 0.2
     expected[..., [car_ahead, pedestrian_ahead]] = 0.9 * expected[..., [car, pedestrian]]
     assert roads.mean(axis=(0, 2, 3)) == pytest.approx(expected, abs=0.015)
     assert (roads[:, 7, ..., police].sum(axis=2) == 2).all()
@@ -76,7 +79,8 @@ def test_roads_are_of_their_kinds():
 def test_the_gaps_are_those_of_soft_value_iteration_and_progress_is_on_other_roads():
     simulation = RoadSimulation("demonstrations", runs(1))
     simulation.step(np.array([7]))
-    taught, unseen = simulation.taught.roads[0], simulation.unseen.roads[0]
+    taught = simulation.taught.roads[0]
+    unseen = simulation.unseen.roads[0]
     weights = -0.17 * (counts(taught[7], np.zeros(9)) - counts(taught[7], TRUE))
     assert simulation.weights[0] == pytest.approx(weights)
 
@@ -91,15 +95,14 @@ def test_the_gaps_are_those_of_soft_value_iteration_and_progress_is_on_other_roa
 
 
 def test_feature_counts_agree_with_sampled_drives():
-    (simulation, roads, weights), rng, drives = (
-        partly_taught("rewards"),
-        np.random.default_rng(1),
-        4000,
-    )
+    simulation, roads, weights = partly_taught("rewards")
+    rng = np.random.default_rng(1)
+    drives = 4000
     exact = task.feature_counts(simulation.taught.roads, simulation.taught.visits)[0]
     for number in range(0, 40, 5):
         policy, _ = soft_value_iteration(roads[number], weights)
-        lanes, sampled = np.zeros(drives, int), np.zeros((drives, 9))
+        lanes = np.zeros(drives, int)
+        sampled = np.zeros((drives, 9))
         for row in range(10):
             sampled += DISCOUNTS[row] * roads[number, row, lanes]
             actions = (rng.random((drives, 1)) > policy[row, lanes].cumsum(axis=1)).sum(axis=1)
@@ -114,7 +117,8 @@ def test_the_gradient_agrees_with_finite_differences(student):
     simulation, roads, weights = partly_taught(student)
     gradients = simulation.gradient(simulation.taught.visits)[0]
     for road, gradient in zip(roads[::5], gradients[::5], strict=True):
-        shown, driven = counts(road, TRUE), visits(road, weights)
+        shown = counts(road, TRUE)
+        driven = visits(road, weights)
 
         def loss(w, road=road, shown=shown, driven=driven):
             if student == "demonstrations":
@@ -173,7 +177,8 @@ def test_v0_keeps_its_recorded_behaviour(student, recorded):
 
 
 def test_named_arrays_flatten_to_the_flat_observation_and_survive_pickling():
-    named, flat = gym.make(ID, observations="dict"), gym.make(ID)
+    named = gym.make(ID, observations="dict")
+    flat = gym.make(ID)
     for env in (named, flat):
         env.reset(seed=3)
     observation, *_ = pickle.loads(pickle.dumps(named)).step(8)

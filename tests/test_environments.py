@@ -144,7 +144,8 @@ def test_a_copy_made_mid_episode_carries_on_alike(actions, knowledge, clone):
     env = gym.make(
         ID, scenario=SMALL.replace(answers="drawn"), actions=actions, knowledge=knowledge
     )
-    rng, (_, info) = np.random.default_rng(0), env.reset(seed=0)
+    rng = np.random.default_rng(0)
+    _, info = env.reset(seed=0)
     for _ in range(3):
         info = env.step(any_action(env, info, rng))[-1]
     twin = clone(env)
@@ -252,8 +253,10 @@ def test_each_heuristic_drives_the_environment_alike_with_any_fitting_actions(te
 
 
 def test_a_policy_drives_a_vector_environment_across_resets():
-    envs, env = gym.make_vec(ID, 4, scenario=SMALL), gym.make(ID, scenario=SMALL)
-    policy, single_policy = Policy("greedy-multi", envs), Policy("greedy-multi", env)
+    envs = gym.make_vec(ID, 4, scenario=SMALL)
+    env = gym.make(ID, scenario=SMALL)
+    policy = Policy("greedy-multi", envs)
+    single_policy = Policy("greedy-multi", env)
     envs.reset(seed=0)
     infos = [envs.step(policy())[-1] for _ in range(13)]
     for info, seed in ((infos[5], 2), (infos[12], None)):

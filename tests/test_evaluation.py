@@ -96,7 +96,8 @@ def test_memory_follows_the_stored_rows_and_not_the_days_or_students():
 
 
 def test_intervals_and_sign_tests_agree_with_scipy(results):
-    ours, best = column(results, "threshold"), column(results, "greedy-multi")
+    ours = column(results, "threshold")
+    best = column(results, "greedy-multi")
     row = results.summary().loc["threshold"]
     for name, test in (
         ("acp_r", stats.ttest_1samp(ours, 0)),

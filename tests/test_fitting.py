@@ -44,9 +44,12 @@ def test_the_scores_agree_with_scikit_learn():
 
 @pytest.mark.parametrize(
     ("memory", "tutor", "kind"),
-    [("power law", "three in a row", "spaced"), ("recency", "after failures", "spaced"),
-     ("counts", "three in a row", "das3h")],
-)  # fmt: skip
+    [
+        ("power law", "three in a row", "spaced"),
+        ("recency", "after failures", "spaced"),
+        ("counts", "three in a row", "das3h"),
+    ],
+)
 def test_the_effect_of_practice_is_found_under_an_adaptive_tutor(memory, tutor, kind):
     assert np.abs(recovery.errors(memory, tutor, kind, seed=0, learners=300)).max() < 0.035
 
@@ -101,13 +104,18 @@ def test_auto_keeps_the_kind_that_made_the_log(kind, tmp_path, capsys):
     settings = {"trace_weights": [0, 0, 0, 1, 1, 1, 1, 0.3, 0, 0], "easiness": -1, "spacing": 1}
     days = np.cumsum(np.random.default_rng(0).choice([0.01, 0.3, 2, 9], 16)).round(2)
     truth = Scenario(
-        student=kind, item_skills=[[0], [1]], answers="drawn", introduction_days=0,
-        sittings=[[day, 1] for day in days], **(settings if kind == "spaced" else {"bias": -2}),
-    )  # fmt: skip
+        student=kind,
+        item_skills=[[0], [1]],
+        answers="drawn",
+        introduction_days=0,
+        sittings=[[day, 1] for day in days],
+        **(settings if kind == "spaced" else {"bias": -2}),
+    )
     simulate_log(truth, students=320).to_csv(tmp_path / "log.csv", index=False)
     out = str(tmp_path / "fit")
     assert main(["fit", str(tmp_path / "log.csv"), "--model", "auto", "--quiet", "--out", out]) == 0
-    found, printed = Fit.load(out), capsys.readouterr().out
+    found = Fit.load(out)
+    printed = capsys.readouterr().out
     assert found.scenario.student == found.record["model"] == kind
     for score in found.record["kinds"]["scores"]:
         assert any(
@@ -130,9 +138,12 @@ def test_the_learning_curve_is_the_logs_own_beside_a_free_running_one(fitted):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"model": "atypical"}, "auto, spaced"), ({"model": "spcaed"}, "Did you mean 'spaced'"),
-     ({"model": "spaced", "windows": [1]}, "Only DAS3H")],
-)  # fmt: skip
+    [
+        ({"model": "atypical"}, "auto, spaced"),
+        ({"model": "spcaed"}, "Did you mean 'spaced'"),
+        ({"model": "spaced", "windows": [1]}, "Only DAS3H"),
+    ],
+)
 def test_bad_requests_name_the_fix(settings, message):
     with pytest.raises(InputError, match=message):
         fit(irregular_log(0), **settings)
@@ -141,7 +152,8 @@ def test_bad_requests_name_the_fix(settings, message):
 def test_constrained_recall_never_rises_with_idle_time():
     def largest_rise(constrained):
         course = fit(irregular_log(3), constrained=constrained).scenario.settings
-        rng, rises = np.random.default_rng(0), []
+        rng = np.random.default_rng(0)
+        rises = []
         for skill in list(range(4)) * 10:
             student = Student(course, 0)
             for day in -rng.exponential(10, 6):
@@ -169,11 +181,14 @@ def test_the_scenario_has_the_courses_names_order_and_spread(fitted):
 def test_a_larger_log_gives_better_predictions():
     def error(students):
         found = fit(simulate_log(TRUTH, students=students), constrained=False).scenario
-        course, errors = found.settings, []
+        course = found.settings
+        errors = []
         for _, rows in simulate_log(TRUTH, students=10, seed=1).groupby("learner"):
-            true, believed = Student(COURSE, 0), Student(course, 0)
+            true = Student(COURSE, 0)
+            believed = Student(course, 0)
             for row in rows.itertuples():
-                day, skills = row.time / 86400, list(map(NAMES.index, row.skills.split("~~")))
+                day = row.time / 86400
+                skills = list(map(NAMES.index, row.skills.split("~~")))
                 if row.item != "introduction":
                     guess = course["difficulty"][found.item_names.index(row.item)]
                     chance = true.chance(day, skills, COURSE["difficulty"][int(row.item)])

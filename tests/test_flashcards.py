@@ -11,7 +11,8 @@ from teachenv.scenarios.protocols import DECK
 from teachenv_baselines.optimal import solve
 
 ID = "FlashcardReview-v0"
-EASY, HARD = (10, 5, 0), (3, 1.5, 0)
+EASY = (10, 5, 0)
+HARD = (3, 1.5, 0)
 
 
 def cards_shown(teacher, scenario, seed=0):
@@ -95,7 +96,9 @@ def leitner(answers):
 
 
 def sm2(answers):
-    repetitions, ease, interval = 0, 2.5, 1
+    repetitions = 0
+    ease = 2.5
+    interval = 1
     for quality in (4 if correct else 2 for correct in answers[1:]):
         repetitions = repetitions + 1 if quality >= 3 else 0
         interval = 1 if repetitions < 2 else 6 if repetitions == 2 else interval * ease
@@ -107,10 +110,13 @@ def sm2(answers):
 @pytest.mark.parametrize("seed", range(3))
 def test_interval_schemes_take_the_most_overdue_card_or_else_a_new_one(interval, seed):
     env = gym.make(ID, scenario=Scenario(cards=5, steps=80, card_types=[[1.5, 0.5]]))
-    policy, answers, last = Policy(f"{interval.__name__}:unit=3", env), {}, {}
+    policy = Policy(f"{interval.__name__}:unit=3", env)
+    answers = {}
+    last = {}
     for step, info in enumerate(play(env, lambda *_: policy(), seed)[2]):
         lateness = {card: (step - last[card]) / (3 * interval(answers[card])) for card in last}
-        most, card = max(lateness.values(), default=0), info["item"]
+        most = max(lateness.values(), default=0)
+        card = info["item"]
         if most < 1 and len(last) < 5:
             assert card not in last
         else:

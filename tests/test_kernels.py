@@ -33,7 +33,9 @@ from teachenv.support.randomness import Purpose, normals, seed_keys, uniforms
 )
 @pytest.mark.parametrize("seed", range(4))
 def test_a_compiled_memory_equals_its_numpy_equation(settings, seed):
-    rng, students, skills = np.random.default_rng(seed), 6, 50
+    rng = np.random.default_rng(seed)
+    students = 6
+    skills = 50
     scenario = Scenario(skills=skills, **settings)
     truth = Cohort(scenario, seed_keys([seed, seed + 1]), range(students // 2)).truth
     memories = [kind(truth, 30, 60) for kind in (memory_class(truth.model), Memory)]
@@ -44,14 +46,16 @@ def test_a_compiled_memory_equals_its_numpy_equation(settings, seed):
         np.testing.assert_allclose(*map(read, memories), rtol=0, atol=1e-12)
 
     def forecast(memory):
-        out, present = np.zeros((students, skills, 3)), np.zeros((students, skills))
+        out = np.zeros((students, skills, 3))
+        present = np.zeros((students, skills))
         memory.forecast(coming, 0.25, difficulty, every_skill, out, present)
         return np.dstack([out, present])
 
     for day in np.cumsum(rng.choice([0, 1 / 24, 0.1, 0.5, 1, 3, 7], 30)).tolist():
         item = rng.permuted(every_skill[:, :4], axis=1)[:, :3].copy()
         item[np.arange(3) >= rng.integers(0, 4, (students, 1))] = -1
-        difficulty, draws = rng.normal(size=students), rng.random(students)
+        difficulty = rng.normal(size=students)
+        draws = rng.random(students)
         asked = np.where(item[:, 0] < 0, np.inf, difficulty)
         coming = day + np.array([0, 1, 7, 12.3, 40, 50])[rng.integers(3) :]
         for memory in memories:
@@ -68,7 +72,8 @@ def test_a_compiled_memory_equals_its_numpy_equation(settings, seed):
                 memory.shift(draws - 0.5, np.sin(every_skill + day) / 9)
     if "win_weights" not in settings:
         return
-    counts, model = memories[0].window_counts(0, np.array([day]))[:, 0], truth.model
+    counts = memories[0].window_counts(0, np.array([day]))[:, 0]
+    model = truth.model
     by_window = np.log1p(counts[..., 0]) * truth.each("win_weights")[0]
     by_window += np.log1p(counts[..., 1]) * truth.each("attempt_weights")[0]
     assert type(model) is Das3h
@@ -78,8 +83,10 @@ def test_a_compiled_memory_equals_its_numpy_equation(settings, seed):
 
 
 def test_the_counts_for_fitting_are_those_of_the_equations_windows():
-    rng, windows = np.random.default_rng(0), Das3h().windows
-    days, correct = np.cumsum(rng.choice([0, 1 / 24, 1, 7], 40)), rng.random(40) < 0.5
+    rng = np.random.default_rng(0)
+    windows = Das3h().windows
+    days = np.cumsum(rng.choice([0, 1 / 24, 1, 7], 40))
+    correct = rng.random(40) < 0.5
     counts = das3h_kernels.counts_before(np.arange(40) == 0, days, correct, windows)
     for e in range(40):
         held = inside_windows(days[e] - days[:e], windows)
@@ -89,7 +96,8 @@ def test_the_counts_for_fitting_are_those_of_the_equations_windows():
 @pytest.mark.parametrize("kind", ["das3h", "spaced", "hlr"])
 def test_a_fast_replay_of_a_log_equals_the_numpy_equation(kind):
     design = Design(model_class(kind), number(irregular_log(0)))
-    rng, start = np.random.default_rng(0), Estimate.start(design)
+    rng = np.random.default_rng(0)
+    start = Estimate.start(design)
     values = design.values(
         design.numbers(
             start.means, rng.normal(0, 0.1, len(design.owner)) * design.each("varies")[design.owner]
@@ -150,7 +158,8 @@ def test_masks_equal_a_search_of_the_items(actions, by_table, monkeypatch):
     )
     envs = gym.make_vec("MultiSkillReview-v0", 3, scenario=scenario, actions=actions)
     observation, _ = envs.reset(seed=0)
-    cohort, layout = envs.episodes.simulation.cohort, envs.episodes.layout
+    cohort = envs.episodes.simulation.cohort
+    layout = envs.episodes.layout
     introductions = scenario.calendar.introduction_days
     for day in scenario.calendar.review_days:
         for row, items in enumerate(cohort.item_skills.tolist()):

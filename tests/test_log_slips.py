@@ -67,7 +67,8 @@ def test_an_encoding_can_be_given_and_is_always_named(tmp_path, capsys, name, en
 
 def test_a_log_joined_to_itself_is_the_same_log():
     assert LOG.duplicated().any()  # Within a sitting, a learner can give one answer twice.
-    once, twice = fit(LOG).record, fit(pd.concat([LOG, LOG], ignore_index=True)).record
+    once = fit(LOG).record
+    twice = fit(pd.concat([LOG, LOG], ignore_index=True)).record
     assert (once["dropped"], twice["dropped"]) == ({}, {"copy of another row": len(LOG)})
     assert twice["auc"] == once["auc"]
     some = pd.concat([LOG[LOG["learner"] < 3]] * 2 + [LOG]).sample(frac=1, random_state=0)

@@ -234,7 +234,8 @@ def test_flags_settle_ambiguous_times(times, settings, expected):
 
 
 def test_typed_moments_are_on_the_logs_clock():
-    dated, in_days = timed(MARCH * 1000), timed(2, column="day")
+    dated = timed(MARCH * 1000)
+    in_days = timed(2, column="day")
     for value in ("2024-03-29 19:00+01:00", datetime(2024, 3, 29, 18), MARCH * 1000):
         assert parse_moment(value, dated) == MARCH
     assert parse_moment(date(2024, 3, 29), dated) == MARCH - 18 * 3600

@@ -84,7 +84,8 @@ def test_vector_rows_equal_single_environments(observations, mode):
     singles = gym.make_vec(ID, 2, "sync", {"autoreset_mode": mode}, **settings)
     np.testing.assert_equal(native.reset(seed=0)[0], singles.reset(seed=0)[0])
     for _ in range(8):
-        ours, theirs = native.step(np.zeros(2, int)), singles.step(np.zeros(2, int))
+        ours = native.step(np.zeros(2, int))
+        theirs = singles.step(np.zeros(2, int))
         assert native.observation_space.contains(ours[0])
         np.testing.assert_equal(ours[:4], theirs[:4])
         np.testing.assert_equal(*(list(each[4].get("final_obs", ())) for each in (ours, theirs)))
@@ -96,7 +97,8 @@ def test_vector_rows_equal_single_environments(observations, mode):
 def test_a_teachers_observation_is_the_environments(actions, knowledge, observations):
     settings = {"actions": actions, "knowledge": knowledge, "observations": observations}
     scenario = SMALL.replace(answers="drawn", spillover=0.5, miss_rate=0.2)
-    envs, rng = gym.make_vec(ID, 3, scenario=scenario, **settings), np.random.default_rng(0)
+    envs = gym.make_vec(ID, 3, scenario=scenario, **settings)
+    rng = np.random.default_rng(0)
     seen = []
 
     def spy(view):
@@ -104,7 +106,8 @@ def test_a_teachers_observation_is_the_environments(actions, knowledge, observat
         return np.zeros(3, int)
 
     vars(spy).update(settings)
-    policy, (observation, _) = Policy(spy, envs), envs.reset(seed=0)
+    policy = Policy(spy, envs)
+    observation, _ = envs.reset(seed=0)
     for step in range(scenario.steps):
         policy(observation)
         np.testing.assert_equal(seen[step], observation)

@@ -13,7 +13,8 @@ from support import ROOT, SMALL, SMALL_DECK
 import teachenv
 from teachenv import InputError, Policy, offline, record_dataset
 
-ID, DECK = "MultiSkillReview-v0", "FlashcardReview-v0"
+ID = "MultiSkillReview-v0"
+DECK = "FlashcardReview-v0"
 
 
 @pytest.fixture(autouse=True)
@@ -94,7 +95,8 @@ def test_many_draws_give_a_random_teachers_own_probability():
 
 
 def test_an_episode_depends_only_on_its_seed(monkeypatch):
-    env, options = gym.make(ID, scenario=SMALL), {"epsilon": 0.5, "draws": 2}
+    env = gym.make(ID, scenario=SMALL)
+    options = {"epsilon": 0.5, "draws": 2}
     whole = columns(record_dataset("a-v0", "random", env, episodes=4, **options))
     monkeypatch.setattr(offline, "_NUMBERS_IN_BATCH", 1)
     later = columns(record_dataset("b-v0", "random", env, episodes=3, seed=1, **options))

@@ -11,7 +11,8 @@ from support import play, play_randomly, random_course
 from teachenv import InputError, Policy, Scenario, evaluate
 
 ID = "MultiSkillReview-v0"
-INTRODUCTIONS, TESTS = [0, 7, 14, 21], range(28, 64, 7)
+INTRODUCTIONS = [0, 7, 14, 21]
+TESTS = range(28, 64, 7)
 
 
 def fixed(seed, **settings):
@@ -23,7 +24,8 @@ def fixed(seed, **settings):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_sitting_ends_when_its_time_is_spent_and_overtime_is_repaid(seed):
     course, env = fixed(seed, reviews_per_week=5, extra_skill_cost=0.75, wrong_answer_cost=0.5)
-    policy, time_left = Policy("random", env), 0
+    policy = Policy("random", env)
+    time_left = 0
     infos = play(env, lambda *_: policy(), seed)[2]
     for step, info in enumerate(infos):
         time_left = min(time_left, 0) + 5 if step % 5 == 0 else time_left
@@ -37,7 +39,8 @@ def test_a_sitting_ends_when_its_time_is_spent_and_overtime_is_repaid(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_greedy_per_cost_takes_the_best_ratio(seed):
     course, env = fixed(seed, extra_skill_cost=0.4, wrong_answer_cost=1)
-    student, policy = introduced_student(course, 0.5, INTRODUCTIONS), Policy("greedy-per-cost", env)
+    student = introduced_student(course, 0.5, INTRODUCTIONS)
+    policy = Policy("greedy-per-cost", env)
     difficulty = fmean(course["difficulty"])
 
     def ratio(item, day):
@@ -63,7 +66,8 @@ def test_greedy_per_cost_takes_the_best_ratio(seed):
 def test_certain_spillover_practises_each_introduced_relative_once(pairs):
     course, env = fixed(0, spillover=1, related_skills=pairs)
     related = {frozenset(pair) for pair in pairs or [[0, 1], [1, 2], [2, 3]]}
-    student, infos = introduced_student(course, 0.5, INTRODUCTIONS), play_randomly(env)[2]
+    student = introduced_student(course, 0.5, INTRODUCTIONS)
+    infos = play_randomly(env)[2]
     attempts = np.ones(4)
     for day, info in zip(env.unwrapped.scenario.calendar.review_days, infos, strict=True):
         own = course["item_skills"][info["item"]] if info["feasible"] else []

@@ -50,7 +50,8 @@ def test_a_model_remembers_what_it_knew_and_is_asked_where_it_cannot(tmp_path, k
 
 def test_a_model_with_a_bare_space_is_taken_where_only_one_environment_fits():
     model = PPO("MlpPolicy", gym.make(ID, scenario=SMALL, knowledge="history"))
-    model.observation_space, model.env = Box(-10, 10, model.observation_space.shape), None
+    model.observation_space = Box(-10, 10, model.observation_space.shape)
+    model.env = None
     assert knowledge_of(model, SMALL) == "history"
 
 
@@ -73,7 +74,8 @@ WRAPPINGS = {
 def test_a_model_is_shown_as_a_teacher_what_its_environment_showed_it(wrapping):
     form, wrap, wrap_all = WRAPPINGS[wrapping]
     env = gym.make(ID, scenario=SMALL.replace(answers="drawn"), observations=form)
-    envs, shown = wrap_all(DummyVecEnv([lambda: wrap(env)])), []
+    envs = wrap_all(DummyVecEnv([lambda: wrap(env)]))
+    shown = []
 
     class Watched(PPO):
         def predict(self, observation, *arguments, **named):
@@ -84,7 +86,8 @@ def test_a_model_is_shown_as_a_teacher_what_its_environment_showed_it(wrapping):
     model.learn(1)
     if normalizer := model.get_vec_normalize_env():
         normalizer.training = False
-    policy, observation = Policy(model, env), envs.reset()
+    policy = Policy(model, env)
+    observation = envs.reset()
     for _ in range(2 * SMALL.steps):
         action = policy()
         np.testing.assert_equal(shown[-1], dict(observation) if form == "dict" else observation)
@@ -103,8 +106,10 @@ def test_a_model_loaded_without_its_normalisation_is_warned_of(tmp_path):
 
 def test_a_recurrent_model_carries_its_state():
     env = gym.make(ID, scenario=SMALL, actions="priority", observations="events")
-    model, state = RecurrentPPO("MlpLstmPolicy", env, seed=0), None
-    policy, (observation, _) = Policy(model, env), env.reset(seed=0)
+    model = RecurrentPPO("MlpLstmPolicy", env, seed=0)
+    state = None
+    policy = Policy(model, env)
+    observation, _ = env.reset(seed=0)
     for _ in range(SMALL.steps):
         action, state = model.predict(observation, state, deterministic=True)
         assert np.array_equal(np.argsort(policy(observation)), np.argsort(action))
@@ -147,12 +152,17 @@ def test_the_likeliest_action_or_a_sample(make):
 
 @pytest.mark.parametrize(
     ("algorithm", "policy", "actions"),
-    [(PPO, "MlpPolicy", "priority"), (MaskablePPO, "MlpPolicy", "subset"),
-     (RecurrentPPO, "MlpLstmPolicy", "skill"), (DQN, "MlpPolicy", "skill")],
-)  # fmt: skip
+    [
+        (PPO, "MlpPolicy", "priority"),
+        (MaskablePPO, "MlpPolicy", "subset"),
+        (RecurrentPPO, "MlpLstmPolicy", "skill"),
+        (DQN, "MlpPolicy", "skill"),
+    ],
+)
 def test_samples_depend_on_neither_the_batch_nor_the_global_seed(algorithm, policy, actions):
     model = algorithm(policy, gym.make(ID, scenario=SMALL, actions=actions), seed=0)
-    model.exploration_rate, before = 0.5, torch.get_rng_state()
+    model.exploration_rate = 0.5
+    before = torch.get_rng_state()
     teachers = {"drawn": as_teacher(model, sample=True), "likeliest": model}
     first, second = (evaluate(teachers, SMALL, runs=3, students=2, batch_size=n) for n in (1, 6))
     assert first.runs.equals(second.runs)

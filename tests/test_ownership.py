@@ -48,7 +48,8 @@ def test_a_folder_is_owned_from_before_the_work(tmp_path, monkeypatch, capsys, c
     arguments += ["--kinds", "hlr"] if command == "robustness" else []
     if exists:
         (tmp_path / "out").mkdir()
-    work, rival = getattr(teachenv, command), []
+    work = getattr(teachenv, command)
+    rival = []
 
     def with_a_rival(*positional, **named):
         monkeypatch.setattr(teachenv, command, work)
@@ -65,7 +66,8 @@ def test_a_training_is_resumed_by_one_command_at_a_time(tmp_path, monkeypatch):
     from teachenv_agents.training import Training
 
     folder = shutil.copytree(ROOT / "tests/samples/v1/interrupted", tmp_path / "cut")
-    at_work, refused = Event(), Event()
+    at_work = Event()
+    refused = Event()
 
     def run(*arguments):
         if not at_work.is_set():

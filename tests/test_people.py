@@ -19,7 +19,9 @@ def error(ours, theirs):
 
 def test_the_spaced_student_follows_the_manuals_equation():
     settings = Scenario.load("spaced").settings
-    traces, days, expected = [0.0] * 10, [0, 0.001, 1, 1, 30, 200], []
+    traces = [0.0] * 10
+    days = [0, 0.001, 1, 1, 30, 200]
+    expected = []
     for last, day in zip([0, *days], days, strict=False):
         traces = [x * math.exp((last - day) * 1440 / 5**i) for i, x in enumerate(traces)]
         memory = sum(w * x for w, x in zip(settings["trace_weights"], traces, strict=True))

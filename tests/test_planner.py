@@ -9,7 +9,9 @@ from support import SMALL, play, random_course
 
 from teachenv import InputError, Policy, Scenario, evaluate
 
-INTRODUCTIONS, REVIEWS, TESTS = [0, 0, 9], [3, 10, 10, 30], [20, 31, 45]
+INTRODUCTIONS = [0, 0, 9]
+REVIEWS = [3, 10, 10, 30]
+TESTS = [20, 31, 45]
 CALENDAR = {
     "introduction_days": INTRODUCTIONS,
     "sittings": [[3, 1], [10, 2], [30, 1]],
@@ -60,9 +62,16 @@ def test_it_plans_again_when_its_advice_is_not_followed():
 def test_with_drawn_answers_its_next_item_follows_the_answer():
     """Only wins teach here, and one is enough. Skill 0 has the larger expected gain."""
     scenario = Scenario.from_das3h(
-        [[0], [1]], [1, 1], [1, -2], [[0, 0, 0, 0, 9]] * 2, 0, ability=0,
-        introduction_days=0, sittings=[[7, 2]], answers="drawn",
-    )  # fmt: skip
+        [[0], [1]],
+        [1, 1],
+        [1, -2],
+        [[0, 0, 0, 0, 9]] * 2,
+        0,
+        ability=0,
+        introduction_days=0,
+        sittings=[[7, 2]],
+        answers="drawn",
+    )
     env = gym.make("MultiSkillReview-v0", scenario=scenario, actions="item")
     policy = Policy("planner", env)
     episodes = [play(env, lambda *_: policy(), seed)[2] for seed in range(12)]

@@ -68,7 +68,8 @@ def test_practice_belongs_to_the_rows_own_skills(prefix):
 def test_skills_of_another_model_are_not_taken_for_the_scenarios():
     names = list(map(str, range(12)))
     log = pd.DataFrame({"item": names, "time": pd.date_range("2024-06-02", periods=12)})
-    log, scenario = log.assign(correct=1), course(names, names)
+    log = log.assign(correct=1)
+    scenario = course(names, names)
     advice = recommend(log.assign(skill_id=names[::-1]), scenario)
     assert advice.equals(recommend(log, scenario))
     assert "give items different skills" in advice.attrs["notes"][0]
@@ -181,8 +182,11 @@ def test_an_ednet_answer_is_the_last_response_before_submitting():
 
 
 def test_duolingo_is_fitted_from_the_past_that_each_row_states():
-    rng, n = np.random.default_rng(0), 4000
-    right, wrong, shown = rng.integers(1, 9, n), rng.integers(0, 4, n), rng.integers(1, 4, n)
+    rng = np.random.default_rng(0)
+    n = 4000
+    right = rng.integers(1, 9, n)
+    wrong = rng.integers(0, 4, n)
+    shown = rng.integers(1, 4, n)
     days = rng.exponential(10, n)
     share = rng.binomial(shown, 0.95 * 2 ** -(days / 2 ** (0.5 * right - 0.3 * wrong + 1))) / shown
     columns = [share, NOON + np.arange(n), days * 86400 // 1, np.arange(n) // 2, np.arange(n) % 2]

@@ -45,7 +45,8 @@ def test_a_known_students_chances_are_the_references(answers):
     for _, rows in found.groupby("learner"):
         student = Student(COURSE, 0.3)
         for row in rows.itertuples():
-            day, skills = row.time / 86400, list(map(int, row.skills))
+            day = row.time / 86400
+            skills = list(map(int, row.skills))
             expected.append(student.chance(day, skills, COURSE["difficulty"][int(row.item)]))
             student.practise(day, skills, row.correct)
     assert found["p_correct"].tolist() == pytest.approx(expected, abs=1e-12)
@@ -54,7 +55,8 @@ def test_a_known_students_chances_are_the_references(answers):
 
 @pytest.mark.parametrize("kind", [*KINDS, Levels])
 def test_no_prediction_uses_its_own_answer_or_a_later_one(kind):
-    scenario, log = Scenario(student=kind, item_skills=COURSE["item_skills"]), irregular_log(1)
+    scenario = Scenario(student=kind, item_skills=COURSE["item_skills"])
+    log = irregular_log(1)
     before = predict(log, scenario)["p_correct"]
     log.answers.loc[30:, "correct"] ^= True
     after = predict(log, scenario)["p_correct"]
@@ -83,15 +85,22 @@ def test_no_held_out_chance_does_either_and_each_is_what_predict_gives(kind, lea
 
 def test_logged_chances_are_near_those_of_the_exact_posterior():
     scenario = Scenario(
-        student="spaced", trace_weights=[0] * 10, easiness=0.5, difficulty=0, learnability=1,
-        ability="normal(0, 0.8)", level="normal(0, 1)",
-    )  # fmt: skip
+        student="spaced",
+        trace_weights=[0] * 10,
+        easiness=0.5,
+        difficulty=0,
+        learnability=1,
+        ability="normal(0, 0.8)",
+        level="normal(0, 1)",
+    )
     rng = np.random.default_rng(0)
-    skills, right = rng.integers(3, size=30), rng.random(30) < 0.6
+    skills = rng.integers(3, size=30)
+    right = rng.random(30) < 0.6
     right[skills == 0] = False
     log = read(*(("ann", "x", f"s{k}", n, int(right[n])) for n, k in enumerate(skills)))
     own = 0.5 + rng.normal(0, 0.8, (400_000, 1)) + rng.normal(0, 1, (400_000, 3))
-    weights, exact = np.ones(len(own)), []
+    weights = np.ones(len(own))
+    exact = []
     for k, is_right in zip(skills, right, strict=True):
         exact.append(np.average(expit(own[:, k]), weights=weights))
         weights *= expit(own[:, k] if is_right else -own[:, k])
@@ -100,8 +109,13 @@ def test_logged_chances_are_near_those_of_the_exact_posterior():
 
 @pytest.mark.parametrize("kind", [*KINDS, "atypical", Levels])
 def test_simulated_answers_are_right_as_often_as_the_simulators(kind):
-    scenario = Scenario(student=kind, item_skills=[[0, 1]], answers="drawn", introduction_days=0,
-                        sittings=[[3, 1], [4, 2], [30, 1]])  # fmt: skip
+    scenario = Scenario(
+        student=kind,
+        item_skills=[[0, 1]],
+        answers="drawn",
+        introduction_days=0,
+        sittings=[[3, 1], [4, 2], [30, 1]],
+    )
     envs = gym.make_vec("MultiSkillReview-v0", 4000, scenario=scenario, actions="item")
     envs.reset(seed=0)
     theirs = [envs.step(np.zeros(4000, int))[-1]["p_correct"].mean() for _ in range(4)]
@@ -113,7 +127,8 @@ def test_simulated_answers_are_right_as_often_as_the_simulators(kind):
 
 
 def test_the_seed_fixes_the_draws_and_the_logs_answers_play_no_part():
-    log, other = irregular_log(0), irregular_log(0)
+    log = irregular_log(0)
+    other = irregular_log(0)
     other.answers["correct"] ^= True
     first = predict(log, "spaced", "simulated")
     assert first.equals(predict(other, "spaced", "simulated"))
@@ -165,7 +180,8 @@ def test_a_history_belief_closes_in_on_the_truth_and_knows_how_near(student):
         {"win_weights": 0, "attempt_weights": 0.02, "known": ["win_weights", "attempt_weights"]},
     )
     scenario = Scenario(skills=3, answers="drawn", reviews_per_week=15, **student, **fixed)
-    envs, seen = gym.make_vec("MultiSkillReview-v0", 1500, scenario=scenario, actions="skill"), {}
+    envs = gym.make_vec("MultiSkillReview-v0", 1500, scenario=scenario, actions="skill")
+    seen = {}
 
     def spy(knowledge):
         def teacher(view):
@@ -201,9 +217,14 @@ def test_the_papers_belief_stays_as_it_starts():
 
 def test_advice_uses_the_level_of_each_skill():
     scenario = Scenario(
-        student="spaced", item_skills=[[0], [1]], trace_weights=[0.05] * 10, easiness=0,
-        introduction_days=0, sittings=[[9, 2]], level="normal(0, 1)",
-    )  # fmt: skip
+        student="spaced",
+        item_skills=[[0], [1]],
+        trace_weights=[0.05] * 10,
+        easiness=0,
+        introduction_days=0,
+        sittings=[[9, 2]],
+        level="normal(0, 1)",
+    )
     rows = [("ann", str(k), str(k), n / 100, 1 - k) for n in range(4) for k in range(2)]
     advice = recommend(read(*rows), scenario, "least-practised", at=9).set_index("item")["recall"]
     assert advice["0"] > 0.7 > 0.4 > advice["1"]

@@ -71,7 +71,8 @@ def test_teachers_make_the_recorded_choices():
                 agrees = set(chosen[chosen >= 0]) == set(recorded)
             if not agrees:
                 assert wins_on_a_tie(teacher, view, item_skills, recorded), (episode, step)
-            checked, ties = checked + 1, ties + (not agrees)
+            checked = checked + 1
+            ties = ties + (not agrees)
             env.step(item)
     assert checked > 900
     assert ties < checked / 100

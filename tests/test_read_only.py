@@ -37,7 +37,8 @@ def test_with_package_and_home_read_only(tmp_path):
         prefix = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
         if not shutil.which("setpriv") or subprocess.run([*prefix, "true"]).returncode:
             pytest.skip("root cannot give up its right to write here")
-    locked, no_caches = tmp_path / "locked", shutil.ignore_patterns("__pycache__")
+    locked = tmp_path / "locked"
+    no_caches = shutil.ignore_patterns("__pycache__")
     for folder in ("teachenv", "agents", "baselines"):
         name = folder if folder == "teachenv" else f"teachenv_{folder}"
         shutil.copytree(ROOT / folder, locked / name, ignore=no_caches)

@@ -64,7 +64,8 @@ def test_it_never_uses_later_answers():
 
 def test_recall_and_gain_are_the_models_averaged_over_the_ability():
     log = simulate_log(SCENARIO, students=1, seed=2)
-    answers, abilities = log[log["item"] != "introduction"], np.linspace(-4, 4, 81)
+    answers = log[log["item"] != "introduction"]
+    abilities = np.linspace(-4, 4, 81)
     students = [introduced_student(COURSE, ability, [0, 7, 14, 21]) for ability in abilities]
     weights = np.exp(-(abilities**2) / 2)
 
@@ -72,7 +73,8 @@ def test_recall_and_gain_are_the_models_averaged_over_the_ability():
         return np.array([student.chance(day, skills, difficulty, also) for student in students])
 
     for row in answers.itertuples():
-        item, day = int(row.item), row.time / DAY
+        item = int(row.item)
+        day = row.time / DAY
         chance = chances(day, COURSE["item_skills"][item], COURSE["difficulty"][item])
         weights *= chance if row.correct else 1 - chance
         for student in students:
@@ -130,7 +132,9 @@ def test_bad_requests_name_the_fix(scenario, settings, message):
 
 def test_names_stay_text_in_each_output(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    item, skill, learner = "=cmd()", "[red]\x1b[2J", "@me"
+    item = "=cmd()"
+    skill = "[red]\x1b[2J"
+    learner = "@me"
     Scenario(item_skills=[[0]], item_names=[item], skill_names=[skill]).save("scenario.toml")
     (tmp_path / "log.csv").write_text(f"learner,item,time,correct\n{learner},{item},5,1\n")
     command = ["recommend", "log.csv", "--scenario", ".", "--count", "1"]
@@ -151,7 +155,8 @@ def test_the_commands_for_a_plan_and_for_mastery(tmp_path, monkeypatch, capsys):
     scenario = SPACED.replace(start_date="2027-01-04", skill_names=["=a", "b", "c", "d"])
     scenario.save("scenario.toml")
     simulate_log(scenario, students=2).to_csv("log.csv", index=False)
-    tutor, common = Tutor(scenario), ["log.csv", "--scenario", ".", "--at", "2027-02-01"]
+    tutor = Tutor(scenario)
+    common = ["log.csv", "--scenario", ".", "--at", "2027-02-01"]
     tutor.observe_log("log.csv")
     plan = tutor.plan("1", "2027-02-01", "2027-02-04", 2, exclude="0")
     command = ["recommend", *common, "--plan", "--learners", "1", "--per-day", "2"]
@@ -164,7 +169,8 @@ def test_the_commands_for_a_plan_and_for_mastery(tmp_path, monkeypatch, capsys):
     assert rows["item"].tolist() == plan["item"].tolist()
     assert rows["time"].iloc[-1] == "2027-02-03 00:00:00"
     assert main(["mastery", *common, "--out", "class"]) == 0
-    stored, mastery = pd.read_csv("class/mastery.csv"), tutor.mastery("2027-02-01")
+    stored = pd.read_csv("class/mastery.csv")
+    mastery = tutor.mastery("2027-02-01")
     assert stored["recall"].tolist() == pytest.approx(mastery["recall"].tolist())
     assert stored["skill"][0] == "'=a"
     weakest = mastery.loc[mastery["recall"].idxmin()]

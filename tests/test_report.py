@@ -40,7 +40,8 @@ def drawn(chart):
 
 def test_one_page_holds_every_figure_and_needs_no_other_file(results, tmp_path):
     results.save(tmp_path)
-    page, files = report(tmp_path), files_in(tmp_path / "report")
+    page = report(tmp_path)
+    files = files_in(tmp_path / "report")
     figures = ["paired-differences", "acp", "relative-acp", "by-skill"]
     for teacher in ("mu-back", "threshold-theta-0-6-0-2"):
         figures += [f"sweep-{teacher}", f"sweep-{teacher}-by-skill"]
@@ -89,7 +90,9 @@ def test_the_figures_plot_the_stored_numbers(results):
 
 @pytest.mark.parametrize("correct", [False, True])
 def test_forgetting_curves_and_the_q_matrix_follow_the_scenario(correct):
-    wins, attempts, items = [0.1, 0.2, 0.3, 0.4, 0.5], [0.9, 0.1, 0.7, 0.3, 0.2], [[0], [1], [0, 1]]
+    wins = [0.1, 0.2, 0.3, 0.4, 0.5]
+    attempts = [0.9, 0.1, 0.7, 0.3, 0.2]
+    items = [[0], [1], [0, 1]]
     scenario = Scenario.from_das3h(items, [1, 1, 1], [-1, 0.5], wins, attempts, ability=0.3)
     curves = first_run.forgetting(scenario, 0, 2, np.array([0.01, 0.5, 3, 10, 50]), correct)
     gains = np.log(2) * (np.array(attempts) + correct * np.array(wins))[::-1].cumsum()[::-1]
@@ -121,8 +124,10 @@ def test_names_stay_text_and_a_second_report_replaces_only_the_first(tmp_path):
     shutil.copytree(SAMPLES / "v1" / "teacher", tmp_path / "b")
     report(tmp_path)
     assert files_in(tmp_path / "report" / "figures").keys() == {
-        "mine.png", "training-curves.png", "training-curves.pdf"
-    }  # fmt: skip
+        "mine.png",
+        "training-curves.png",
+        "training-curves.pdf",
+    }
 
 
 @pytest.mark.parametrize("kind", [str, Code])

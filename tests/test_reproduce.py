@@ -48,7 +48,8 @@ def test_the_readmes_leads_over_both_heuristics_are_true():
 @pytest.mark.parametrize("task", ["Timing", "Diagnosis", "Pacing", "LargeCourse"])
 def test_the_readmes_heuristic_is_true_and_the_shipped_teacher_beats_it(task):
     scores = benchmark({"shipped": BY_ID[task_id(task)].teacher}, [task]).scores()
-    row, scores = cells(MARKED["tasks"])[task], scores.set_index(["teacher", "knowledge"])
+    row = cells(MARKED["tasks"])[task]
+    scores = scores.set_index(["teacher", "knowledge"])
     for teacher, knowledge in (("random", "history"), ("best heuristic", row["knows"])):
         assert row[teacher] == f"{scores['objective'][teacher, knowledge]:.3f}"
     assert scores["lead"]["shipped", row["knows"]] > scores["lead_ci"]["shipped", row["knows"]]

@@ -23,7 +23,8 @@ def test_the_documented_command_has_the_settings_of_the_shipped_teacher(
     command = re.search(rf"^\| `{name}` \| `teachenv (train.*?)` \|", page, re.MULTILINE)[1]
     monkeypatch.setattr(Training, "run", lambda *_, **__: None)
     assert main([*shlex.split(command), "--out", str(tmp_path)]) == 0
-    planned, shipped = TeacherRecord.read(tmp_path), TeacherRecord.read(FOLDER / name)
+    planned = TeacherRecord.read(tmp_path)
+    shipped = TeacherRecord.read(FOLDER / name)
     assert planned.settings == shipped.settings
     assert planned.recipe == {"gamma": 1} | shipped.recipe  # PPO's was once fixed.
     assert Scenario.load(tmp_path) == Scenario.load(FOLDER / name)
@@ -33,7 +34,8 @@ def test_the_documented_command_has_the_settings_of_the_shipped_teacher(
 @pytest.mark.parametrize("name", [name for names in LEARNED.values() for name in names])
 def test_the_other_seeds_differ_in_nothing_else(name):
     for seed, folder in zip(range(3), seed_folders(name), strict=True):
-        shipped, record = TeacherRecord.read(FOLDER / name), TeacherRecord.read(folder)
+        shipped = TeacherRecord.read(FOLDER / name)
+        record = TeacherRecord.read(folder)
         assert record.settings == replace(shipped.settings, seed=seed)
         assert record.recipe == shipped.recipe
         assert Scenario.load(folder) == Scenario.load(FOLDER / name)

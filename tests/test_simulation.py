@@ -21,14 +21,16 @@ def cohort(scenario, runs=1, students=1, stream=Stream.EVALUATION):
 def test_simulator_equals_the_slow_reference(seed):
     rng = np.random.default_rng(seed)
     windows = WINDOWS if seed % 2 else (0.5, 3, 12.3)
-    course, calendar = random_course(rng, windows=len(windows)), random_calendar(rng, 4)
+    course = random_course(rng, windows=len(windows))
+    calendar = random_calendar(rng, 4)
     kind = ("skill", "subset", "priority", "item")[seed // 2 % 4]
     answers = "drawn" if seed >= 16 else "deterministic"
     scenario = Scenario.from_das3h(
         **course, **calendar, ability=0.3, windows=windows, answers=answers
     )
     env = gym.make("MultiSkillReview-v0", scenario=scenario, actions=kind)
-    item_skills, introductions = course["item_skills"], calendar["introduction_days"]
+    item_skills = course["item_skills"]
+    introductions = calendar["introduction_days"]
     student = introduced_student(course, 0.3, introductions, windows)
     _, info = env.reset(seed=seed)
     for day in sorted(day for day, reviews in calendar["sittings"] for _ in range(reviews)):
@@ -82,7 +84,8 @@ def test_view_and_its_model_equal_the_slow_reference(seed, knowledge):
     past = []
 
     def spy(view):
-        difficulty, tests = fmean(believed["difficulty"]), range(28, 64, 7)
+        difficulty = fmean(believed["difficulty"])
+        tests = range(28, 64, 7)
         events = [event for event in student.events if event[0] <= view.day]
         for k in np.flatnonzero(view.feasible[0]):
             assert view.model.recall()[0, k] == pytest.approx(
@@ -129,7 +132,8 @@ def test_drawn_answers_are_correct_as_often_as_predicted():
 
 def test_parameters_follow_table_1_and_equation_18():
     truth = cohort(Scenario.load("atypical"), runs=3000, students=3).truth
-    wins, attempts = truth.parameters["win_weights"], truth.parameters["attempt_weights"]
+    wins = truth.parameters["win_weights"]
+    attempts = truth.parameters["attempt_weights"]
     for sample, distribution in (
         (truth.ability, stats.norm(0, 1)),
         (truth.item_difficulty, stats.norm(1, 1)),

@@ -25,7 +25,9 @@ def test_the_second_command_is_refused(tmp_path, monkeypatch, capsys, command, o
     monkeypatch.chdir(tmp_path)
     simulate_log(DECK, students=4).to_csv("log.csv", index=False)
     DECK.save("deck.toml")
-    arguments, work, second = [*command, "log.csv", "--out", out], getattr(*job), []
+    arguments = [*command, "log.csv", "--out", out]
+    work = getattr(*job)
+    second = []
 
     def interrupted(*given, **named):
         monkeypatch.setattr(*job, work)

@@ -15,7 +15,8 @@ from teachenv import InputError, Policy, Scenario, StudentModel, evaluate
 from teachenv.cli import main
 from teachenv.evaluation.robustness import KINDS
 
-RIGHT, WRONG = [0.5, 1.5, 1.0, 2.0], [0.7, 0.0, -0.3, 1.0]
+RIGHT = [0.5, 1.5, 1.0, 2.0]
+WRONG = [0.7, 0.0, -0.3, 1.0]
 
 
 def hlr_exponent(skill, events, day):
@@ -44,7 +45,8 @@ def fsrs_package(skill, events, day):
     def moment(days):
         return datetime(2020, 1, 1, tzinfo=UTC) + timedelta(seconds=round(86400 * days))
 
-    scheduler, card = fsrs.Scheduler(enable_fuzzing=False), fsrs.Card(card_id=1)
+    scheduler = fsrs.Scheduler(enable_fuzzing=False)
+    card = fsrs.Card(card_id=1)
     for when, won in events:
         rating = fsrs.Rating.Good if won else fsrs.Rating.Again
         card, _ = scheduler.review_card(card, rating, moment(when))
@@ -69,7 +71,8 @@ def recall_from(reference, events, skill, day):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_course_equals_the_reference(reference, settings, seed):
     rng = np.random.default_rng(seed)
-    item_skills, calendar = random_course(rng)["item_skills"], random_calendar(rng, 4)
+    item_skills = random_course(rng)["item_skills"]
+    calendar = random_calendar(rng, 4)
     scenario = Scenario(item_skills=item_skills, answers="drawn", **calendar, **settings)
     infos = play_randomly(gym.make("MultiSkillReview-v0", scenario=scenario), seed)[2]
     events = [[(day, False)] for day in calendar["introduction_days"]]
@@ -88,7 +91,9 @@ def test_a_course_equals_the_reference(reference, settings, seed):
 
 @pytest.mark.parametrize(("reference", "settings"), REFERENCES)
 def test_a_deck_and_its_gains_equal_the_reference(reference, settings):
-    steps, events, readings = 24, [[] for _ in range(4)], []
+    steps = 24
+    events = [[] for _ in range(4)]
+    readings = []
 
     def spy(view):
         for card in range(4):
@@ -201,13 +206,21 @@ def test_a_users_model_works_with_the_heuristics_in_worker_processes(tmp_path, m
 @pytest.mark.parametrize("seed", range(3))
 def test_a_users_logits_add_over_an_items_skills(seed):
     rng = np.random.default_rng(seed)
-    course, levels = random_course(rng), [-1, 0.5, 0, -2]
+    course = random_course(rng)
+    levels = [-1, 0.5, 0, -2]
     scenario = Scenario(
-        student=Levels, item_skills=course["item_skills"], difficulty=course["difficulty"],
-        level=levels, ability=0.3, decay=0.2, rate=1.5, introductions_are_attempts=False,
-    )  # fmt: skip
+        student=Levels,
+        item_skills=course["item_skills"],
+        difficulty=course["difficulty"],
+        level=levels,
+        ability=0.3,
+        decay=0.2,
+        rate=1.5,
+        introductions_are_attempts=False,
+    )
     _, rewards, infos = play_randomly(gym.make("MultiSkillReview-v0", scenario=scenario), seed)
-    memory, last = [0] * 4, [0] * 4
+    memory = [0] * 4
+    last = [0] * 4
 
     def chance(skills, difficulty, day):
         logit = sum(levels[k] + memory[k] * (1 + day - last[k]) ** -0.2 for k in skills)
@@ -224,7 +237,8 @@ def test_a_users_logits_add_over_an_items_skills(seed):
             )
             assert info["p_correct"] == pytest.approx(chance(skills, difficulty, day))
             for k in skills:
-                memory[k], last[k] = memory[k] + 1.5 / (1 + memory[k]), day
+                memory[k] = memory[k] + 1.5 / (1 + memory[k])
+                last[k] = day
     assert (infos[-1]["acp_r"], sum(rewards)) == pytest.approx((acp_r(), acp_r() - unreviewed))
 
 
@@ -235,7 +249,8 @@ def test_each_parameter_is_drawn_for_what_it_belongs_to():
         seen.update(view.observation)
         return view.random()
 
-    spy.knowledge, spy.observations = "full", "dict"
+    spy.knowledge = "full"
+    spy.observations = "dict"
     evaluate(spy, SMALL.replace(student=Levels), runs=2, students=3)
     distinct = {name: len(np.unique(seen[name])) for name in ("decay", "ability", "rate", "level")}
     assert distinct == {"decay": 2 * 4, "ability": 6, "rate": 6, "level": 6 * 4}

@@ -21,10 +21,17 @@ from teachenv.scenarios.tasks import BY_ID
 
 ID = "MultiSkillReview-v0"
 TINY = Scenario(
-    item_skills=[[0], [1], [2]], student="spaced", introduction_days=0, exam_day=30,
-    sittings=[[day, 1] for day in (2, 9, 17, 24, 29)], easiness=[-9, -7, -4], level=0, ability=0,
-    learnability=[1.3, 0.6, 0.8], difficulty=0,
-)  # fmt: skip
+    item_skills=[[0], [1], [2]],
+    student="spaced",
+    introduction_days=0,
+    exam_day=30,
+    sittings=[[day, 1] for day in (2, 9, 17, 24, 29)],
+    easiness=[-9, -7, -4],
+    level=0,
+    ability=0,
+    learnability=[1.3, 0.6, 0.8],
+    difficulty=0,
+)
 
 
 @pytest.mark.parametrize("id", TASKS)
@@ -50,10 +57,8 @@ def test_a_task_keeps_the_contract_and_its_recorded_episode(id, recorded):
     for step in range(env.unwrapped.scenario.steps):
         env = pickle.loads(pickle.dumps(env)) if step == 9 else env
         actions = envs.action_space.sample()
-        (rows, row_rewards, *_, infos), (one, reward, *_, info) = (
-            envs.step(actions),
-            env.step(actions[2]),
-        )
+        rows, row_rewards, *_, infos = envs.step(actions)
+        one, reward, *_, info = env.step(actions[2])
         assert np.array_equal(rows[2], one)
         assert (row_rewards[2], infos["feasible"][2]) == (reward, info["feasible"])
 
@@ -63,7 +68,8 @@ def test_a_history_task_shows_nothing_hidden_except_through_the_answers(id):
     """Different students, kinds included, are made to give the same answers."""
     scenario = BY_ID[id].scenario
     scenario = scenario | dict.fromkeys(scenario.get("known", ()), 1)  # These are not hidden.
-    envs, rng = gym.make_vec(id, 12, scenario=scenario), np.random.default_rng(0)
+    envs = gym.make_vec(id, 12, scenario=scenario)
+    rng = np.random.default_rng(0)
     observations, _ = envs.reset(seed=0)
     simulation = envs.episodes.simulation
     assert len(np.unique(simulation.memory.strength, axis=0)) > 3
@@ -98,13 +104,14 @@ def test_under_a_budget_the_last_action_waits(scenario, actions):
 @pytest.mark.parametrize("actions", ACTIONS)
 def test_a_skill_opens_with_a_right_answer_on_each_prerequisite(actions):
     scenario = SMALL.replace(
-        introduction_days=0, sittings=[[1, 25]], prerequisites=[[0, 2], [1, 2], [2, 3]],
-        answers="drawn", easiness=-6,
-    )  # fmt: skip
-    envs, opened = (
-        gym.make_vec(ID, 6, scenario=scenario, actions=actions, observations="dict"),
-        set(),
+        introduction_days=0,
+        sittings=[[1, 25]],
+        prerequisites=[[0, 2], [1, 2], [2, 3]],
+        answers="drawn",
+        easiness=-6,
     )
+    envs = gym.make_vec(ID, 6, scenario=scenario, actions=actions, observations="dict")
+    opened = set()
     envs.action_space.seed(0)
     observation, _ = envs.reset(seed=0)
     for _ in range(24):
@@ -112,7 +119,8 @@ def test_a_skill_opens_with_a_right_answer_on_each_prerequisite(actions):
         assert (observation["feasible"][:, 2] == won[:, 0] & won[:, 1]).all()
         assert (observation["feasible"][:, 3] == won[:, 2]).all()
         opened.add(tuple(observation["feasible"][:, 2]))
-        before, mask = observation, tuple(observation["action_mask"])
+        before = observation
+        mask = tuple(observation["action_mask"])
         action = envs.action_space.sample(None if actions == "priority" else mask)
         observation, *_, info = envs.step(action)
         assert info["feasible"].all()

@@ -115,7 +115,9 @@ def test_each_variant_trains_and_reviews_only_what_is_feasible(tmp_path, setting
         return
     # Any priorities are feasible. What can go wrong is that the network's are not those followed.
     env = gym.make(ID, scenario=SMALL, actions="priority")
-    policy, (observation, _), favourites = Policy(tmp_path, env), env.reset(seed=0), set()
+    policy = Policy(tmp_path, env)
+    observation, _ = env.reset(seed=0)
+    favourites = set()
     for _ in range(SMALL.steps):
         priority = policy(observation)
         favourite = np.where(env.action_masks(), priority, -np.inf).argmax()
@@ -134,7 +136,8 @@ def test_training_works_with_no_reviews(tmp_path, changes):
 def test_training_takes_only_feasible_actions_on_fresh_curricula(algo, trainer_class):
     settings = TrainingSettings(algo=algo, steps=600, hyper=QUICK["hyper"])
     trainer = trainer_class(settings, hyperparameters_for(settings), [SMALL], "cpu")
-    episodes, abilities = trainer.envs[0].episodes, []
+    episodes = trainer.envs[0].episodes
+    abilities = []
     step = episodes.step
 
     def watched_step(actions):
@@ -161,7 +164,8 @@ def test_the_folder_holds_the_best_checkpoint_and_its_curves(folder):
         "curves.csv",
         "tensorboard",
     }
-    outcome, rows = json.loads((folder / "teacher.json").read_text())["outcome"], curve(folder)
+    outcome = json.loads((folder / "teacher.json").read_text())["outcome"]
+    rows = curve(folder)
     assert outcome["best_steps"] == rows["steps"][rows["lead"].idxmax()]
     events = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("validation/lead")
     assert [event.value for event in events] == pytest.approx(rows["lead"].tolist())
@@ -188,7 +192,8 @@ def test_an_interrupted_mixture_resumes_to_the_same_weights(tmp_path, monkeypatc
     settings = QUICK | {"algo": algo, "steps": 2000, "mix": [{"skills": 3}], "hyper": hyper}
     settings["knowledge"] = "history"
     whole = train(tmp_path / "whole", SMALL, **settings)
-    train_round, stops = Trainer.train_round, [1, 2, 9]
+    train_round = Trainer.train_round
+    stops = [1, 2, 9]
 
     def interrupted_round(trainer):
         statistics = train_round(trainer)

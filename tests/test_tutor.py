@@ -16,18 +16,25 @@ from teachenv.tutoring import learner
 DAY = 86_400
 ITEMS = random_course(np.random.default_rng(1))["item_skills"]
 COURSE = Scenario(
-    item_skills=ITEMS, student="spaced", answers="drawn", easiness=[-1, 0, -2, -1],
-    learnability=0.2, difficulty=np.linspace(-1, 1, 16), introductions_are_attempts=False,
-    item_names=[f"q{j}" for j in range(16)], known=["easiness", "learnability", "difficulty"],
-)  # fmt: skip
+    item_skills=ITEMS,
+    student="spaced",
+    answers="drawn",
+    easiness=[-1, 0, -2, -1],
+    learnability=0.2,
+    difficulty=np.linspace(-1, 1, 16),
+    introductions_are_attempts=False,
+    item_names=[f"q{j}" for j in range(16)],
+    known=["easiness", "learnability", "difficulty"],
+)
 KINDS = {
     "spaced": COURSE,
-    "das3h": COURSE.replace(student="das3h", easiness=-1, level="normal(0, 1)", difficulty=0.5)
-    .replace(win_weights=0.2, attempt_weights=0.1),
+    "das3h": COURSE.replace(
+        student="das3h", easiness=-1, level="normal(0, 1)", difficulty=0.5
+    ).replace(win_weights=0.2, attempt_weights=0.1),
     "hlr": COURSE.replace(student="hlr", right_weight=0.2, wrong_weight=0.1, ceiling=0.9),
     "act-r": COURSE.replace(student="act-r", threshold="normal(-0.7, 0.2)"),
     "own": COURSE.replace(student=Levels, decay=0.2, rate=1, difficulty=0),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +76,8 @@ def assert_same(first, second, at=200 * DAY):
 def test_answers_one_by_one_with_saves_between_give_the_advice_of_the_whole_log(
     kind, teacher, tmp_path
 ):
-    log, scenario = answers(90, learners=("ann", "bob")), KINDS[kind]
+    log = answers(90, learners=("ann", "bob"))
+    scenario = KINDS[kind]
     tutor = Tutor(scenario, teacher)
     for number, row in enumerate(log.to_numpy()):
         tutor.observe(*row)
@@ -84,7 +92,9 @@ def test_answers_one_by_one_with_saves_between_give_the_advice_of_the_whole_log(
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_its_chances_are_those_of_predict(kind):
-    log, tutor, chances = answers(), Tutor(KINDS[kind]), []
+    log = answers()
+    tutor = Tutor(KINDS[kind])
+    chances = []
     for name, item, correct, time in log.to_numpy():
         chances.append(tutor.predict(name, [item], time)[0])
         tutor.observe(name, item, correct, time)
@@ -93,8 +103,10 @@ def test_its_chances_are_those_of_predict(kind):
 
 def test_intervals_hold_the_true_recall_as_often_as_they_say():
     scenario = COURSE.replace(item_skills=[[k % 4] for k in range(16)], level="normal(0, 1)")
-    env, is_inside = gym.make("MultiSkillReview-v0", scenario=scenario, actions="item"), []
-    tutor, rng = Tutor(scenario), np.random.default_rng(0)
+    env = gym.make("MultiSkillReview-v0", scenario=scenario, actions="item")
+    is_inside = []
+    tutor = Tutor(scenario)
+    rng = np.random.default_rng(0)
     for student in range(100):
         _, info = env.reset(seed=student)
         simulation = env.unwrapped.episodes.simulation
@@ -111,7 +123,8 @@ def test_intervals_hold_the_true_recall_as_often_as_they_say():
 
 def test_a_teacher_with_a_state_is_shown_the_answers_so_far():
     class Counting(Teacher):
-        actions, has_state = "item", True
+        actions = "item"
+        has_state = True
 
         def reset(self, view):
             self.total = np.zeros(view.students, int)
@@ -121,14 +134,16 @@ def test_a_teacher_with_a_state_is_shown_the_answers_so_far():
             return self.total % 16
 
     scenario = COURSE.replace(introduction_days=0, sittings=[[day, 1] for day in range(1, 9)])
-    log, tutor = simulate_log(scenario, Counting, students=1), Tutor(scenario, Counting)
+    log = simulate_log(scenario, Counting, students=1)
+    tutor = Tutor(scenario, Counting)
     for row in log.itertuples():
         assert tutor.next(0, row.time, 1)["item"].tolist() == [row.item]
         tutor.observe(0, row.item, row.correct, row.time)
 
 
 def test_late_and_repeated_answers_change_nothing():
-    log, rng = answers(), np.random.default_rng(0)
+    log = answers()
+    rng = np.random.default_rng(0)
     order = np.argsort(np.arange(70) + rng.uniform(0, 6, 70))
     tutor = Tutor(COURSE)
     for row in log.to_numpy()[order]:
@@ -144,7 +159,8 @@ def test_late_and_repeated_answers_change_nothing():
 
 def test_an_answer_too_late_to_insert_is_refused_until_the_whole_log_comes():
     log = answers()
-    tutor, before = fed(log.drop(3)), fed(log.drop(3))
+    tutor = fed(log.drop(3))
+    before = fed(log.drop(3))
     with pytest.raises(InputError, match="give their whole history"):
         tutor.observe(*log.iloc[3])
     with pytest.raises(InputError, match="only 4 of the"):
@@ -184,7 +200,8 @@ def test_a_bad_answer_is_refused_and_leaves_no_trace(answer, message):
 
 
 def test_every_way_of_writing_a_time_or_a_name_is_the_same_answer():
-    tutor, moment = Tutor(COURSE.replace(start_date="2027-01-04")), pd.Timestamp("2027-01-05 09:30")
+    tutor = Tutor(COURSE.replace(start_date="2027-01-04"))
+    moment = pd.Timestamp("2027-01-05 09:30")
     assert tutor.observe(7, "q1", 1, moment)
     for time in ("2027-01-05T10:30+01:00", moment.to_pydatetime(), moment.to_datetime64()):
         assert not tutor.observe(" 7", "q1 ", np.True_, time)
@@ -228,7 +245,8 @@ def test_new_items_and_cards_survive_a_save(tmp_path):
 
 
 def test_a_file_is_never_code_nor_overwritten_nor_trusted_when_damaged(tmp_path):
-    code, path = tmp_path / "mine.py", tmp_path / "tutor"
+    code = tmp_path / "mine.py"
+    path = tmp_path / "tutor"
     code.write_text("def act(view):\n    return view.wins\n")
     tutor = fed(answers(), teacher=f"{code}:act")
     tutor.save(path)
@@ -251,7 +269,8 @@ def test_a_file_is_never_code_nor_overwritten_nor_trusted_when_damaged(tmp_path)
 
 
 def test_a_killed_save_leaves_the_last_one_whole(tmp_path):
-    path, tutor = tmp_path / "tutor", fed(answers())
+    path = tmp_path / "tutor"
+    tutor = fed(answers())
     tutor.save(path)
     stall = "import os, sys, time, teachenv; tutor = teachenv.Tutor.load(sys.argv[1]); "
     stall += "tutor.observe('bob', 'q1', True, 5); os.fsync = lambda _: time.sleep(99); "

@@ -75,7 +75,8 @@ class Spy(Teacher):
     actions = "skill"
 
     def __init__(self, knowledge, look):
-        self.knowledge, self.look = knowledge, look
+        self.knowledge = knowledge
+        self.look = look
 
     def act(self, view):
         self.look(view)
@@ -94,7 +95,8 @@ def test_writing_to_all_that_can_be_reached_changes_no_student(kind, base, knowl
             if hasattr(thing, "combines"):
                 vars(thing).update(dict.fromkeys(vars(thing)))
 
-    scenario, rivals = base.replace(student=kind), ["greedy", "greedy:model=prior"]
+    scenario = base.replace(student=kind)
+    rivals = ["greedy", "greedy:model=prior"]
     looked = set()
 
     def once(view):

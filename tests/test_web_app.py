@@ -53,11 +53,21 @@ def test_a_participant_gets_the_present_picture_and_no_other_file(site, tmp_path
 
     assert take_part(call, reply)["scores"] == [["first quiz", 3], ["second quiz", 3]]
     for path in (
-        "/deck.csv", "/red.png", "/out/study.sqlite", "/secret.txt", "/picture/red.png",
-        "/static/", "/static/../example/german.csv", "/static/%2e%2e/app.py",
-        f"/static/{tmp_path}/deck.csv", "/researcher/", "/researcher/guess/", "/researcher/é/",
-        "/researcher/guess/data/trials.csv", f"{site.researcher[:-2]}/",
-    ):  # fmt: skip
+        "/deck.csv",
+        "/red.png",
+        "/out/study.sqlite",
+        "/secret.txt",
+        "/picture/red.png",
+        "/static/",
+        "/static/../example/german.csv",
+        "/static/%2e%2e/app.py",
+        f"/static/{tmp_path}/deck.csv",
+        "/researcher/",
+        "/researcher/guess/",
+        "/researcher/é/",
+        "/researcher/guess/data/trials.csv",
+        f"{site.researcher[:-2]}/",
+    ):
         assert client.get(path, follow_redirects=True).status_code == 404, path
     form = {"by": "number", "participant": "1"}
     assert client.post("/researcher/guess/", data=form).status_code == 404
@@ -65,7 +75,8 @@ def test_a_participant_gets_the_present_picture_and_no_other_file(site, tmp_path
 
 
 def test_the_links_id_or_else_the_cookie_says_who_is_there(site, tmp_path):
-    (client, named), (_, unnamed) = visit(site, "?PROLIFIC_PID=5f3a&STUDY_ID=1"), visit(site)
+    client, named = visit(site, "?PROLIFIC_PID=5f3a&STUDY_ID=1")
+    _, unnamed = visit(site)
     take_part(named, until=2)
     take_part(unnamed, until=3)
     assert visit(site, "?prolific_pid=5f3a&STUDY_ID=2")[1]("consent")["trial"] == 2
@@ -91,10 +102,16 @@ def test_a_bad_request_is_refused_and_the_question_stays_open(site):
     client, call = visit(site)
     take_part(call, until=1)
     for body, status in (
-        ("", 400), ("[1]", 400), ('{"trial": "1"}', 400), ('{"trial": 1e99}', 400),
-        ('{"trial": 1, "typed": 5}', 400), ('{"trial": 1, "typed": "\\ud800"}', 400),
-        (f'{{"trial": 1, "typed": "{"x" * 201}"}}', 400), ("[" * 4000, 400), (" " * 5000, 413),
-    ):  # fmt: skip
+        ("", 400),
+        ("[1]", 400),
+        ('{"trial": "1"}', 400),
+        ('{"trial": 1e99}', 400),
+        ('{"trial": 1, "typed": 5}', 400),
+        ('{"trial": 1, "typed": "\\ud800"}', 400),
+        (f'{{"trial": 1, "typed": "{"x" * 201}"}}', 400),
+        ("[" * 4000, 400),
+        (" " * 5000, 413),
+    ):
         response = client.post("/api/answer", data=body, content_type="application/json")
         assert (response.status_code, list(response.json)) == (status, ["error"]), body[:30]
     assert client.post("/api/answer", data='{"trial": 1}').status_code == 415
@@ -119,7 +136,8 @@ def test_too_many_requests_stop_only_their_sender(site, monkeypatch):
 def test_deleting_a_participant_leaves_no_trace_in_the_folder(site, tmp_path):
     for name in ("2", "leaving-person"):
         take_part(visit(site, f"?PROLIFIC_PID={name}")[1], lambda _, n=name: f"typed by {n}", 9)
-    client, delete = site.test_client(), {"by": "id", "participant": "leaving-person"}
+    client = site.test_client()
+    delete = {"by": "id", "participant": "leaving-person"}
     assert b"leaving-person" in b"".join(files_in(tmp_path / "out").values())
     assert "participant 2 are deleted" in client.post(site.researcher, data=delete).text
     assert b"leaving-person" not in b"".join(files_in(tmp_path / "out").values())

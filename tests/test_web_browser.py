@@ -30,7 +30,8 @@ def browser():
 @contextmanager
 def visiting(browser, file, width=1280):
     """The page's timers and the server's clock both stand still until `wait` moves them."""
-    clock, faults = Clock(), []
+    clock = Clock()
+    faults = []
     with (
         opened(file, clock) as study,
         browser.new_context(viewport={"width": width, "height": 640}) as context,
@@ -50,7 +51,9 @@ def visiting(browser, file, width=1280):
             clock.now += seconds
             context.clock.fast_forward(round(1000 * seconds))
 
-        page.wait, page.study, page.link = wait, study, link
+        page.wait = wait
+        page.study = study
+        page.link = link
         try:
             yield page
         finally:
@@ -86,9 +89,15 @@ def test_a_whole_study_by_keyboard(browser, tmp_path, width):
     front = f"word {MARKUP}"
     (tmp_path / "deck.csv").write_text(f"front,picture,back\n{front},owl.png,{answer_to(front)}\n")
     file = write_study(
-        tmp_path, cards=1, showings=2, feedback_seconds=3, title=MARKUP, consent=MARKUP,
-        completion=MARKUP, delayed_test={"hours": 24, "completion": "https://a.test/?cc=1"},
-    )  # fmt: skip
+        tmp_path,
+        cards=1,
+        showings=2,
+        feedback_seconds=3,
+        title=MARKUP,
+        consent=MARKUP,
+        completion=MARKUP,
+        delayed_test={"hours": 24, "completion": "https://a.test/?cc=1"},
+    )
     with visiting(browser, file, width) as page:
         page.goto(f"{page.link}?PROLIFIC_PID=abc")
         heading(page, "Before you begin")

@@ -31,7 +31,8 @@ def test_a_file_as_people_type_it(tmp_path):
         "rare = [3, 1.5]\r\n[delayed-test]\r\nHours = 24\r\n"
     )
     design = Design(file)
-    settings, (sofa, cafe) = design.settings, design.deck.cards
+    settings = design.settings
+    sofa, cafe = design.deck.cards
     assert (settings.showings, settings.answer_seconds, settings.completion) == (5, 7, "4711")
     assert (list(design.teachers), settings.delayed_test.hours) == (["Round Robin"], 24)
     assert [sofa.accepts(typed) for typed in (" COUCH", "sofa", "Sofa | Couch", "")] == [1, 1, 0, 0]
@@ -93,7 +94,8 @@ def test_a_bad_deck_names_the_cause_and_leaves_nothing(tmp_path, deck, message):
 
 def test_a_picture_is_upright_small_and_without_its_caption(tmp_path):
     exif = Image.Exif()
-    exif[0x010E], exif[0x0112] = "a barn owl", 6  # The description, and a quarter turn.
+    exif[0x010E] = "a barn owl"  # The description, and a quarter turn.
+    exif[0x0112] = 6
     Image.new("RGB", (1600, 400), "red").save(tmp_path / "owl.jpg", exif=exif, comment="barn owl")
     (tmp_path / "deck.csv").write_text("Image,Answer\nowl.jpg,owl\n")
     ((_, content),) = Design(write_study(tmp_path, cards=1)).deck.pictures()
@@ -108,7 +110,8 @@ def test_a_picture_is_upright_small_and_without_its_caption(tmp_path):
     [({}, (4, 2)), ({"common": [10, 5, 1], "rare": [3, 1.5, 2]}, (2, 4))],
 )
 def test_each_type_gets_its_share_and_each_card_its_turn(tmp_path, types, counts):
-    design, rng = Design(write_study(tmp_path, cards=6, card_types=types)), np.random.default_rng(0)
+    design = Design(write_study(tmp_path, cards=6, card_types=types))
+    rng = np.random.default_rng(0)
     draws = [draw(design.deck.cards, design.counts, rng) for _ in range(30)]
     for cards in draws:
         held = Counter(kind for _, kind in {(card.name, card.type) for card in cards})

@@ -56,7 +56,8 @@ def test_arms_come_in_balanced_blocks_of_random_order(tmp_path):
 
 
 def test_each_trial_is_stored_with_its_arm_card_text_outcome_and_times(study, clock):
-    start, shown = clock.now, []
+    start = clock.now
+    shown = []
 
     def reply(screen):
         clock.now += 2
@@ -78,7 +79,8 @@ def test_each_trial_is_stored_with_its_arm_card_text_outcome_and_times(study, cl
 
 
 def test_only_feedback_holds_an_answer_and_no_screen_holds_the_arm(study, clock):
-    call, screens = direct(study, "p"), []
+    call = direct(study, "p")
+    screens = []
 
     def prying(action, **message):
         for trial in range(1, 14):
@@ -99,7 +101,8 @@ def test_only_feedback_holds_an_answer_and_no_screen_holds_the_arm(study, clock)
 
 @pytest.mark.parametrize(("delay", "marks"), [(9.9, (1, 0)), (11.9, (1, 1)), (12.1, (0, 1))])
 def test_the_server_keeps_the_time_for_an_answer(study, clock, delay, marks):
-    question, call = until(study, clock, 1), direct(study, "p")
+    question = until(study, clock, 1)
+    call = direct(study, "p")
     clock.now += 4
     assert call("resume") == call("begin", trial=1) == question | {"seconds": 6}
     clock.now += delay - 4
@@ -161,7 +164,8 @@ def test_another_browser_with_the_id_goes_on_but_sees_no_text_or_scores(study, c
 
 def test_greedy_chooses_by_the_slides_equations(tmp_path):
     """The card that adds most to mean recall over the steps left, with each type's weights."""
-    weights, steps = {"common": [2, 1], "rare": [1, 0.3]}, 14
+    weights = {"common": [2, 1], "rare": [1, 0.3]}
+    steps = 14
     file = write_study(tmp_path, arms=["greedy"], cards=6, showings=steps, card_types=weights)
     with opened(file) as study:
         for n in range(2):
@@ -174,7 +178,8 @@ def test_greedy_chooses_by_the_slides_equations(tmp_path):
         return weights["common" if int(card[4:]) % 3 else "rare"]
 
     def gain(card, step):
-        (a, b), (exponent, last) = weights_of(card), memory[card]
+        a, b = weights_of(card)
+        exponent, last = memory[card]
         p = 2 ** (-(step - last) / 2**exponent)
         after = p * total(exponent + a, step, step) + (1 - p) * total(exponent + b, step, step)
         return after - total(exponent, last, step)
@@ -191,7 +196,8 @@ def test_greedy_chooses_by_the_slides_equations(tmp_path):
 
 
 def test_a_restart_changes_no_teachers_choices(tmp_path):
-    arms, runs = ["random", "leitner", "round-robin"], []
+    arms = ["random", "leitner", "round-robin"]
+    runs = []
     for folder, stop in ((tmp_path / "a", None), (tmp_path / "b", 7)):
         folder.mkdir()
         file = write_study(folder, arms=arms, showings=8)

@@ -46,7 +46,8 @@ def tables_of(folder):
 @pytest.fixture(scope="module")
 def pilot(tmp_path_factory):
     """The folder of 60 simulated participants, who take five seconds for each card."""
-    clock, rng = Clock(), random.Random(0)
+    clock = Clock()
+    rng = random.Random(0)
     file = write_study(tmp_path_factory.mktemp("pilot"), words=6, **HARD)
     with opened(file, clock) as study:
         for n in range(60):
@@ -146,7 +147,8 @@ def test_the_report_counts_people_and_gains_by_arm_and_type(tmp_path, monkeypatc
         section, tables = tables_of(study.store.folder)
     assert tables["Attendance"].lines[1][:5] == ["a", "6", "4", "1", "1"]
     assert "Of 12 who began, 2 dropped out" in section.warnings[0]
-    a, b = [1, 1, 2 / 3, 2 / 3], 2 / 3
+    a = [1, 1, 2 / 3, 2 / 3]
+    b = 2 / 3
     low, high = stats.ttest_1samp(a, 0).confidence_interval()
     shown = [row["gain"] for row in tables["Gains at the second quiz"].rows]
     assert shown == [f"{np.mean(a):.3f} ± {(high - low) / 2:.3f}", f"{b:.3f} ± 0.000"]
@@ -163,8 +165,17 @@ def test_typed_text_stays_text_in_the_export(tmp_path):
         take_part(direct(study, "p"), lambda screen: texts[screen["trial"] - 1])
     exported = tables_of(tmp_path / "out")[0].data["trials.csv"].decode()
     assert [row["typed"] for row in csv.DictReader(io.StringIO(exported, newline=""))] == [
-        "'=1+1", "'@SUM(A1)", "'-2", "a;'=1+1", 'x,"y"  =z', "NA", "007", "", "ß", "'+1",
-    ]  # fmt: skip
+        "'=1+1",
+        "'@SUM(A1)",
+        "'-2",
+        "a;'=1+1",
+        'x,"y"  =z',
+        "NA",
+        "007",
+        "",
+        "ß",
+        "'+1",
+    ]
 
 
 def test_a_store_of_the_first_format_is_reported_and_goes_on(tmp_path):

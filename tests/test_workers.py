@@ -41,7 +41,9 @@ class Dask:
     """A scheduler and two workers, each a process of its own, bound to 127.0.0.1."""
 
     def __init__(self, folder, stack):
-        self._folder, self._stack, self.workers = folder, stack, []
+        self._folder = folder
+        self._stack = stack
+        self.workers = []
         file = folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
@@ -139,7 +141,8 @@ def test_a_teachers_mistake_comes_back_as_its_message(where):
 
 def test_training_in_parts_survives_a_killed_worker(dask, tmp_path, monkeypatch):
     monkeypatch.setattr(remote, "SECONDS", 0)  # A round each.
-    unpack, returns = remote.unpack, []
+    unpack = remote.unpack
+    returns = []
 
     def kill_a_worker_at_work(files, folder):
         unpack(files, folder)
@@ -199,7 +202,8 @@ def test_an_unreachable_scheduler_is_reported_and_nothing_is_written(
         port.bind(("127.0.0.1", 0))
         if answers == "with silence":
             port.listen()
-        address, start = f"127.0.0.1:{port.getsockname()[1]}", time.monotonic()
+        address = f"127.0.0.1:{port.getsockname()[1]}"
+        start = time.monotonic()
         assert main(["train", "--cluster", address, "--out", str(tmp_path / "out")]) == 2
     assert time.monotonic() - start < 25  # Dask's own default is 30 seconds.
     assert f"Cannot reach a Dask scheduler at '{address}'" in capsys.readouterr().err

@@ -79,10 +79,14 @@ class SlidesLearner:
     """
 
     def __init__(self, rng, a, b):
-        self._rng, self._weights, self._cards, self._step = rng, (b, a), {}, 0
+        self._rng = rng
+        self._weights = (b, a)
+        self._cards = {}
+        self._step = 0
 
     def __call__(self, screen):
-        front, correct = screen["front"], False
+        front = screen["front"]
+        correct = False
         self._step += screen["phase"] != "first quiz"
         exponent, last = self._cards.get(front, (0, None))
         if last is not None:
@@ -101,7 +105,9 @@ class Server:
     """`teachenv serve` in a process of its own, on the loopback address."""
 
     def __init__(self, file):
-        self._file, self.folder, self.port = file, file.parent / "out", 0
+        self._file = file
+        self.folder = file.parent / "out"
+        self.port = 0
 
     def __enter__(self):
         options = ["--port", str(self.port), "--out", self.folder]
@@ -130,7 +136,9 @@ class Remote:
 
     def __init__(self, port, name):
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-        self.name, self.latencies, self.acknowledged = name, [], []
+        self.name = name
+        self.latencies = []
+        self.acknowledged = []
         self.refusals = self.lost = 0
 
     def __call__(self, action, **message):
@@ -147,7 +155,8 @@ class Remote:
         return screen
 
     def _post(self, action, message):
-        path, start = f"/api/{action}?PROLIFIC_PID={self.name}", time.perf_counter()
+        path = f"/api/{action}?PROLIFIC_PID={self.name}"
+        start = time.perf_counter()
         try:
             headers = {"Content-Type": "application/json"}
             self._connection.request("POST", path, json.dumps(message).encode(), headers)
@@ -164,7 +173,8 @@ class Remote:
 
 def crowd(server, people, at_once, thinking=0.0, meanwhile=lambda remotes, done: None):
     """Takes scripted participants through a study. No two of their answers have the same text."""
-    remotes, done = [Remote(server.port, f"p{n}") for n in range(people)], threading.Event()
+    remotes = [Remote(server.port, f"p{n}") for n in range(people)]
+    done = threading.Event()
 
     def reply(remote, screen):
         time.sleep(random.uniform(0, 2 * thinking))

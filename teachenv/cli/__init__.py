@@ -14,9 +14,21 @@ from teachenv.support.tracebacks import is_from_users_code, noting_users_code
 
 #: Each is a module here, with `add_arguments` and `run`.
 COMMANDS = (
-    "evaluate", "train", "benchmark", "experiment", "robustness", "report", "reproduce", "fit",
-    "audit", "mastery", "recommend", "study", "serve", "demonstrate",
-)  # fmt: skip
+    "evaluate",
+    "train",
+    "benchmark",
+    "experiment",
+    "robustness",
+    "report",
+    "reproduce",
+    "fit",
+    "audit",
+    "mastery",
+    "recommend",
+    "study",
+    "serve",
+    "demonstrate",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

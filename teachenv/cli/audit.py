@@ -26,7 +26,8 @@ def run(options: argparse.Namespace) -> None:
     from teachenv.support.randomness import MAX_SEED
     from teachenv.support.tables import write_csv
 
-    scenario, seed = read_scenario(options), whole_number("seed", options.seed, 0, MAX_SEED)
+    scenario = read_scenario(options)
+    seed = whole_number("seed", options.seed, 0, MAX_SEED)
     name = options.student or options.scenario or scenario.student
     with owned_unused(options.out or dated_folder("results", "audit")) as out:
         effects = audit(scenario, seed)

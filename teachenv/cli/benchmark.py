@@ -24,10 +24,8 @@ def run(options: argparse.Namespace) -> None:
     from teachenv.report.page import write_report
 
     meet_networks(options)
-    teachers, how = (
-        options.teachers or {"shipped": {id: task.teacher for id, task in BY_ID.items()}},
-        {"jobs": options.jobs, "progress": not options.quiet},
-    )
+    teachers = options.teachers or {"shipped": {id: task.teacher for id, task in BY_ID.items()}}
+    how = {"jobs": options.jobs, "progress": not options.quiet}
     with owned_unused(options.out or dated_folder("results", "benchmark")) as out:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".* is left out of ")  # The table says so.

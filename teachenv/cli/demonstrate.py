@@ -37,7 +37,8 @@ def run(options: argparse.Namespace) -> None:
     from teachenv.report.console import print_tables
     from teachenv.report.demonstration import road_table
 
-    student, progress = one_of("student", options.student, STUDENTS), not options.quiet
+    student = one_of("student", options.student, STUDENTS)
+    progress = not options.quiet
     runs = whole_number("runs", options.runs, 1, MAX_RUNS)
     seed = whole_number("seed", options.seed, 0, _MAX_SEED)
     if options.train is not None:

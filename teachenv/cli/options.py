@@ -31,7 +31,8 @@ class Parser(argparse.ArgumentParser):
         if value == "N":
             kind["type"] = count
         if default is not None:
-            kind["default"], text = default, f"{text} (default: {default})"
+            kind["default"] = default
+            text = f"{text} (default: {default})"
         self.add_argument(flag, help=text, **kind | more)
 
 

@@ -53,7 +53,8 @@ def run(options: argparse.Namespace) -> None:
     topics = _topics(options)
     if options.update:
         pages_of(options.update)
-    sections, warnings = [], ["From tiny samples: do not quote these numbers."] * options.quick
+    sections = []
+    warnings = ["From tiny samples: do not quote these numbers."] * options.quick
     with (
         report_folder(options.out or dated_folder("results", "reproduction")) as out,
         open_workers(options.jobs, options.cluster) as workers,

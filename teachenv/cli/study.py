@@ -35,7 +35,8 @@ def run(options: argparse.Namespace) -> None:
     settings["cards"] = min(whole_number("cards", settings["cards"], 1, 100_000), len(deck))
     seed = secrets.randbits(32) if options.seed is None else options.seed
     study = Study(deck, options.teacher, settings, whole_number("seed", seed, 0, MAX_SEED))
-    log, name = AnswerLog(options.log, options.learner), printable(options.log)
+    log = AnswerLog(options.log, options.learner)
+    name = printable(options.log)
 
     def answer(card: Card, phase: str) -> bool:
         try:

@@ -75,7 +75,8 @@ def run(options: argparse.Namespace) -> None:
         )
         return
     member = min(folder.glob("seed-*/"), default=folder)
-    stored, scenario = shared.quoted(member), teachenv.Scenario.load(member)
+    stored = shared.quoted(member)
+    scenario = teachenv.Scenario.load(member)
     rivals = dict.fromkeys([scenario.protocol.baseline, *scenario.protocol.strongest])
     print(f"Saved in {printable(out)}. To compare it with the strongest heuristics:")
     sample = f"--scenario {stored} --runs 1000 --students 2"

@@ -45,10 +45,8 @@ class RoadResults:
         for name, by_run in ({m: wide[m] for m in _METRICS} | {f"{OBJECTIVE}_diff": gaps}).items():
             table[name] = by_run.mean()
             table[f"{name}_ci"] = pd.Series(half_width(by_run.to_numpy()), scores.columns)
-        table[f"{OBJECTIVE}_wins"], table[f"{OBJECTIVE}_losses"] = (
-            (gaps > 0).sum(),
-            (gaps < 0).sum(),
-        )
+        table[f"{OBJECTIVE}_wins"] = (gaps > 0).sum()
+        table[f"{OBJECTIVE}_losses"] = (gaps < 0).sum()
         tests = sign_tests(scores)
         tests = tests[(tests["teacher"] == baseline) | (tests["other"] == baseline)]
         others = tests["teacher"].where(tests["teacher"] != baseline, tests["other"])
@@ -82,7 +80,9 @@ def compare(
     progress: bool = False,
     stream: Stream = Stream.EVALUATION,
 ) -> RoadResults:
-    keys, scores, curves = run_keys(seed_keys([seed]), stream, range(runs)), [], []
+    keys = run_keys(seed_keys([seed]), stream, range(runs))
+    scores = []
+    curves = []
     with progress_bar("Teaching", runs * len(teachers), progress) as advance:
         for name, teacher in teachers.items():
             by_step = np.empty((runs, STEPS + 1))

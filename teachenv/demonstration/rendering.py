@@ -16,9 +16,15 @@ _LOOKS = {
     "pedestrian": ("P", "#000000"),
 }
 _EMPTY = (".", "#eeeeee")
-_INK, _STUDENT, _CHOSEN = "#222222", "#0072b2", "#cc0066"
-_CELL, _MARGIN, _TOP, _ACROSS = 16, 24, 96, ROADS // 2
-_ROAD_WIDTH, _ROAD_HEIGHT = 2 * _CELL + 12, ROWS * _CELL + 48
+_INK = "#222222"
+_STUDENT = "#0072b2"
+_CHOSEN = "#cc0066"
+_CELL = 16
+_MARGIN = 24
+_TOP = 96
+_ACROSS = ROADS // 2
+_ROAD_WIDTH = 2 * _CELL + 12
+_ROAD_HEIGHT = ROWS * _CELL + 48
 
 
 def text(simulation: RoadSimulation, last_road: int | None) -> str:

@@ -10,7 +10,8 @@ from scipy.special import softmax
 from teachenv.support.arrays import Bits, Floats, frozen
 from teachenv.support.randomness import Purpose, uniforms
 
-ROWS, DISCOUNT = 10, 0.99
+ROWS = 10
+DISCOUNT = 0.99
 FEATURES = {
     "stone": -1.0,
     "grass": -0.5,
@@ -36,7 +37,8 @@ KINDS: dict[str, dict[str, float | tuple[float, float]]] = {
     "pedestrians": {"grass": _RIGHT_LANE, "pedestrian": 0.05},
     "HOV, police": {"HOV lane": _RIGHT_LANE},
 }
-OF_EACH_KIND, _POLICE_ROWS = 5, 2
+OF_EACH_KIND = 5
+_POLICE_ROWS = 2
 ROADS = len(KINDS) * OF_EACH_KIND
 
 
@@ -71,7 +73,8 @@ def soft_optimal_visits(roads: Floats, weights: Floats) -> Floats:
     and the softmax over actions needs only that row's two rewards.
     """
     reward = DISCOUNT * rewards(roads, weights)
-    left, right = reward[..., 0], reward[..., 1]
+    left = reward[..., 0]
+    right = reward[..., 1]
     _, to_right, off_road = softmax([left, right, (left + right) / 2], axis=0)
     in_right = to_right + off_road / 2
     in_right[..., 0] = 0

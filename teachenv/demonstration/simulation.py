@@ -44,7 +44,8 @@ class RoadSimulation:
     """Each run has a student, roads to teach on, and as many unseen roads that only score."""
 
     def __init__(self, student: str, runs: Bits) -> None:
-        self.student, self._runs = one_of("student", student, STUDENTS), runs
+        self.student = one_of("student", student, STUDENTS)
+        self._runs = runs
         self.taught, self.unseen = (Driving(task.draw_roads(subkeys(runs, n))) for n in range(2))
         self.weights = np.zeros((len(runs), len(task.FEATURES)))
         self.steps_done = 0
@@ -52,7 +53,8 @@ class RoadSimulation:
 
     def step(self, road: Ints) -> Floats:
         """Teach each student on one road. The rewards of an episode add up to `mean_progress`."""
-        visits, before = self.taught.visits, self.progress()
+        visits = self.taught.visits
+        before = self.progress()
         if self.student == "rewards":
             luck = uniforms(self._runs, Purpose.ANSWER, task.ROWS, self.steps_done)
             visits = task.one_drive(visits, luck[:, None])

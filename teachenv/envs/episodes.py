@@ -31,7 +31,8 @@ def following(protocol: Protocol, scenario: ScenarioLike | None) -> Scenario:
 
 def observer_of(simulation: Simulation, layout: Layout) -> Observer:
     """It gives out only numbers, so with full knowledge it may read the true memory."""
-    history, belief = simulation.history, simulation.truth
+    history = simulation.history
+    belief = simulation.truth
     if layout.knowledge != "full":
         belief = Belief(history, simulation.cohort.prior(), history.events, is_surprised=True)
     return Observer(layout, belief, layout.actions.mask(history, belief.students.item_difficulty))
@@ -41,10 +42,15 @@ class Episodes:
     """One student in each of several runs. All start together and end together."""
 
     def __init__(
-        self, scenario: Scenario, actions: str, knowledge: str, reward: str,
+        self,
+        scenario: Scenario,
+        actions: str,
+        knowledge: str,
+        reward: str,
         observations: str = "flat",
-    ) -> None:  # fmt: skip
-        self.scenario, self.actions = scenario, make_actions(actions, scenario)
+    ) -> None:
+        self.scenario = scenario
+        self.actions = make_actions(actions, scenario)
         self.layout = Layout(scenario, self.actions, knowledge, observations)
         self._reward = one_of("reward", reward, REWARDS)
         self._simulation: Simulation | None = None
@@ -60,7 +66,8 @@ class Episodes:
 
     def start(self, runs: Bits) -> Features:
         self._simulation = Simulation(Cohort(self.scenario, runs), self.actions, self._reward)
-        self.observer, self.ended = observer_of(self._simulation, self.layout), False
+        self.observer = observer_of(self._simulation, self.layout)
+        self.ended = False
         return self.observer.observe()
 
     def mask(self) -> Flags:
@@ -88,7 +95,8 @@ class Episodes:
 
     def checked(self, actions: Any, batch: tuple[int, ...]) -> Array:
         """The actions of a batch of shape `batch`, with one leading axis, if in the space."""
-        size, is_discrete = self.actions.size, self.actions.kind != "priority"
+        size = self.actions.size
+        is_discrete = self.actions.kind != "priority"
         given = np.asarray(actions)
         if not is_discrete:
             is_numeric = given.dtype.kind in "iuf"

@@ -41,7 +41,8 @@ class Policy:
                 "This teacher needs the student's true parameters, which the environment hides. "
                 'Use knowledge="full", or a history teacher such as greedy-multi:model=prior.'
             )
-        own, wanted = self._own_actions, episodes.actions
+        own = self._own_actions
+        wanted = episodes.actions
         as_subset = own.kind != "item" and wanted.kind == "subset"
         if wanted.kind not in (own.kind, "item") and not as_subset:
             raise InputError(
@@ -63,7 +64,8 @@ class Policy:
         return actions[0] if actions.ndim > 1 else int(actions[0])
 
     def _is_present(self, observation: Any) -> bool:
-        episodes, given = self._episodes, _numbers(observation)
+        episodes = self._episodes
+        given = _numbers(observation)
         moment = episodes.simulation, episodes.simulation.history.step
         if not self._is_transformed:
             present = episodes.layout.shown(episodes.observer.observe())
@@ -74,12 +76,16 @@ class Policy:
         return np.array_equal(given, self._latest[1])
 
     def _actions(self) -> Array:
-        simulation, own = self._episodes.simulation, self._own_actions
-        history, cohort, wanted = simulation.history, simulation.cohort, simulation.actions
+        simulation = self._episodes.simulation
+        own = self._own_actions
+        history = simulation.history
+        cohort = simulation.cohort
+        wanted = simulation.actions
         if history.done:
             return np.zeros((cohort.size, *(wanted.space.shape or ())), wanted.space.dtype)
         if self._simulation is not simulation:
-            self._simulation, self._view = simulation, first_view(self._teacher, simulation, own)
+            self._simulation = simulation
+            self._view = first_view(self._teacher, simulation, own)
         choice = choose(self._teacher, self._view, own)
         if wanted.kind == "priority":
             # Ranks keep the order exactly, where float32 priorities could tie.
@@ -94,7 +100,8 @@ class Policy:
 
     def _with_idle_actions(self, choice: Array) -> Array:
         """Without a budget there is no action for "no review", but an infeasible one does that."""
-        idle, wait = choice < 0, self._episodes.actions.wait
+        idle = choice < 0
+        wait = self._episodes.actions.wait
         if wait >= 0 or not idle.any():
             return np.where(idle, wait, choice)
         mask = self._episodes.mask()

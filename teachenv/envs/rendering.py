@@ -13,9 +13,15 @@ from teachenv.support.errors import one_of
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 
-_WIDTH, _HEIGHT, _MARGIN = 640, 400, 44
-_INK, _RULE, _RECALL, _RETENTION = "#222222", "#dddddd", "#9ecae1", "#08519c"
-_RIGHT, _WRONG = "#1b9e77", "#d95f02"
+_WIDTH = 640
+_HEIGHT = 400
+_MARGIN = 44
+_INK = "#222222"
+_RULE = "#dddddd"
+_RECALL = "#9ecae1"
+_RETENTION = "#08519c"
+_RIGHT = "#1b9e77"
+_WRONG = "#d95f02"
 
 
 class _Frame(NamedTuple):
@@ -40,14 +46,16 @@ def render(simulation: Simulation, row: int, mode: str | None) -> str | Array | 
 
 
 def _frame(simulation: Simulation, row: int) -> _Frame:
-    truth, history = Predictions(simulation.truth), simulation.history
+    truth = Predictions(simulation.truth)
+    history = simulation.history
     title = f"Day {history.day:g}, {history.step} of {len(history.review_days)} reviews"
     if history.done:
         for name, values in simulation.metrics().items():
             title += f", {name} {values[row]:.3f}"
     protocol = simulation.scenario.protocol
     skills: list[int] = []
-    said, correct = "No answer yet", False
+    said = "No answer yet"
+    correct = False
     if reviews := history.reviews_of(row):
         _, item, skills, correct = reviews[-1]
         shown = f"Card {item}" if protocol.items_are_skills else f"Item {item}, skills {skills}"
@@ -55,7 +63,8 @@ def _frame(simulation: Simulation, row: int) -> _Frame:
         said = said if skills else "The last review was spent on nothing"
     tests = history.objective_days
     coming = max(len(days_after_review(tests, history.day, history.reads_first)), 1) / len(tests)
-    recall, retention = truth.recall()[row], truth.retention()[row] / coming
+    recall = truth.recall()[row]
+    retention = truth.retention()[row] / coming
     return _Frame(protocol.unit, title, said, skills, correct, recall, retention)
 
 
@@ -74,7 +83,8 @@ def _picture(frame: _Frame) -> Array:
 
     image = Image.new("RGB", (_WIDTH, _HEIGHT), "white")
     draw = ImageDraw.Draw(image)
-    top, bottom = 2 * _MARGIN, _HEIGHT - _MARGIN
+    top = 2 * _MARGIN
+    bottom = _HEIGHT - _MARGIN
 
     def write(x: float, y: float, text: str, colour: str = _INK, anchor: str = "lm") -> None:
         draw.text((x, y), text, fill=colour, anchor=anchor, font_size=14)
@@ -92,7 +102,8 @@ def _picture(frame: _Frame) -> Array:
         write(_MARGIN - 6, height(chance), f"{chance:g}", anchor="rm")
     slot = (_WIDTH - 2 * _MARGIN) / len(frame.recall)
     for skill, (recall, retention) in enumerate(zip(frame.recall, frame.retention, strict=True)):
-        left, right = _MARGIN + (skill + 0.1) * slot, _MARGIN + (skill + 0.9) * slot
+        left = _MARGIN + (skill + 0.1) * slot
+        right = _MARGIN + (skill + 0.9) * slot
         colour = outcome if skill in frame.last_skills else _RECALL
         draw.rectangle((left, height(recall), right, bottom), colour)
         draw.line((left, height(retention), right, height(retention)), _RETENTION, width=3)

@@ -65,7 +65,8 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
             # The seed is -1 if the user has set `np_random` to a generator of their own.
             seed = self.np_random_seed
             seed = int(self.np_random.integers(2**63)) if seed < 0 else seed
-            self._seed_key, self._episode = seed_keys([seed]), 0
+            self._seed_key = seed_keys([seed])
+            self._episode = 0
         run = run_keys(self._seed_key, Stream.ENVIRONMENT, range(self._episode, self._episode + 1))
         self._episode += 1
         observation = self.episodes.layout.shown(self.episodes.start(run)[0])
@@ -107,7 +108,8 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
             return None  # The only mask that Box.sample accepts.
         mask = self.episodes.observer.mask
         if mask is not self._mask:
-            self._mask, self._mask_bytes = mask, mask[0].astype(np.int8)
+            self._mask = mask
+            self._mask_bytes = mask[0].astype(np.int8)
         return self._mask_bytes.copy()
 
 

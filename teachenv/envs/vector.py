@@ -66,13 +66,15 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
             self._seed_rows(seed)
         runs = np.empty_like(self._seed_keys)
         for episode in np.unique(self._episode).tolist():
-            rows, number = self._episode == episode, range(episode, episode + 1)
+            rows = self._episode == episode
+            number = range(episode, episode + 1)
             runs[rows] = run_keys(self._seed_keys[rows], Stream.ENVIRONMENT, number)
         self._episode += 1
         return self.episodes.layout.shown(self.episodes.start(runs)), self._info({})
 
     def step(self, actions: Any) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
-        episodes, rows = self.episodes, self.num_envs
+        episodes = self.episodes
+        rows = self.num_envs
         truncated = np.zeros(rows, np.bool_)
         if episodes.ended and self.autoreset_mode is AutoresetMode.NEXT_STEP:
             observation, info = self.reset()

@@ -23,10 +23,13 @@ from teachenv.support.storage import PathLike, new_folder, read_record, versions
 from teachenv.support.tables import write_csv
 from teachenv.support.workers import open_workers
 
-FORMAT_VERSION, RECORD_FILE = 1, "benchmark.json"
-RANDOM, HEURISTIC = "random", "best heuristic"
+FORMAT_VERSION = 1
+RECORD_FILE = "benchmark.json"
+RANDOM = "random"
+HEURISTIC = "best heuristic"
 _ARM = ["teacher", "task", "knowledge", "seed"]
-_RESAMPLES, _TUNING_STEPS = 1000, 5000
+_RESAMPLES = 1000
+_TUNING_STEPS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,8 @@ class Benchmark:
         """A row for each teacher and task. `lead` is over the heuristic, in the objective."""
         rows = []
         for (teacher, task, knowledge), own, floor, rival in self._blocks():
-            lead, by_seed = (own - rival).mean(axis=0), _scaled(own, floor, rival)
+            lead = (own - rival).mean(axis=0)
+            by_seed = _scaled(own, floor, rival)
             rows.append(
                 {"teacher": teacher, "task": task, "knowledge": knowledge, "seeds": len(own)}
                 | {"objective": own.mean(), "lead": lead.mean(), "lead_ci": float(half_width(lead))}
@@ -57,7 +61,8 @@ class Benchmark:
 
     def summary(self) -> pd.DataFrame:
         """Each teacher's interquartile mean over tasks and seeds, with a 95% bootstrap interval."""
-        rng, found = np.random.default_rng(0), dict[str, list[tuple[Floats, Floats]]]()
+        rng = np.random.default_rng(0)
+        found = dict[str, list[tuple[Floats, Floats]]]()
         for (teacher, *_), own, floor, rival in self._blocks():
             seeds, runs = own.shape
             weights = rng.multinomial(runs, np.full(runs, 1 / runs), _RESAMPLES).T / runs
@@ -103,7 +108,8 @@ class Benchmark:
             for key, rows in self.runs.groupby(_ARM[:3], sort=False)
         }
         for (teacher, task, knowledge), own in blocks.items():
-            floor, rival = blocks[RANDOM, task, "history"], blocks[HEURISTIC, task, knowledge]
+            floor = blocks[RANDOM, task, "history"]
+            rival = blocks[HEURISTIC, task, knowledge]
             yield (teacher, task, knowledge), own, floor[0], rival[0]
 
 
@@ -120,10 +126,12 @@ def benchmark(
         jobs, progress: as for `evaluate`.
     """
     ids = TASKS if tasks is None else [tasks] if isinstance(tasks, str) else tasks
-    ids, pairs = list(dict.fromkeys(map(task_id, ids))), labelled(teachers)
+    ids = list(dict.fromkeys(map(task_id, ids)))
+    pairs = labelled(teachers)
     if reserved := {RANDOM, HEURISTIC} & {label for label, spec in pairs if spec != label}:
         raise InputError(f"The label {reserved.pop()!r} is the benchmark's own. Choose another.")
-    entered, left_out = dict[str, dict[str, list[Arm]]](), []
+    entered = dict[str, dict[str, list[Arm]]]()
+    left_out = []
     for label, spec in dict(pairs).items():
         refusals = []
         for id in ids:
@@ -165,7 +173,8 @@ def _seeds(label: str, spec: Any, id: str) -> list[Arm]:
 
 def _comparison(id: str, entered: dict[str, list[Arm]]) -> tuple[Comparison, pd.DataFrame]:
     """With the teacher, task, knowledge and seed behind each of its arms' labels."""
-    task, scenario = BY_ID[id], tested_scenario(id)
+    task = BY_ID[id]
+    scenario = tested_scenario(id)
     own = {RANDOM: make_arms(RANDOM, scenario)}
     own |= {HEURISTIC: make_arms(task.heuristics, scenario)} | entered
     arms = [(name, seed, arm) for name in own for seed, arm in enumerate(own[name])]
@@ -177,16 +186,19 @@ def _comparison(id: str, entered: dict[str, list[Arm]]) -> tuple[Comparison, pd.
     )
     numbered = [replace(arm, label=str(place), group="") for place, (*_, arm) in enumerate(arms)]
     comparison = replace(
-        base, arms=[*base.arms, *numbered], sample=base.sample._replace(stream=Stream.BENCHMARK),
+        base,
+        arms=[*base.arms, *numbered],
+        sample=base.sample._replace(stream=Stream.BENCHMARK),
         tuning_sample=tuning,
-    )  # fmt: skip
+    )
     return comparison, pd.DataFrame(rows, [arm.label for arm in numbered], _ARM)
 
 
 def _tables(
     planned: tuple[Comparison, pd.DataFrame], results: Any
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    (comparison, arms), name = planned, results.scenario.objective
+    comparison, arms = planned
+    name = results.scenario.objective
     runs = results.runs.rename(columns={"teacher": "arm", name: "objective"})
     runs = runs[["arm", "run", "objective"]]
     baseline = runs.loc[runs["arm"] == comparison.baseline, "objective"].mean()

@@ -56,9 +56,14 @@ def evaluate(
     batch_size = whole_number("batch_size", batch_size, 1, MAX_STUDENTS)
     with open_workers(jobs, cluster) as workers:
         comparison = plan(
-            teachers, scenario, runs=runs, students=students, seed=seed, baseline=baseline,
+            teachers,
+            scenario,
+            runs=runs,
+            students=students,
+            seed=seed,
+            baseline=baseline,
             tuning_runs=tuning_runs,
-        )  # fmt: skip
+        )
         (results,) = compare([comparison], workers, progress, batch_size)
     return results
 
@@ -136,7 +141,8 @@ def plan(
     labels = [arm.label for arm in arms]
     if baseline is None:
         baseline = rival if rival in labels else labels[0]
-    baseline, headroom = one_of("baseline", baseline, labels), [rival, ceiling] if ceiling else None
+    baseline = one_of("baseline", baseline, labels)
+    headroom = [rival, ceiling] if ceiling else None
     comparison = Comparison(arms, sample, tuning_sample, baseline, headroom)
     tried = sum(len(arm.candidates) for arm in comparison.undecided)
     if (rows := max(len(arms) * sample.runs, tried * tuning_sample.runs)) > MAX_ROWS:
@@ -159,7 +165,8 @@ def compare(
         for comparison, tables in zip(comparisons, tunings, strict=True)
     ]
     with_random = list(map(_beside_random, tuned, (each.sample for each in comparisons)))
-    evaluations, libraries = [evaluation for evaluation, _ in with_random], versions()
+    evaluations = [evaluation for evaluation, _ in with_random]
+    libraries = versions()
     with progress_bar("Evaluating", count_students(evaluations), progress) as advance:
         scored = score_all(evaluations, workers, batch_size, advance)
         for comparison, arms, (_, rows), tuning, scores in zip(
@@ -203,7 +210,8 @@ def _with_chosen_settings(arms: list[Arm], tuning: pd.DataFrame) -> list[Arm]:
 def _beside_random(arms: list[Arm], sample: Sample) -> tuple[Evaluation, list[int]]:
     """Relative scores need `random`, listed or not. Also gives each arm's row."""
     random = load_plugin("teachers", "random")
-    teachers, rows = [random()], []
+    teachers = [random()]
+    rows = []
     for arm in arms:
         if type(arm.teacher) is not random:
             teachers.append(arm.teacher)

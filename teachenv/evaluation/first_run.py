@@ -8,7 +8,8 @@ from teachenv.simulation.history import History
 from teachenv.support.arrays import Flags, Floats
 from teachenv.support.randomness import first_evaluation_run
 
-_MOST_STUDENTS, _MOST_VALUES = 1001, 4_000_000
+_MOST_STUDENTS = 1001
+_MOST_VALUES = 4_000_000
 
 
 def forgetting(scenario: Scenario, seed: int, skills: int, days: Floats, correct: bool) -> Floats:

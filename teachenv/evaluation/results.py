@@ -81,7 +81,8 @@ class Results:
         table["infeasible"] = teachers["infeasible"].sum()
         for metric, by_run in scores.items():
             gaps = _gaps(by_run, baseline)
-            table[f"{metric}_wins"], table[f"{metric}_losses"] = (gaps > 0).sum(), (gaps < 0).sum()
+            table[f"{metric}_wins"] = (gaps > 0).sum()
+            table[f"{metric}_losses"] = (gaps < 0).sum()
         return table
 
     def sign_tests(self) -> pd.DataFrame:
@@ -102,11 +103,16 @@ class Results:
         rows = {}
         for group, runs in self.runs[self.runs["group"] != ""].groupby("group", sort=False):
             members = gaps[runs["teacher"].unique()]
-            by_seed, by_run = members.mean(), members.mean(axis=1).to_numpy()
+            by_seed = members.mean()
+            by_run = members.mean(axis=1).to_numpy()
             rows[group] = (
-                len(by_seed), by_run.mean(), float(statistics.half_width(by_run)),
-                by_seed.std(), by_seed.min(), by_seed.max(),
-            )  # fmt: skip
+                len(by_seed),
+                by_run.mean(),
+                float(statistics.half_width(by_run)),
+                by_seed.std(),
+                by_seed.min(),
+                by_seed.max(),
+            )
         columns = ["seeds", "diff", "diff_ci", "seed_sd", "seed_min", "seed_max"]
         return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("group")
 
@@ -178,7 +184,8 @@ def _is_placeholder(file: Path) -> bool:
 
 def _implied_rows(path: Path, record: dict[str, Any], scenario: Scenario) -> dict[str, int]:
     """For a record that does not count its tables' rows. Nothing implies those of `training`."""
-    days, teachers = len(scenario.calendar.reading_days), len(record["teachers"])
+    days = len(scenario.calendar.reading_days)
+    teachers = len(record["teachers"])
     each = {"runs": record["runs"], "curves": days, "skills": scenario.skills}
     rows = {name: teachers * count for name, count in (each | {"schedule": scenario.steps}).items()}
     with suppress(InputError):  # The longer of these two tells how many settings were tried.

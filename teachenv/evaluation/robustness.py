@@ -44,7 +44,8 @@ class Robustness:
         """
         columns = []
         for kind, results in self.results.items():
-            objective, summary = results.scenario.objective, results.summary()
+            objective = results.scenario.objective
+            summary = results.summary()
             best = str(summary.loc[summary["knowledge"] == "history", objective].idxmax())
             diff = f"{objective}_diff"
             names = {objective: "score", diff: "gap", f"{diff}_ci": "gap_ci"}
@@ -146,7 +147,9 @@ def plan_kinds(
 
 
 def _able(specs: dict[str, Any], scenario: Scenario, kind: str) -> dict[str, Any]:
-    able, knowledge, reason = {}, set(), ""
+    able = {}
+    knowledge = set()
+    reason = ""
     for label, spec in specs.items():
         try:
             arms = make_arms({label: spec}, scenario)

@@ -79,7 +79,8 @@ def count_students(evaluations: Sequence[Evaluation]) -> int:
 def run_course(teacher: Teacher, cohort: Cohort, actions: Actions) -> tuple[Simulation, Ints]:
     """Take a cohort through the course. Also counts each student's infeasible actions."""
     simulation = Simulation(cohort, actions)
-    infeasible, feasible = np.zeros(cohort.size, np.int64), simulation.history.feasible_skills
+    infeasible = np.zeros(cohort.size, np.int64)
+    feasible = simulation.history.feasible_skills
     for choice, (answers, _, _) in teach(teacher, simulation):
         if choice.ndim == 1 and answers.items is not None and answers.items.min() < 0:
             is_review = (choice >= 0) & (choice != actions.wait)
@@ -113,15 +114,19 @@ def _believed_models(teachers: Sequence[Teacher]) -> list[type[StudentModel]]:
 
 
 def _score_batch(
-    models: list[type[StudentModel]], teachers: Sequence[Teacher], sample: Sample, runs: range,
+    models: list[type[StudentModel]],
+    teachers: Sequence[Teacher],
+    sample: Sample,
+    runs: range,
     students: range,
-) -> BatchSums:  # fmt: skip
+) -> BatchSums:
     for model in models:
         student_kinds.resolve(model)
     scenario = sample.scenario
     cohort = Cohort(scenario, run_keys(seed_keys([sample.seed]), sample.stream, runs), students)
     actions = {kind: make_actions(kind, scenario) for kind in {t.actions for t in teachers}}
-    shape, reference = (len(teachers), len(runs)), None
+    shape = (len(teachers), len(runs))
+    reference = None
     sums = BatchSums(np.zeros((*shape, readings_per_run(scenario))), np.zeros(shape, np.int64), [])
     for row, teacher in enumerate(teachers):
         simulation, infeasible = run_course(teacher, cohort, actions[teacher.actions])

@@ -35,11 +35,14 @@ def readings_per_run(scenario: Scenario) -> int:
 
 class Scores:
     def __init__(self, scenario: Scenario, teachers: int, runs: int, students: int) -> None:
-        self._runs, self._students = runs, students
+        self._runs = runs
+        self._students = students
         calendar = scenario.calendar
-        days, columns = calendar.reading_count, calendar.reading_columns
+        days = calendar.reading_count
+        columns = calendar.reading_columns
         self._columns = columns | {f"relative_{name}": days + at for name, at in columns.items()}
-        self._days, self._objective_days = days, len(calendar.readings[scenario.objective])
+        self._days = days
+        self._objective_days = len(calendar.readings[scenario.objective])
         self._dates = len(calendar.reading_days)
         #: (N, R) for each metric and its relative form, the mean over a run's students.
         self.metrics = {name: np.empty((teachers, runs)) for name in self._columns}

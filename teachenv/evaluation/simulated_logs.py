@@ -46,14 +46,19 @@ def simulate_log(
 
 
 def _rows(simulation: Simulation, students: range) -> pd.DataFrame:
-    scenario, rows = simulation.scenario, []
-    item_names, skill_names = scenario.item_names, scenario.skill_names
+    scenario = simulation.scenario
+    rows = []
+    item_names = scenario.item_names
+    skill_names = scenario.skill_names
     labels = [
         SKILL_SEPARATOR.join(skill_names[k] for k in skills if k >= 0)
         for skills in simulation.cohort.item_skills[0].tolist()
     ]
     for event in simulation.history.events:
-        day, skills, correct, items = event.day, event.skills, event.correct, event.items
+        day = event.day
+        skills = event.skills
+        correct = event.correct
+        items = event.items
         if items is None:
             rows += [(s, INTRODUCTION, day, 0, skill_names[k]) for s in students for k in skills[0]]
             continue

@@ -34,7 +34,8 @@ def tuning_tables(
     names = pd.DataFrame(tried, columns=["teacher", "settings"], dtype="str")
     if scores is None:
         return {"tuning": names, "tuning_skills": names}
-    table, rows = names.copy(), list(range(1, len(names) + 1))
+    table = names.copy()
+    rows = list(range(1, len(names) + 1))
     for name, by_run in scores.metrics.items():
         table[name] = [by_run[row].mean() for row in rows]
         table[f"{name}_ci"] = [float(half_width(by_run[row])) for row in rows]

@@ -52,7 +52,8 @@ class Cell:
 
     def check(self) -> None:
         """All that can be checked before the training."""
-        train, baseline = self.definition.train, self.definition.baseline
+        train = self.definition.train
+        baseline = self.definition.baseline
         labels = [_label(name, s, len(t.seeds)) for name, t in train.items() for s in t.seeds]
         listed = self._plan(self.specs or (["random"] if train else []), None).arguments["teachers"]
         for label in set(labels) & set(self.specs):
@@ -73,7 +74,9 @@ def make_cells(definition: Definition, allow_code: bool) -> list[Cell]:
     for values in product(*definition.axes.values()):
         place = dict(zip(definition.axes, values, strict=True))
         shown = {k: v if isinstance(v, int | float | str) else str(v) for k, v in place.items()}
-        source, changes, code = place.pop("scenario"), definition.set | place, None
+        source = place.pop("scenario")
+        changes = definition.set | place
+        code = None
         module, _, attribute = str(changes.get("student", "")).rpartition(":")
         if module:
             _require_permission(changes["student"], allow_code)

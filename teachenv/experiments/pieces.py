@@ -21,7 +21,8 @@ class Pieces:
     """A piece is one teacher's comparison in one cell, or the seeds of one training."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._version = folder, metadata.version("teachenv")
+        self._folder = folder
+        self._version = metadata.version("teachenv")
 
     def training(self, name: str, scenario: Scenario, code: Path | None, asked: Any) -> Path:
         digest = self._digest(scenario.settings, _contents(code), asked)
@@ -66,7 +67,8 @@ def _names(arm: Arm, table: str) -> dict[str, Any]:
 def _identity(comparison: Comparison, arm: Arm) -> list[Any]:
     """A trained teacher is known by its files, whatever its label."""
     trained = getattr(arm.teacher, "source_files", ())
-    sample, tuning = comparison.sample, comparison.tuning_sample
+    sample = comparison.sample
+    tuning = comparison.tuning_sample
     beliefs = [teacher.belief for teacher in arm.candidates.values()]
     return [
         [sample.runs, sample.students, sample.seed],

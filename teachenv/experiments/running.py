@@ -41,7 +41,8 @@ def run_experiment(
         jobs, cluster, progress: as for `evaluate`.
     """
     definition = read_definition(path := Path(file).expanduser())
-    home, folder = path.absolute().parent, Path(out).expanduser().absolute()
+    home = path.absolute().parent
+    folder = Path(out).expanduser().absolute()
     pieces = Pieces(folder)
     with open_workers(jobs, cluster) as workers:
         with chdir(home):

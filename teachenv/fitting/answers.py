@@ -108,7 +108,8 @@ def number(log: Log, table: pd.DataFrame | None = None) -> Answers:
     order = np.argsort(first_days.to_numpy(), kind="stable")
     skill = np.argsort(order)[skill]
     by_history = np.lexsort((row, skill, learner[row]))
-    correct, pasts = table["correct"].to_numpy() & ~is_lesson, None
+    correct = table["correct"].to_numpy() & ~is_lesson
+    pasts = None
     score = np.asarray(correct, np.float64)
     if log.pasts is not None:
         score = np.where(table["score"].between(0, 1), table["score"], score)

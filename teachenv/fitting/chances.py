@@ -29,7 +29,8 @@ class Values:
 
     def offset(self, replay: Replay) -> Floats:
         """(N,) ability minus difficulty."""
-        answers, offset = replay.answers, np.zeros(len(self.difficulty))
+        answers = replay.answers
+        offset = np.zeros(len(self.difficulty))
         if self.model.combines == "logits":
             offset[answers.row] = self.cells["ability"][answers.cell]
         return offset - self.difficulty
@@ -43,10 +44,12 @@ def given_earlier_answers(
     `spreads` has the standard deviation of each parameter that is not known. Those of a student
     count as one hidden ability, and the others as one hidden level for each skill.
     """
-    answers, model = replay.answers, average.model
+    answers = replay.answers
+    model = average.model
     terms = replay.terms(model, average.cells)
     logit, by_term = replay.logits(model, terms, average.offset(replay))
-    by_ability, by_level = [np.zeros(len(logit))], [np.zeros(len(terms))]
+    by_ability = [np.zeros(len(logit))]
+    by_level = [np.zeros(len(terms))]
     for name, spread in spreads.items():
         if name == "ability" and model.combines == "logits":
             by_ability.append(np.full(len(logit), spread))
@@ -61,9 +64,15 @@ def given_earlier_answers(
     return posterior.observe(
         posterior.prior(np.ones(answers.learners), 2),
         posterior.prior(np.ones(answers.cell[-1] + 1), 3),
-        answers.learner, logit, item_variance, np.where(answers.item >= 0, answers.score, np.nan),
-        _as_one(by_ability), answers.row_starts, answers.cell[pairs], _as_one(by_level)[pairs],
-    )  # fmt: skip
+        answers.learner,
+        logit,
+        item_variance,
+        np.where(answers.item >= 0, answers.score, np.nan),
+        _as_one(by_ability),
+        answers.row_starts,
+        answers.cell[pairs],
+        _as_one(by_level)[pairs],
+    )
 
 
 def free_running(answers: Answers, values: Values, draws: Floats) -> tuple[Floats, Flags]:

@@ -16,7 +16,8 @@ from teachenv.logs.log import Log
 from teachenv.scenarios.calendar import WEEK
 from teachenv.support.arrays import Floats
 
-_LEAST_WEEKS, _LEAST_REVIEWS = 4, 3
+_LEAST_WEEKS = 4
+_LEAST_REVIEWS = 3
 _MOST_DECK_STEPS = 200
 #: Keeps apart skills that nearly always come together.
 _DAMPING = 0.3
@@ -35,7 +36,8 @@ def course_settings(log: Log, answers: Answers) -> dict[str, Any]:
 
 def student_settings(estimate: Estimate) -> dict[str, Any]:
     """The fitted course is `known` to history teachers, who lack only the learner."""
-    design, answers = estimate.design, estimate.design.answers
+    design = estimate.design
+    answers = estimate.design.answers
     items = answers.skill_names if answers.items_are_skills else answers.item_names
     sizes = {"skill": len(answers.skill_names), "item": len(items)}
     numbers = design.split(design.numbers(estimate.means, estimate.departures)[0])
@@ -46,7 +48,8 @@ def student_settings(estimate: Estimate) -> dict[str, Any]:
     found = gathered(design.unknowns, fixed)
     if design.kind.combines == "logits" and np.ndim(found.get("easiness", 0)) == 1:
         shares = _shares_of_difficulty(answers, found["difficulty"])
-        found["easiness"], found["difficulty"] = found["easiness"] - shares[0], shares[1]
+        found["easiness"] = found["easiness"] - shares[0]
+        found["difficulty"] = shares[1]
     settings = {name: _rounded(each) for name, each in found.items()}
     for u, mean, spread in zip(design.unknowns, estimate.means, estimate.spreads, strict=True):
         if u.scope in HIDDEN:  # Never a fixed number, which a tutor would not know.

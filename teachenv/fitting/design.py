@@ -28,12 +28,16 @@ class Design:
     def __init__(
         self, kind: type[StudentModel], answers: Answers, constrained: bool = True, **options: Any
     ) -> None:
-        self.kind, self.answers, self.options = kind, answers, options
+        self.kind = kind
+        self.answers = answers
+        self.options = options
         self.unknowns = unknowns_of(kind, options, answers, constrained)
-        self.replay, self._groups = Replay(answers), [u.groups(answers) for u in self.unknowns]
+        self.replay = Replay(answers)
+        self._groups = [u.groups(answers) for u in self.unknowns]
         sizes = [int(groups.max()) + 1 for groups in self._groups]
         #: (V,) the unknown that each number belongs to.
-        self.owner, self._ends = np.arange(len(sizes)).repeat(sizes), np.cumsum(sizes)
+        self.owner = np.arange(len(sizes)).repeat(sizes)
+        self._ends = np.cumsum(sizes)
         self._varies, self._is_factor, self._has_limits, self._low, self._high, self.scope = (
             self.each(name)[self.owner]
             for name in ("varies", "is_factor", "has_limits", "low", "high", "scope")
@@ -57,12 +61,14 @@ class Design:
 
     def numbers(self, means: Floats, departures: Floats) -> tuple[Floats, Floats, Floats]:
         """(V,) the numbers, and their slopes in their mean and in their departure."""
-        mean, factor = means[self.owner], np.ones(len(departures))
+        mean = means[self.owner]
+        factor = np.ones(len(departures))
         factor[self._is_factor] = np.exp(departures[self._is_factor].clip(-10, 10))
         numbers = np.where(self._is_factor, mean * factor, mean + departures)
         if self._has_limits.any():
             kept = np.where(self._has_limits, numbers.clip(self._low, self._high), numbers)
-            factor, numbers = factor * (kept == numbers), kept
+            factor = factor * (kept == numbers)
+            numbers = kept
         return numbers, factor, np.where(self._is_factor, mean, self._varies) * factor
 
     def copies(self, weights: Floats) -> Floats:
@@ -73,7 +79,8 @@ class Design:
         return np.where(self.is_hidden, copies, 1)
 
     def values(self, numbers: Floats) -> Values:
-        answers, each = self.answers, []
+        answers = self.answers
+        each = []
         for u, part, groups in zip(self.unknowns, self.split(numbers), self._groups, strict=True):
             if u.scope == "item":
                 each.append(part.take(answers.item, mode="clip"))
@@ -87,20 +94,26 @@ class Design:
 
     def linear(self, numbers: Floats) -> Linear:
         """A model's equations are plain NumPy, so their slopes are finite differences."""
-        answers, values, terms = self.answers, self.values(numbers), self._terms(numbers)
+        answers = self.answers
+        values = self.values(numbers)
+        terms = self._terms(numbers)
         logit, by_term = self.replay.logits(values.model, terms, values.offset(self.replay))
         if self._linear:
             return self._linear._replace(logit=logit)
         share = 1 / np.diff(answers.row_starts)[answers.row]
         known = {"ability": share, "difficulty": -share} if self.kind.combines == "logits" else {}
-        pairs, shape = answers.in_order_of_rows, (len(terms), len(self.unknowns))
-        slopes, columns = np.empty(shape), np.empty(shape, np.int32)
+        pairs = answers.in_order_of_rows
+        shape = (len(terms), len(self.unknowns))
+        slopes = np.empty(shape)
+        columns = np.empty(shape, np.int32)
         for u, (unknown, groups) in enumerate(zip(self.unknowns, self._groups, strict=True)):
-            is_own, step = self.owner == u, _DIFFERENCE * unknown.scale
+            is_own = self.owner == u
+            step = _DIFFERENCE * unknown.scale
             step *= -1 if numbers[is_own].max() + step > unknown.high > unknown.low else 1
             if (slope := known.get(unknown.name)) is None:
                 slope = by_term * (self._terms(numbers + step * is_own) - terms) / step
-            slopes[:, u], columns[:, u] = slope[pairs], groups[pairs] + is_own.argmax()
+            slopes[:, u] = slope[pairs]
+            columns[:, u] = groups[pairs] + is_own.argmax()
         parts = slopes.ravel(), columns.ravel(), answers.row_starts * len(self.unknowns)
         matrix = sparse.csr_array(parts, (len(logit), len(numbers)))
         matrix.eliminate_zeros()

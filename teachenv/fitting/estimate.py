@@ -25,7 +25,8 @@ class Estimate:
         for u, unknown in enumerate(design.unknowns):
             if like and unknown.place is None and unknown in like.design.unknowns:
                 other = like.design.unknowns.index(unknown)
-                means[u], spreads[u] = like.means[other], like.spreads[other]
+                means[u] = like.means[other]
+                spreads[u] = like.spreads[other]
                 for part in ("departures", "information", "coupling"):
                     found = like.design.split(getattr(like, part))[other]
                     design.split(getattr(start, part))[u][:] = found
@@ -48,7 +49,9 @@ class Estimate:
 
     def spread_changes(self, copies: Floats) -> tuple[Floats, Floats]:
         """(U,) MacKay's update of ln(spread), and its gain. One usual departure is counted in."""
-        design, owner, (variances, slopes) = self.design, self.design.owner, self.uncertainty()
+        design = self.design
+        owner = self.design.owner
+        variances, slopes = self.uncertainty()
         if design.is_ability.any():
             of_ability = variances[design.is_ability][self._learners()]
             variances[design.is_level] += slopes[design.is_level] ** 2 * of_ability

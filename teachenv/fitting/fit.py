@@ -41,7 +41,8 @@ from teachenv.support.tables import read_csv, write_csv
 from teachenv.support.terminal import progress_bar
 
 FORMAT_VERSION = 1
-RECORD_FILE, CURVE_FILE = "fit.json", "learning_curve.csv"
+RECORD_FILE = "fit.json"
+CURVE_FILE = "learning_curve.csv"
 MAX_PAIRS = 20_000_000
 
 
@@ -90,7 +91,8 @@ class Fit:
         refits = [
             files.read_settings(path / "refits" / f"{i}.toml") for i in range(record["refits"])
         ]
-        calibration, has_curve = read_csv(path / "calibration.csv", ()), "curve_error" in record
+        calibration = read_csv(path / "calibration.csv", ())
+        has_curve = "curve_error" in record
         curve = read_csv(path / CURVE_FILE, ()) if has_curve else pd.DataFrame()
         return cls(Scenario.load(path), record, calibration, refits, curve)
 
@@ -119,11 +121,13 @@ def fit(
     """
     log = read_log(log)
     name = _kind_name(model or ("hlr" if log.items_are_skills else "das3h"))
-    refits, seed = whole_number("refits", refits, 0, 1000), whole_number("seed", seed, 0, MAX_SEED)
+    refits = whole_number("refits", refits, 0, 1000)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
     if windows is not None and name not in ("das3h", "auto"):
         raise InputError("Only DAS3H has windows. Leave them out, or fit das3h.")
     if log.is_order_only:  # A finite window would take places in the order for seconds.
-        windows, name = windows or [math.inf], "das3h" if name == "auto" else name
+        windows = windows or [math.inf]
+        name = "das3h" if name == "auto" else name
     options = {} if windows is None else {"windows": parse_windows(list(windows))}
     answers = _checked_answers(log)
     course = course_settings(log, answers)

@@ -12,7 +12,8 @@ from teachenv.fitting.unknowns import HIDDEN
 from teachenv.support.arrays import Flags, Floats, Ints
 
 #: A fit that is only scored may stop sooner than one that is kept, and a baseline sooner still.
-_ROUGH, _ROUGHER = 10.0, 100.0
+_ROUGH = 10.0
+_ROUGHER = 100.0
 
 
 def held_out(
@@ -22,9 +23,11 @@ def held_out(
 
     A baseline starts from the fits that it is `like`, each made without the same fold.
     """
-    chances, estimates = np.full(len(fold), np.nan), []
+    chances = np.full(len(fold), np.nan)
+    estimates = []
     for number in range(fold.max() + 1):
-        is_fitted, start = fold != number, Estimate.start(design, like[number] if like else None)
+        is_fitted = fold != number
+        start = Estimate.start(design, like[number] if like else None)
         estimates.append(solve(start, 1.0 * is_fitted, _ROUGHER if like else _ROUGH))
         chances[~is_fitted] = chances_by(estimates[-1], is_fitted)[~is_fitted]
         advance(1)
@@ -33,7 +36,8 @@ def held_out(
 
 def chances_by(estimate: Estimate, is_fitted: Flags) -> Floats:
     """(N,) as `predict` gives them, for a fit to the rows `is_fitted`."""
-    design, item = estimate.design, estimate.design.answers.item
+    design = estimate.design
+    item = estimate.design.answers.item
     average = design.values(
         design.numbers(estimate.means, estimate.departures * ~design.is_hidden)[0]
     )

@@ -21,7 +21,8 @@ from teachenv.support.terminal import progress_bar
 KINDS = ("spaced", "das3h", "hlr", "fsrs", "act-r")
 _LEAST_SCORED = 10
 #: `auto` samples learners down to so many practices, and holds out folds until it has scored some.
-_MOST_COMPARED, _ENOUGH_SCORED = 60_000, 5_000
+_MOST_COMPARED = 60_000
+_ENOUGH_SCORED = 5_000
 
 
 class NoMemory(StudentModel):
@@ -92,7 +93,8 @@ def compare_kinds(
     fold, _ = validation.split(answers, common, seed)
     enough = np.bincount(fold[common & (fold >= 0)]).cumsum().searchsorted(_ENOUGH_SCORED)
     fold = np.where(fold > enough, -1, fold)
-    judged, scores = common & (fold >= 0), []
+    judged = common & (fold >= 0)
+    scores = []
     with progress_bar("Comparing", len(designs) * (fold.max() + 1), progress) as advance:
         for name, design in designs.items():
             chance = held_out(design, fold, advance)[0][judged]

@@ -13,7 +13,8 @@ from teachenv.support.arrays import Ints
 from teachenv.support.errors import InputError
 
 #: Item numbers for an introduction, and for an item that the scenario lacks.
-LESSON, UNKNOWN = -2, -1
+LESSON = -2
+UNKNOWN = -1
 _ENOUGH_ITEMS = 10
 
 
@@ -24,8 +25,10 @@ def matched(log: Log, rows: pd.DataFrame, scenario: Scenario) -> tuple[pd.DataFr
     of its item.
     """
     assert scenario.curriculum.fixed_q_matrix is not None
-    q_matrix, notes = scenario.curriculum.fixed_q_matrix[0], []
-    items, skills = numbers_of(scenario.item_names), numbers_of(scenario.skill_names)
+    q_matrix = scenario.curriculum.fixed_q_matrix[0]
+    notes = []
+    items = numbers_of(scenario.item_names)
+    skills = numbers_of(scenario.skill_names)
     items.setdefault(INTRODUCTION, LESSON)
     numbers = [
         items.get(name, items.get(log.short_items.get(name, name), UNKNOWN))

@@ -43,9 +43,11 @@ def predict(
             population, and so are their answers, which replace those in `correct`.
         seed: fixes those draws.
     """
-    is_read, scenario = isinstance(log, Log), Scenario.load(scenario)
+    is_read = isinstance(log, Log)
+    scenario = Scenario.load(scenario)
     is_simulated = one_of("kind of answers", answers, ("logged", "simulated")) == "simulated"
-    log, seed = read_log(log, require_skills=False), whole_number("seed", seed, 0, MAX_SEED)
+    log = read_log(log, require_skills=False)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
     if log.answers.empty:
         return log.answers.assign(p_correct=np.empty(0))
     table, items = _on_course(log, scenario)
@@ -69,7 +71,8 @@ def simulate(
     answers: Answers, population: Population, skills: Ints, items: Ints, seed: int
 ) -> tuple[Floats, Flags]:
     """(N,) chances and outcomes. What a scenario draws for each run, each learner draws anew."""
-    run, learner = first_evaluation_run(seed), answers.learner[answers.row[answers.starts_history]]
+    run = first_evaluation_run(seed)
+    learner = answers.learner[answers.row[answers.starts_history]]
     pair = pd.factorize(answers.learner * (answers.item.max() + 2) + answers.item)[0]
     owners = {"student": learner, "item": pair}
 
@@ -80,7 +83,8 @@ def simulate(
     values = _average(answers, population, skills, items)
     for place, (name, parameter) in enumerate(population.parameters.items()):
         if not isinstance(parameter, Fixed):
-            scope, shape = population.scopes[name], population.model.parameter_shape(name)
+            scope = population.scopes[name]
+            shape = population.model.parameter_shape(name)
             drawn = parameter.draw_one(
                 keys(scope, 0 if isinstance(parameter, Dealt) else place), shape
             )
@@ -91,7 +95,8 @@ def simulate(
 
 
 def _logged(answers: Answers, population: Population, skills: Ints, items: Ints) -> Floats:
-    values, spreads = _average(answers, population, skills, items), {}
+    values = _average(answers, population, skills, items)
+    spreads = {}
     _multiply(values, population)
     noise = np.zeros(len(items))
     for name, parameter in population.parameters.items():
@@ -104,7 +109,8 @@ def _logged(answers: Answers, population: Population, skills: Ints, items: Ints)
 
 def _average(answers: Answers, population: Population, skills: Ints, items: Ints) -> Values:
     """Fixed values by name, and the mean of all that is drawn or that the scenario lacks."""
-    skill_of_cell, each = skills[answers.skill[answers.starts_history]], {}
+    skill_of_cell = skills[answers.skill[answers.starts_history]]
+    each = {}
     for name, parameter in population.parameters.items():
         places = items if population.scopes[name] == "item" else skill_of_cell
         shape = population.model.parameter_shape(name)
@@ -126,7 +132,8 @@ def _multiply(values: Values, population: Population) -> None:
 def _on_course(log: Log, scenario: Scenario) -> tuple[pd.DataFrame, Ints]:
     """The log's practice with the scenario's skill names, and (N,) its items there, or -1."""
     table = log.practice()
-    items, has_skills = places_of(table["item"], scenario.item_names), table["skills"].astype(bool)
+    items = places_of(table["item"], scenario.item_names)
+    has_skills = table["skills"].astype(bool)
     has_lists = any(np.ndim(each.written()) for each in scenario.population.parameters.values())
     is_named = scenario.curriculum.item_names is not None or (has_lists and (items >= 0).any())
     needs_skills = log.items_are_skills and (items >= 0).any()
@@ -135,7 +142,8 @@ def _on_course(log: Log, scenario: Scenario) -> tuple[pd.DataFrame, Ints]:
         names = scenario.skill_names
         renamed = found["skills"].map(lambda skills: tuple(names[k] for k in skills))
         table["skills"] = renamed.reindex(table.index).fillna(table["skills"])
-        items[found.index], has_skills[found.index] = found["item"].clip(lower=-1), True
+        items[found.index] = found["item"].clip(lower=-1)
+        has_skills[found.index] = True
     if not has_skills.all():
         raise InputError(
             f"The item {table['item'][~has_skills].iloc[0]!r} has no skill in the log or in the "

@@ -24,7 +24,8 @@ class Replay:
     """A term is a skill's logit or its recall, as in Memory. Tests hold the fast paths equal."""
 
     def __init__(self, answers: Answers) -> None:
-        self.answers, self._correct = answers, answers.correct[answers.row]
+        self.answers = answers
+        self._correct = answers.correct[answers.row]
         self._kept: tuple[object, Floats] = None, np.empty(0)
 
     def terms(self, model: StudentModel, cells: Cells) -> Floats:
@@ -42,10 +43,8 @@ class Replay:
             if self._kept[0] != (windows := model.windows.tolist()):
                 self._kept = windows, np.log1p(self._counts(model.windows))
             weights = np.empty((*cells["win_weights"].shape, 2))
-            weights[..., WIN], weights[..., ATTEMPT] = (
-                cells["win_weights"],
-                cells["attempt_weights"],
-            )
+            weights[..., WIN] = cells["win_weights"]
+            weights[..., ATTEMPT] = cells["attempt_weights"]
             memory = np.einsum("ewk,ewk->e", self._kept[1], weights.take(answers.cell, axis=0))
             return np.asarray((cells["easiness"] + cells.get("level", 0))[answers.cell] + memory)
         wins, attempts = self._counts(np.array([np.inf]))[:, 0, [WIN, ATTEMPT]].T
@@ -62,11 +61,14 @@ class Replay:
         order = np.argsort(-lengths, kind="stable")
         firsts = answers.firsts[order]
         ordered = {name: values[order] for name, values in cells.items()}
-        terms, state = np.zeros(len(answers.cell)), np.zeros((len(order), model.state_size))
+        terms = np.zeros(len(answers.cell))
+        state = np.zeros((len(order), model.state_size))
         going_on = len(order) - np.bincount(lengths).cumsum()[:-1]
         for place, count in enumerate(going_on.tolist()):
-            pairs, state = firsts[:count] + place, state[:count]
-            elapsed, own = answers.elapsed[pairs], {n: v[:count] for n, v in ordered.items()}
+            pairs = firsts[:count] + place
+            state = state[:count]
+            elapsed = answers.elapsed[pairs]
+            own = {n: v[:count] for n, v in ordered.items()}
             if place or model.combines == "logits":
                 terms[pairs] = checked_terms(model, state.copy(), elapsed.copy(), own)
             state = checked_state(model, state, elapsed, self._correct[pairs], own)

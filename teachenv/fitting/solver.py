@@ -23,9 +23,12 @@ from teachenv.students.posterior import PROBIT
 from teachenv.support.arrays import Floats
 from teachenv.support.errors import InputError
 
-_MOST_ROUNDS, _STEPS_IN_ROUND, _HALVINGS = 40, 30, 6
+_MOST_ROUNDS = 40
+_STEPS_IN_ROUND = 30
+_HALVINGS = 6
 #: A round that gains less log likelihood, for each answer or in all, is the last.
-_ENOUGH, _LEAST_GAIN = 2e-5, 0.1
+_ENOUGH = 2e-5
+_LEAST_GAIN = 0.1
 #: The prior's spread of a mean about its start, in scales. It settles what the log leaves open.
 _VAGUENESS = 3.0
 
@@ -38,10 +41,12 @@ def solve(
     A resample keeps the spreads of skills and items, which its repeated rows would inflate.
     """
     design = estimate.design
-    copies, weights = design.copies(weights), weights * design.scored
+    copies = design.copies(weights)
+    weights = weights * design.scored
     is_fitted = np.isin(design.each("scope"), HIDDEN) | (not is_resample)
     enough = roughness * max(_ENOUGH * weights.sum(), _LEAST_GAIN)
-    pace, last_change = np.full(len(is_fitted), 1.5), np.zeros(len(is_fitted))
+    pace = np.full(len(is_fitted), 1.5)
+    last_change = np.zeros(len(is_fitted))
     # One thread is faster at this size, and gives the same sums on any machine. A trial step may
     # overflow a model's equations, and is then halved.
     with threadpool_limits(1), np.errstate(all="ignore"):
@@ -52,7 +57,8 @@ def solve(
             change, worth = estimate.spread_changes(copies)
             # The update tends either to creep or to swing.
             pace = np.where(change * last_change < 0, pace / 2, np.minimum(1.1 * pace, 2))
-            spreads, last_change = estimate.spreads * np.exp(pace * change * is_fitted), change
+            spreads = estimate.spreads * np.exp(pace * change * is_fitted)
+            last_change = change
             estimate = replace(estimate, spreads=spreads)
             if gain + worth @ is_fitted < enough:
                 break
@@ -63,9 +69,13 @@ class Round:
     """The loss near an estimate, at its variances. A point is the means, then the departures."""
 
     def __init__(self, estimate: Estimate, weights: Floats, copies: Floats) -> None:
-        self._estimate, self._design, self._copies = estimate, estimate.design, copies
-        design, self._rows = estimate.design, np.flatnonzero(weights)
-        self._weights, self._score = weights[self._rows], design.answers.score[self._rows]
+        self._estimate = estimate
+        self._design = estimate.design
+        self._copies = copies
+        design = estimate.design
+        self._rows = np.flatnonzero(weights)
+        self._weights = weights[self._rows]
+        self._score = design.answers.score[self._rows]
         self.start = np.r_[estimate.means, estimate.departures]
         self._numbers, _, by_departure = self._at(self.start)
         self._linear = Linear(*(part[self._rows] for part in design.linear(self._numbers)))
@@ -96,7 +106,8 @@ class Round:
 
     def linear_loss(self, point: Floats) -> tuple[float, Floats]:
         """With its gradient."""
-        (numbers, by_mean, by_departure), (logit, slopes, _) = self._at(point), self._linear
+        numbers, by_mean, by_departure = self._at(point)
+        logit, slopes, _ = self._linear
         loss, chance = self._loss(point, logit + slopes @ (numbers - self._numbers))
         slope = slopes.T @ (self._weights * (chance - self._score))
         gradient = np.r_[np.bincount(self._design.owner, slope * by_mean), slope * by_departure]
@@ -112,7 +123,9 @@ class Round:
 
     def _step(self, chance: Floats) -> Floats:
         """Scaling by the curvature saves most of the search."""
-        design, point, means = self._design, self.start.copy(), self._estimate.means
+        design = self._design
+        point = self.start.copy()
+        means = self._estimate.means
         _, by_mean, by_departure = self._at(point)
         known = self._linear.squares.T @ self._by_row(chance)
         curvature = np.r_[np.bincount(design.owner, known * by_mean**2), known * by_departure**2]
@@ -123,7 +136,8 @@ class Round:
             design.scope == "item", (len(means), 0)
         )
         free = np.flatnonzero(~is_minor)
-        scale, bounds = curvature[free] ** -0.5, np.full((2, len(free)), [[-np.inf], [np.inf]])
+        scale = curvature[free] ** -0.5
+        bounds = np.full((2, len(free)), [[-np.inf], [np.inf]])
         low, high, reach = (design.each(name) for name in ("low", "high", "scale"))
         bounds[:, : len(means)] = np.maximum(low, means - reach), np.minimum(high, means + reach)
 
@@ -133,17 +147,23 @@ class Round:
             return loss, gradient[free] * scale
 
         found = minimize(
-            scaled, point[free] / scale, jac=True, method="L-BFGS-B",
+            scaled,
+            point[free] / scale,
+            jac=True,
+            method="L-BFGS-B",
             bounds=Bounds(*bounds / scale),
             options={"maxiter": _STEPS_IN_ROUND, "maxcor": 5, "ftol": 1e-9},
-        )  # fmt: skip
+        )
         point[free] = (scale * found.x).clip(*bounds)
         point[is_minor] -= (self.linear_loss(point)[1] / curvature)[is_minor]
         return np.asarray(point - self.start)
 
     def _estimate_at(self, point: Floats, chance: Floats) -> Estimate:
-        design, (_, slopes, squares), by_row = self._design, self._linear, self._by_row(chance)
-        by_departure, means = self._at(point)[2], point[: len(design.unknowns)]
+        design = self._design
+        _, slopes, squares = self._linear
+        by_row = self._by_row(chance)
+        by_departure = self._at(point)[2]
+        means = point[: len(design.unknowns)]
         # The levels on one item are not tied to each other. Sharing its row out keeps that proper.
         sizes = np.diff(design.answers.row_starts)[self._rows]
         shared = slopes @ (design.is_ability * by_departure) / np.sqrt(sizes)

@@ -63,7 +63,8 @@ def unknowns_of(
     kind: type[StudentModel], options: dict[str, Any], answers: Answers, constrained: bool
 ) -> list[Unknown]:
     """`options` are arguments of the constructor that are given, not fitted."""
-    model, unknowns = kind(**options), []
+    model = kind(**options)
+    unknowns = []
     gaps = (answers.elapsed if answers.pasts is None else answers.pasts[:, 0])[answers.is_return]
     starts_at = kind._starts_for(float(np.quantile(gaps[gaps > 0], 0.9)) if gaps.any() else 1.0)
     declared = declared_parameters(kind, with_optional=True)
@@ -77,7 +78,8 @@ def unknowns_of(
         bounds |= dict.fromkeys(logits[: 1 + ("easiness" in declared["skill"])], (0.0, 0.0))
     for scope, defaults in declared.items():
         for name, default in defaults.items():
-            usual, shape = parse_parameter(name, default), model.parameter_shape(name)
+            usual = parse_parameter(name, default)
+            shape = model.parameter_shape(name)
             start, scale = (0.0, 1.0) if name in logits else _start_and_scale(usual)
             low, high = bounds.get(
                 name, (-math.inf if name in logits else _lowest(usual), math.inf)

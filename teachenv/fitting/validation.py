@@ -30,13 +30,15 @@ def constant_predictions(correct: Floats, scored: Flags, fold: Ints) -> Floats:
 
 def log_losses(score: Floats | Flags, chance: Floats) -> Floats:
     """`score` is the outcome, or the share of right answers."""
-    right, wrong = np.log(chance.clip(1e-15)), np.log((1 - chance).clip(1e-15))
+    right = np.log(chance.clip(1e-15))
+    wrong = np.log((1 - chance).clip(1e-15))
     return np.asarray(-(score * right + (1 - score) * wrong))
 
 
 def auc(correct: Flags, chance: Floats) -> float | None:
     """The chance that a right answer outranks a wrong one; None without both."""
-    right, wrong = int(correct.sum()), int((~correct).sum())
+    right = int(correct.sum())
+    wrong = int((~correct).sum())
     if not right or not wrong:
         return None
     return float((rankdata(chance)[correct].sum() - right * (right + 1) / 2) / (right * wrong))

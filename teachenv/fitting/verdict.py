@@ -13,7 +13,8 @@ def verdict(
     log: Log, answers: Answers, name: str, judged: Flags, chances: list[Floats]
 ) -> dict[str, Any]:
     """`chances` are those of the model, the two of `baselines`, and a constant."""
-    correct, learner = answers.correct[judged], answers.learner[judged]
+    correct = answers.correct[judged]
+    learner = answers.learner[judged]
     losses = [validation.log_losses(answers.score[judged], chance) for chance in chances]
     own, timeless, memoryless, constant = (
         {"auc": validation.auc(correct, chance), "log_loss": float(loss.mean())}

@@ -17,8 +17,10 @@ from teachenv.support.terminal import counted
 
 #: Newest first: beside a newer one, collection.anki2 only asks the user to update Anki.
 _COLLECTIONS = ("collection.anki21b", "collection.anki21", "collection.anki2")
-_SQLITE, _ZSTD = b"SQLite format 3\0", b"\x28\xb5\x2f\xfd"
-_FILTERED, _MANUAL = 3, 4
+_SQLITE = b"SQLite format 3\0"
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_FILTERED = 3
+_MANUAL = 4
 
 
 def is_anki(path: Path) -> bool:
@@ -53,7 +55,8 @@ def read_collection(path: Path, table: str) -> pd.DataFrame:
 
 def reviews(rows: Rows) -> None:
     """Anki's scheduler ignores some reviews that a memory does not."""
-    kind, moment = rows.number("type"), rows.number("id")
+    kind = rows.number("type")
+    moment = rows.number("id")
     is_review = rows.number("ease") > 0
     is_reset = (kind == _MANUAL) & rows.other("factor").isin(("0", "0.0"))
     last_reset = moment.where(is_reset).groupby(rows.left["item"]).transform("max")

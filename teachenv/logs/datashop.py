@@ -18,7 +18,8 @@ _AUTOMATIC = ("singlekc", "uniquestep")
 def step_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     """Problems of different units may share a name, so the unit is part of the item's."""
     picked = {}
-    problem, step = find(table, ["problemname"]), find(table, ["stepname"])
+    problem = find(table, ["problemname"])
+    step = find(table, ["stepname"])
     if step is not None:
         item = step if problem is None else joined([problem, step], " / ")
         picked["item"] = item.where(step != "", "")
@@ -64,7 +65,8 @@ def steps(rows: Rows) -> None:
 def transactions(rows: Rows) -> None:
     """A step's answer is its first attempt in each view of the problem."""
     steps(rows)
-    attempt, view = rows.number("attemptatstep"), rows.other("problemview", "problemstarttime")
+    attempt = rows.number("attemptatstep")
+    view = rows.other("problemview", "problemstarttime")
     if attempt.notna().any():
         is_later = attempt != 1
     else:  # Files made for import have no count of attempts, and are in order of time.

@@ -47,7 +47,9 @@ def read_notes(
     path: Path, has_header: bool, encoding: str | None, with_pictures: bool
 ) -> tuple[list[Note], list[str]]:
     """Each card once, and remarks on how the file was read. A picture can stand for a front."""
-    path, decoder, remarks = path.expanduser(), Decoder(encoding), list[str]()
+    path = path.expanduser()
+    decoder = Decoder(encoding)
+    remarks = list[str]()
     with readable(path):
         notes = _anki_notes(path, decoder)
     if notes is None:
@@ -105,9 +107,11 @@ def _anki_notes(path: Path, decoder: Decoder) -> Sides | None:
     with path.open("rb") as file:
         if b"#" not in file.read(4):  # After a byte-order mark, if there is one.
             return None
-    text, settings = read_text(path, False, decoder)[0], {}
+    text = read_text(path, False, decoder)[0]
+    settings = {}
     while line := re.match(_SETTING, text):
-        settings[line[1]], text = line[2], text[line.end() :]
+        settings[line[1]] = line[2]
+        text = text[line.end() :]
     if not settings:
         return None
     # A spreadsheet pads the settings' lines to the width of the table.

@@ -20,10 +20,12 @@ class Decoder:
     def decode(self, content: bytes, path: Path) -> str:
         if self.encoding is None:
             decoded = UnicodeDammit(content or b"\n", user_encodings=_USUAL)
-            text, used = decoded.unicode_markup or "", str(decoded.original_encoding)
+            text = decoded.unicode_markup or ""
+            used = str(decoded.original_encoding)
         else:
             try:
-                text, used = content.decode(self.encoding).removeprefix("\ufeff"), self.encoding
+                text = content.decode(self.encoding).removeprefix("\ufeff")
+                used = self.encoding
             except (LookupError, ValueError) as error:
                 raise InputError(
                     f"Cannot read {path} as {self.encoding} ({error}). Give --encoding the one "

@@ -35,7 +35,8 @@ def read_delimited(
     if not headers.usual_width(rows):
         return pd.DataFrame()
     start = headers.header_position(rows, is_header)
-    named, room = len(rows[start]), max(map(len, rows[start:])) + 1
+    named = len(rows[start])
+    room = max(map(len, rows[start:])) + 1
     if is_header is None:
         named = max(named, headers.usual_width(rows))
     limits.check_table(line_count, room)

@@ -25,7 +25,8 @@ def traces(rows: Rows) -> None:
     for name, valid in zip(keys, (elapsed >= 0, seen >= 0, right.between(0, seen)), strict=True):
         if (bad := ~valid & (rows.other(name) != "") & seen.notna()).any():
             raise bad_cell(rows.other(name)[bad], "which no past can have", "Correct it.")
-    score, shown = rows.number("precall"), rows.number("sessionseen").fillna(1).clip(lower=1)
+    score = rows.number("precall")
+    shown = rows.number("sessionseen").fillna(1).clip(lower=1)
     if key(rows.names["correct"]) != "precall":
         score *= np.nan
     recalled = (score.clip(0, 1) * shown + 0.5) // 1

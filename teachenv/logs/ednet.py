@@ -26,7 +26,8 @@ def mark(rows: Rows, questions: object) -> None:
     """Turn the chosen options into outcomes."""
     items = keys = None
     if isinstance(questions, pd.DataFrame):
-        items, keys = find(questions, COMMON_NAMES["item"]), find(questions, ["correctanswer"])
+        items = find(questions, COMMON_NAMES["item"])
+        keys = find(questions, ["correctanswer"])
     if items is None or keys is None:
         raise InputError(
             f"The column {rows.names['correct']!r} holds the option that was chosen, not whether "

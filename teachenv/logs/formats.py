@@ -149,7 +149,8 @@ def _with_time_of_day(table: pd.DataFrame, time: pd.Series, is_chosen: bool) -> 
     """Spreadsheets often keep the date in one column and the time of day in another."""
     if key(time.name) not in ("date", "time"):
         return time
-    day, clock = find(table, ["date"]), find(table, ["time"])
+    day = find(table, ["date"])
+    clock = find(table, ["time"])
     if day is None or clock is None:
         return time
     if clock.str.match(r"\d\d?:\d\d|$").all():

@@ -35,7 +35,8 @@ def item_skills(table: Any, separator: str | None) -> dict[object, Skills]:
         return _from_sparse(table)
     if table.empty or table.shape[1] < 2:
         raise _not_a_q_matrix()
-    items, skills = find(table, COMMON_NAMES["item"]), find(table, COMMON_NAMES["skills"])
+    items = find(table, COMMON_NAMES["item"])
+    skills = find(table, COMMON_NAMES["skills"])
     if skills is not None and (items is not None or table.shape[1] == 2):
         items = table.drop(columns=skills.name).iloc[:, 0] if items is None else items
         return united(ids(items).tolist(), read_skills(skills, separator)[0])

@@ -83,7 +83,8 @@ def read_log(
         raise _no_answers(rows, form)
 
     answers = rows.left.sort_values(["learner", "time"], kind="stable")
-    source_rows, answers = answers.index.to_numpy(), answers.reset_index(drop=True)
+    source_rows = answers.index.to_numpy()
+    answers = answers.reset_index(drop=True)
     items_are_skills = "skills" not in rows.names and matrix is None
     notes = [] if "learner" in rows.names else ["One learner (see --learner-column)."]
     notes += [f"Times: {rows.names['time']!r}, as {clock.reading}.", f"Skills: {skills_source}."]

@@ -22,7 +22,8 @@ def read_skills(cells: pd.Series, separator: str | None) -> tuple[pd.Series, lis
     """A sorted tuple for each cell, and remarks. The separator `none` keeps cells whole."""
     # The tag -1 means none, as in EdNet.
     codes, distinct = pd.factorize(ids(cells.mask(cells.isin(("-1", "-1.0")), "")))
-    texts, remarks = distinct.tolist(), []
+    texts = distinct.tolist()
+    remarks = []
     if separator is None and all(map(_is_list, filter(None, texts))):
         lists = [re.findall(r"""'[^']*'|"[^"]*"|[^,\s][^,]*""", text[1:-1]) for text in texts]
         groups = [skill_set(name.strip("'\"") for name in names) for names in lists]

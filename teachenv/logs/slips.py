@@ -39,7 +39,8 @@ def copies(rows: pd.DataFrame) -> pd.Series:
 
 def far_off(times: pd.Series, log: Log) -> pd.Series:
     """Which times are a few, cut off from the rest by half a year and by more than those span."""
-    ordered, count = np.sort(times.to_numpy()), len(times)
+    ordered = np.sort(times.to_numpy())
+    count = len(times)
     if count < 3 or log.is_order_only:
         return pd.Series(False, times.index)
     few = int(np.clip(count // 10, 1, max(20, count // 1000)))

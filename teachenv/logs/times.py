@@ -35,7 +35,8 @@ _EPOCH_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 _ORDERS = ["order", "orderid", "problemlogid", "actionnum", "actionid", "solvingid", "row", "rowid"]
 _ORDERS += ["index", "position", "sequence", "trial"]
 _SPREADSHEET_ORIGIN = -25_569 * DAY  # 1899-12-30
-_EARLIEST, _LATEST = 631_152_000, 4_102_444_800  # 1990 and 2100
+_EARLIEST = 631_152_000  # 1990 and 2100
+_LATEST = 4_102_444_800
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ _OWN_ZONE = r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|GMT|[+-]\d)"
 def in_utc(seconds: pd.Series, cells: pd.Series, zones: pd.Series) -> tuple[pd.Series, list[str]]:
     """`seconds` is `cells` read as UTC. Also returns the names that are no known zone."""
     is_local = ~has_no_value(zones) & ~cells.str.contains(_OWN_ZONE)
-    seconds, strange = seconds.copy(), []
+    seconds = seconds.copy()
+    strange = []
     for name, times in seconds[is_local].groupby(zones[is_local]):
         if (zone := _zone(str(name))) is None:
             strange.append(str(name))

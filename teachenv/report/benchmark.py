@@ -27,7 +27,8 @@ def benchmark_sections(folder: Path, name: str) -> list[Section]:
 
 
 def score_table(results: Benchmark) -> Table:
-    scores, rows = results.scores(), []
+    scores = results.scores()
+    rows = []
     for teacher, row in results.summary().sort_values(["tasks", "iqm"], ascending=False).iterrows():
         own = scores[scores["teacher"] == teacher].set_index("task")["score"]
         rows.append(
@@ -66,12 +67,14 @@ def curves_chart(results: Benchmark) -> Chart:
             axes = figure.add_subplot(rows, columns, place)
             own = results.curves[results.curves["task"] == task]
             for (teacher, knowledge), curve in own.groupby(["teacher", "knowledge"], sort=False):
-                floor, rival = means[RANDOM, task, "history"], means[HEURISTIC, task, knowledge]
+                floor = means[RANDOM, task, "history"]
+                rival = means[HEURISTIC, task, knowledge]
                 scaled = (curve["objective"] - floor) / (rival - floor)
                 scores = scaled.groupby(curve["steps"] / 1e6)
                 style: dict[str, Any] = line_style(str(teacher)) | {"marker": ""}
                 (lines[label(teacher)],) = axes.plot(scores.mean(), **style)
-                low, high = scores.min(), scores.max()
+                low = scores.min()
+                high = scores.max()
                 axes.fill_between(low.index, low, high, color=style["color"], alpha=0.15, lw=0)
             axes.axhline(1, color=GREY, linewidth=0.7, linestyle=":")
             axes.set_title(short_name(task))

@@ -15,8 +15,11 @@ from matplotlib.figure import Figure
 from teachenv.support.terminal import printable
 
 DPI = 150
-RIGHT, WRONG, GREY = "#0072b2", "#d55e00", "#666666"
-_LEGEND_ROWS, _MOST_MARKERS = 20, 20
+RIGHT = "#0072b2"
+WRONG = "#d55e00"
+GREY = "#666666"
+_LEGEND_ROWS = 20
+_MOST_MARKERS = 20
 _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -60,7 +63,8 @@ class Chart:
 
 
 def label(name: object, longest: int = 48) -> str:
-    text, half = printable(name), longest // 2
+    text = printable(name)
+    half = longest // 2
     return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"
 
 

@@ -28,8 +28,10 @@ _CLOSE = 0.1
 
 
 def paired_differences(results: Results) -> Chart:
-    objective, baseline = results.scenario.objective, results.record["baseline"]
-    column, name = f"{objective}_diff", metric_name(objective)
+    objective = results.scenario.objective
+    baseline = results.record["baseline"]
+    column = f"{objective}_diff"
+    name = metric_name(objective)
     rows = results.summary().drop(baseline).sort_values(column, kind="stable")
     is_close = rows[column].abs() < _CLOSE * rows[column].abs().max()
 
@@ -62,7 +64,8 @@ def paired_differences(results: Results) -> Chart:
 
 def over_time(results: Results, column: str, teachers: Sequence[str] | None = None) -> Chart:
     """`column` is "acp" or "relative_acp"."""
-    scenario, is_relative = results.scenario, column != "acp"
+    scenario = results.scenario
+    is_relative = column != "acp"
     name = ("relative " if is_relative else "") + scenario.protocol.reading
     tests = scenario.calendar.readings[scenario.objective]
     is_shaded = len(tests) < len(scenario.calendar.reading_days)
@@ -70,7 +73,8 @@ def over_time(results: Results, column: str, teachers: Sequence[str] | None = No
     hidden = "no-review" if is_relative and "no-review" in teachers and len(teachers) > 2 else None
 
     def draw(figure: Figure) -> None:
-        axes, curves = figure.subplots(), results.curves.groupby("teacher")
+        axes = figure.subplots()
+        curves = results.curves.groupby("teacher")
         for teacher in teachers:
             if teacher != hidden:
                 rows = curves.get_group(teacher)
@@ -78,9 +82,13 @@ def over_time(results: Results, column: str, teachers: Sequence[str] | None = No
         if is_shaded:
             axes.axvspan(tests[0], tests[-1], color="#eeeeee", linewidth=3, zorder=0)
             axes.annotate(
-                metric_name(scenario.objective), (tests.mean(), 1), ha="center", va="bottom",
-                xycoords=("data", "axes fraction"), color=GREY,
-            )  # fmt: skip
+                metric_name(scenario.objective),
+                (tests.mean(), 1),
+                ha="center",
+                va="bottom",
+                xycoords=("data", "axes fraction"),
+                color=GREY,
+            )
         axes.set(xlabel="day", ylabel=name)
         add_legend(figure, axes)
 
@@ -97,10 +105,12 @@ def over_time(results: Results, column: str, teachers: Sequence[str] | None = No
 
 def by_skill(results: Results) -> Chart:
     scenario = results.scenario
-    name, unit = metric_name(scenario.objective), scenario.protocol.unit
+    name = metric_name(scenario.objective)
+    unit = scenario.protocol.unit
 
     def draw(figure: Figure) -> None:
-        axes, scores = figure.subplots(), results.skills.groupby("teacher")
+        axes = figure.subplots()
+        scores = results.skills.groupby("teacher")
         for teacher in results.record["teachers"]:
             rows = scores.get_group(teacher)
             plot_band(axes, rows["skill"], rows, scenario.objective, teacher, **line_style(teacher))
@@ -114,7 +124,8 @@ def by_skill(results: Results) -> Chart:
 
 def training_curves(training: pd.DataFrame, baseline: str = "greedy-multi") -> Chart:
     def draw(figure: Figure) -> None:
-        axes, curves = figure.subplots(), training.groupby("teacher")
+        axes = figure.subplots()
+        curves = training.groupby("teacher")
         axes.axhline(0, color=GREY, linewidth=0.8)
         for teacher in training["teacher"].unique():
             rows = curves.get_group(teacher)

@@ -32,7 +32,8 @@ def findings(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
     """`ranked` is the summary, best teacher first."""
     objective = results.scenario.objective
     yield f"{meaning(objective)} Higher is better."
-    best, score = ranked.index[0], interval(ranked.iloc[0], objective, ".3f")
+    best = ranked.index[0]
+    score = interval(ranked.iloc[0], objective, ".3f")
     if len(ranked) == 1:
         yield f"{best}, the only teacher, scores {score}."
         return
@@ -55,7 +56,8 @@ def findings(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
 
 
 def disagreements(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
-    objective, baseline = results.scenario.objective, results.record["baseline"]
+    objective = results.scenario.objective
+    baseline = results.record["baseline"]
     for teacher, row in ranked.iterrows():
         if _disagree(row, objective):
             side = "above" if row[f"{objective}_diff"] > 0 else "below"
@@ -96,7 +98,8 @@ def p_value(p: float) -> str:
 
 
 def lead(row: Any, objective: str, other: str) -> str:
-    mean, spread = row[f"{objective}_diff"], row[f"{objective}_diff_ci"]
+    mean = row[f"{objective}_diff"]
+    spread = row[f"{objective}_diff_ci"]
     if not row[f"{objective}_wins"] + row[f"{objective}_losses"]:
         return f"ties with {other} in every run."
     is_sure = [mean > spread, row[f"{objective}_p_holm"] < _LEVEL]
@@ -117,7 +120,8 @@ def lead(row: Any, objective: str, other: str) -> str:
 
 def _disagree(row: Any, objective: str) -> bool:
     """The mean points one way and the count of runs the other, and one is beyond chance."""
-    mean, balance = row[f"{objective}_diff"], row[f"{objective}_wins"] - row[f"{objective}_losses"]
+    mean = row[f"{objective}_diff"]
+    balance = row[f"{objective}_wins"] - row[f"{objective}_losses"]
     is_clear = row[f"{objective}_p_holm"] < _LEVEL or abs(mean) > row[f"{objective}_diff_ci"]
     return bool(mean * balance < 0 and is_clear)
 
@@ -130,7 +134,8 @@ def _sign_test(row: Any, objective: str) -> str:
 
 
 def _record(row: Any, objective: str) -> str:
-    wins, losses = row[f"{objective}_wins"], row[f"{objective}_losses"]
+    wins = row[f"{objective}_wins"]
+    losses = row[f"{objective}_losses"]
     p = p_value(row[f"{objective}_p_holm"])
     p = f"< {p[1:]}" if p.startswith("<") else f"= {p}"
     return f"wins {counted(wins, 'run')} and loses {losses:,}, p {p}"

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 
 def calibration(fit: "Fit") -> Chart:
-    points, record = fit.calibration, fit.record
+    points = fit.calibration
+    record = fit.record
     caption = f"{record['held_out_answers']:,} held-out answers, in ten equal groups"
 
     def draw(figure: Figure) -> None:

@@ -8,7 +8,8 @@ from teachenv.report.tables import interval, metric_name
 
 
 def heat_map(robustness: Robustness) -> Chart:
-    worst, kinds = robustness.worst_cases(), list(robustness.results)
+    worst = robustness.worst_cases()
+    kinds = list(robustness.results)
     matrix = robustness.matrix()
     gaps, intervals = (
         matrix.pivot(index="teacher", columns="student", values=name)
@@ -21,7 +22,8 @@ def heat_map(robustness: Robustness) -> Chart:
     meaning = f"{objective} minus that of each column's best history-only teacher"
 
     def draw(figure: Figure) -> None:
-        axes, reach = figure.subplots(), max(matrix["gap"].abs().max(), 1e-6)
+        axes = figure.subplots()
+        reach = max(matrix["gap"].abs().max(), 1e-6)
         axes.imshow(gaps, cmap="RdBu", vmin=-reach, vmax=reach, aspect="auto", interpolation="none")
         for row, pairs in enumerate(zip(gaps, intervals, strict=True)):
             for column, (gap, spread) in enumerate(zip(*pairs, strict=True)):

@@ -14,7 +14,9 @@ _SPELLING = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
 )
 #: In points: the text width of a 10 pt article, the widest column, and the gap between two.
-_TEXT_WIDTH, _WIDEST, _GAP = 345, 140, 6
+_TEXT_WIDTH = 345
+_WIDEST = 140
+_GAP = 6
 #: A tabular cannot run over the end of a page.
 _MOST_LINES = 40
 _UNBROKEN_LETTERS = 8
@@ -88,13 +90,15 @@ def _cell(text: str, width: int, side: str, is_heading: bool) -> str:
         content = rf"\texttt{{{content}}}"
     if _width(text) <= width:
         return content
-    ragged, base = r"\raggedright" if side == "l" else r"\raggedleft", "b" if is_heading else "t"
+    ragged = r"\raggedright" if side == "l" else r"\raggedleft"
+    base = "b" if is_heading else "t"
     return rf"\parbox[{base}]{{{width}pt}}{{{ragged}\strut {content}\strut}}"
 
 
 def _wrapped(text: str, width: int) -> str:
     """A word that is wider than `width`, such as a path, may break every few letters."""
-    words, step = [], _UNBROKEN_LETTERS
+    words = []
+    step = _UNBROKEN_LETTERS
     for word in map(type(text), text.split(" ")):
         pieces = [word[at : at + step] for at in range(0, len(word), step)]
         words.append(r"\allowbreak{}".join(map(_spelt, pieces if _width(word) > width else [word])))

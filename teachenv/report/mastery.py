@@ -8,11 +8,14 @@ from matplotlib.ticker import PercentFormatter
 from teachenv.report.charts import Chart, label
 from teachenv.report.tables import Table
 
-_MOST_SKILL_ROWS, _MOST_LABELS, _WEAKEST = 30, 60, 2
+_MOST_SKILL_ROWS = 30
+_MOST_LABELS = 60
+_WEAKEST = 2
 
 
 def class_tables(mastery: pd.DataFrame) -> list[Table]:
-    grid, rows = _grid(mastery), []
+    grid = _grid(mastery)
+    rows = []
     weakest = mastery.sort_values("recall", kind="stable").groupby("learner").head(_WEAKEST)
     named: dict[str, list[str]] = {}
     for learner, skill, recall, low, high in weakest.to_numpy():

@@ -59,9 +59,12 @@ def report_files(
     for section, _ in shown:
         files |= {_data_file(name, section): data for name, data in section.data.items()}
     environment = Environment(
-        loader=PackageLoader("teachenv.report", "."), autoescape=True, undefined=StrictUndefined,
-        trim_blocks=True, lstrip_blocks=True,
-    )  # fmt: skip
+        loader=PackageLoader("teachenv.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     environment.tests["code"] = lambda cell: isinstance(cell, Code)
     environment.filters["column_order"] = _column_order
     environment.filters["data_file"] = _data_file
@@ -76,10 +79,13 @@ def _data_file(name: str, section: Section) -> str:
 def _show(part: Table | Chart, section: Section, files: dict[str, bytes]) -> dict[str, Any]:
     if isinstance(part, Table):
         alone = replace(part, warnings=[*section.warnings, *part.warnings])
-        kind, contents = "tables", {"md": alone.markdown().encode(), "tex": latex(alone).encode()}
+        kind = "tables"
+        contents = {"md": alone.markdown().encode(), "tex": latex(alone).encode()}
     else:
-        kind, contents = "figures", part.files
-    base, ending = file_name(f"{section.prefix} {part.name}").lower(), next(iter(contents))
+        kind = "figures"
+        contents = part.files
+    base = file_name(f"{section.prefix} {part.name}").lower()
+    ending = next(iter(contents))
     names = (f"{kind}/{base}" + (f"-{number}" if number > 1 else "") for number in count(1))
     name = next(name for name in names if f"{name}.{ending}" not in files)
     files |= {f"{name}.{ending}": content for ending, content in contents.items()}

@@ -59,7 +59,8 @@ class Salvage:
 
 def whole_scenario(folder: Path) -> Scenario:
     """A stored scenario names every setting. Cut short, it would load with defaults instead."""
-    scenario, file = Scenario.load(folder), folder / FILE_NAME
+    scenario = Scenario.load(folder)
+    file = folder / FILE_NAME
     missing = scenario.settings.keys() - read_settings(file).keys()
     if missing or not file.read_bytes().endswith(b"\n"):
         raise damaged(file)

@@ -12,7 +12,10 @@ from teachenv.evaluation import first_run
 from teachenv.report.charts import Chart, add_legend, label, shades
 from teachenv.scenarios.scenario import Scenario
 
-_MOST_CURVES, _MOST_ITEMS, _MOST_NAMES, _LONGEST_NAME = 10, 1000, 20, 20
+_MOST_CURVES = 10
+_MOST_ITEMS = 1000
+_MOST_NAMES = 20
+_LONGEST_NAME = 20
 
 
 def scenario_charts(scenario: Scenario, seed: int) -> Iterator[Chart]:
@@ -34,7 +37,8 @@ def mark_skills(axis: Axis, scenario: Scenario) -> None:
 
 
 def _forgetting_curves(scenario: Scenario, seed: int) -> Chart:
-    skills, unit = min(scenario.skills, _MOST_CURVES), scenario.protocol.unit
+    skills = min(scenario.skills, _MOST_CURVES)
+    unit = scenario.protocol.unit
     days = np.geomspace(0.01, max(scenario.calendar.reading_days[-1], 10), 300)
 
     def draw(figure: Figure) -> None:
@@ -61,11 +65,17 @@ def _q_matrix(scenario: Scenario, seed: int) -> Chart:
     items = min(scenario.items, _MOST_ITEMS)
 
     def draw(figure: Figure) -> None:
-        axes, holds = figure.subplots(), first_run.q_matrix(scenario, seed, items)
+        axes = figure.subplots()
+        holds = first_run.q_matrix(scenario, seed, items)
         axes.imshow(
-            holds, cmap="Greys", vmin=0, vmax=1.2, aspect="auto", origin="lower",
+            holds,
+            cmap="Greys",
+            vmin=0,
+            vmax=1.2,
+            aspect="auto",
+            origin="lower",
             interpolation="none",
-        )  # fmt: skip
+        )
         axes.set_xlabel("item")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         mark_skills(axes.yaxis, scenario)

@@ -11,11 +11,14 @@ from teachenv.report.scenario_charts import mark_skills
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.arrays import Floats
 
-_MOST_TEACHERS, _MOST_STEPS, _MOST_TICKS = 4, 120, 12
+_MOST_TEACHERS = 4
+_MOST_STEPS = 120
+_MOST_TICKS = 12
 
 
 def one_schedule(results: Results) -> Chart:
-    scenario, baseline = results.scenario, results.record["baseline"]
+    scenario = results.scenario
+    baseline = results.record["baseline"]
     ranked = results.summary()[scenario.objective].sort_values(ascending=False, kind="stable")
     teachers = [baseline, *ranked.index.drop(baseline)][:_MOST_TEACHERS]
     days = scenario.calendar.review_days[:_MOST_STEPS]

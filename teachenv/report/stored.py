@@ -36,7 +36,8 @@ from teachenv.web.store import STORE_FILE
 
 MAX_FOLDERS = 500
 #: A larger experiment gets an overview only.
-_MOST_CELLS_IN_FULL, _MOST_SWEEPS = 12, 40
+_MOST_CELLS_IN_FULL = 12
+_MOST_SWEEPS = 40
 _LONGEST_LINE = 200
 #: Loading a teacher checks its version.
 _ANY_VERSION = 1000
@@ -53,7 +54,9 @@ def stored_sections(root: Path) -> tuple[list[Section], list[str]]:
             "Give a folder from evaluate, benchmark, experiment, robustness, train, fit or serve."
         )
         raise InputError(f"{root} holds no results. {advice}")
-    sections, teachers, unread = [], {}, Salvage()
+    sections = []
+    teachers = {}
+    unread = Salvage()
     for folder, reader in found:
         name = "" if folder == root else folder.relative_to(root).as_posix()
         if reader:
@@ -93,7 +96,8 @@ def _find(root: Path) -> Iterator[tuple[Path, Reader | None]]:
 
 
 def _results(folder: Path, name: str) -> list[Section]:
-    kept, results = Salvage(), None
+    kept = Salvage()
+    results = None
     with kept.attempt(folder):
         results = kept.results(folder)
     if results is None or results.runs.empty:
@@ -113,7 +117,8 @@ def _results(folder: Path, name: str) -> list[Section]:
 
 
 def _experiment(folder: Path, name: str) -> list[Section]:
-    kept, notes = Salvage(), []
+    kept = Salvage()
+    notes = []
     experiment = Experiment.load(folder, kept.member)
     sweeps = list(islice(grid_sweeps(experiment), _MOST_SWEEPS + 1))
     if len(sweeps) > _MOST_SWEEPS:
@@ -142,7 +147,8 @@ def _robustness(folder: Path, name: str) -> list[Section]:
 
 def _fit(folder: Path, name: str) -> list[Section]:
     """Each part is read by itself, as `Fit.load` needs them all."""
-    kept, record = Salvage(), read_record(folder / fitting.RECORD_FILE, fitting.FORMAT_VERSION)
+    kept = Salvage()
+    record = read_record(folder / fitting.RECORD_FILE, fitting.FORMAT_VERSION)
     fit = fitting.Fit(Scenario(), record, pd.DataFrame(), [])
     kept.add(*summaries.fit_tables(fit))
     with kept.attempt(file := folder / "calibration.csv"):
@@ -163,7 +169,8 @@ def _trainings(teachers: dict[str, Path]) -> Section:
     kept = Salvage()
     curves: dict[str, dict[str, pd.DataFrame]] = {}
     for name, folder in teachers.items():
-        outcome, baseline = None, "the published heuristic"
+        outcome = None
+        baseline = "the published heuristic"
         with kept.attempt(folder):
             baseline = whole_scenario(folder).protocol.baseline
         with kept.attempt(folder):
@@ -218,13 +225,16 @@ def _tables(results: Results) -> list[Table]:
     first, *others = summaries.results_tables(results)
     notes = [_describe(results.scenario), *first.notes]
     if results.skills.empty and results.schedule.empty:
-        notes.append("These results are of the first format, which kept no scores by skill, "
-                     "schedules or training curves. Evaluate again for those.")  # fmt: skip
+        notes.append(
+            "These results are of the first format, which kept no scores by skill, "
+            "schedules or training curves. Evaluate again for those."
+        )
     return [replace(first, notes=notes), *others]
 
 
 def _describe(scenario: Scenario) -> str:
-    skills, items = f"{scenario.skills:,}", f"{scenario.items:,}"
+    skills = f"{scenario.skills:,}"
+    items = f"{scenario.items:,}"
     size = f"{skills} cards" if scenario.is_deck else f"{skills} skills, {items} items"
     return (
         f"{size} and {scenario.steps:,} reviews, for simulated {scenario.student} students with "

@@ -53,10 +53,13 @@ def robustness_table(robustness: "Robustness") -> Table:
 
 
 def experiment_table(experiment: "Experiment") -> Table:
-    rows, axes, objectives = [], list(experiment.grid.columns), {}
+    rows = []
+    axes = list(experiment.grid.columns)
+    objectives = {}
     warnings: dict[str, None] = {}
     for cell, results in experiment.results.items():
-        objective, baseline = results.scenario.objective, _baseline(results)
+        objective = results.scenario.objective
+        baseline = _baseline(results)
         objectives[objective] = findings.meaning(objective)
         ranked = _ranked(results)
         warnings |= dict.fromkeys(results.record.get("warnings", ()))
@@ -75,7 +78,8 @@ def experiment_table(experiment: "Experiment") -> Table:
 
 def fit_tables(fit: "Fit") -> list[Table]:
     """The comparison of kinds, if there was one, and then the scores of the fit."""
-    record, tables = fit.record, []
+    record = fit.record
+    tables = []
     if kinds := record.get("kinds"):
         title = f"Each kind, on {kinds['answers']:,} held-out answers that all of them can predict"
         rows = [_score_row(score["model"], score) for score in kinds["scores"]]
@@ -127,11 +131,16 @@ def refits_table(refits: pd.DataFrame, baseline: str | None = None) -> Table:
 
 
 def _comparison(results: "Results") -> Table:
-    scenario, ranked, baseline = results.scenario, _ranked(results), _baseline(results)
-    objective, tuned, rows = scenario.objective, set(results.tuning["teacher"]), []
+    scenario = results.scenario
+    ranked = _ranked(results)
+    baseline = _baseline(results)
+    objective = scenario.objective
+    tuned = set(results.tuning["teacher"])
+    rows = []
     others = [metric for metric in scenario.calendar.readings if metric != objective]
     for teacher, row in ranked.iterrows():
-        wins, losses = row[f"{objective}_wins"], row[f"{objective}_losses"]
+        wins = row[f"{objective}_wins"]
+        losses = row[f"{objective}_losses"]
         cells = {
             "teacher": Code(f"{teacher} ({row['settings']})" if teacher in tuned else teacher),
             metric_name(objective): interval(row, objective, ".3f"),

@@ -40,7 +40,8 @@ def grid_sweeps(experiment: Experiment) -> Iterator[Chart]:
 
 def scenario_sweep(key: str, values: list[Any], compared: Sequence[Results], fixed: str) -> Chart:
     summary = pd.concat({place: each.summary() for place, each in enumerate(compared)})
-    scenario, baseline = compared[0].scenario, compared[0].record["baseline"]
+    scenario = compared[0].scenario
+    baseline = compared[0].record["baseline"]
     names = {metric: metric_name(metric) for metric in scenario.calendar.readings}
     names[f"{scenario.objective}_diff"] = (
         f"{names[scenario.objective]} minus that of\n{label(baseline)}"
@@ -87,7 +88,8 @@ def _tuning_sweep(results: Results, teacher: str) -> Chart:
 
 
 def _tuning_sweep_by_skill(results: Results, teacher: str) -> Chart:
-    scenario, scores = results.scenario, results.tuning_skills
+    scenario = results.scenario
+    scores = results.tuning_skills
     tried = dict(list(scores[scores["teacher"] == teacher].groupby("settings", sort=False)))
     key, values = _swept(list(map(str, tried)))
 

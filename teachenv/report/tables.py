@@ -53,7 +53,8 @@ class Table:
 
 def interval(row: Any, name: str, style: str = "+.4f") -> str:
     """A column's value, and the half-width in its `_ci` column."""
-    mean, half_width = row[name], row[f"{name}_ci"]
+    mean = row[name]
+    half_width = row[f"{name}_ci"]
     if math.isnan(mean):
         return ""
     spread = "" if math.isnan(half_width) else f" ± {half_width:{style.lstrip('+')}}"

@@ -31,8 +31,10 @@ _ONE_LOOK = "The tests hold if the number of participants was fixed before anyon
 
 
 def study_sections(folder: Path, name: str) -> list[Section]:
-    records, now = read_records(folder), time.time()
-    design, people = records.design, analysis.participants(records, now)
+    records = read_records(folder)
+    now = time.time()
+    design = records.design
+    people = analysis.participants(records, now)
     parts: list[Table | Chart] = [_attendance(records, people)]
     for test in (SECOND_QUIZ, DELAYED_TEST):
         parts += _outcomes(records, test)
@@ -95,7 +97,8 @@ def _shown_sizes(plan: Plan) -> list[int]:
 
 
 def _attendance(records: Records, people: pd.DataFrame) -> Table:
-    rows, everyone = [], records.participants
+    rows = []
+    everyone = records.participants
     for arm, spec in records.design["arms"].items():
         own = people[people["arm"] == arm]
         row: dict[str, Any] = {"arm": Code(arm), "started": len(own)}
@@ -155,7 +158,8 @@ def _tables(gains: pd.DataFrame, arms: list[str], when: str) -> Iterator[Table]:
     findings = findings or [f"No two arms are shown to differ at the {LEVEL:.0%} level."]
     notes = [_TESTS, _ONE_LOOK]
     if is_typed:  # Conclusions from both tables would raise the chance of a false one.
-        findings, notes = [], [_TESTS, "These tests are secondary to those over all cards."]
+        findings = []
+        notes = [_TESTS, "These tests are secondary to those over all cards."]
     if rows:
         yield Table(f"tests {when}", f"Tests {when}", rows, 2 + is_typed, notes, findings)
 
@@ -175,7 +179,8 @@ def _chart(gains: pd.DataFrame, arms: list[str], test: str) -> Chart:
     def draw(figure: Figure) -> None:
         panels = figure.subplots(len(kinds), sharex=True, squeeze=False)[:, 0]
         for kind, arm, row in _summary(gains, arms):
-            axes, place = panels[kinds.index(kind)], arms.index(arm)
+            axes = panels[kinds.index(kind)]
+            place = arms.index(arm)
             jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(row["all"]))
             axes.plot(row["all"], place + jitter, ".", color=RIGHT, alpha=0.3, mew=0, ms=6)
             axes.errorbar(row["gain"], place, xerr=row["gain_ci"], fmt="ko", capsize=3, ms=5)

@@ -17,7 +17,8 @@ from teachenv.simulation.view import View
 from teachenv.support.arrays import Flags, Floats
 from teachenv.teachers.protocol import Teacher
 
-WEEKS, REVIEWS = np.arange(1, 10), 3
+WEEKS = np.arange(1, 10)
+REVIEWS = 3
 TEACHERS = {
     "standard": ["greedy-multi", PER_COST, "ppo", "dqn"],
     "atypical": ["greedy-multi", PER_COST, EXACT, "ppo-atypical", "ppo-item-atypical"],
@@ -79,7 +80,8 @@ def _habits(reviewed: Flags, chance: Floats) -> dict[str, Any]:
 def _chart(scenario: str, watched: dict[str, Watched]) -> Chart:
     def draw(figure: Figure) -> None:
         upper, lower = figure.subfigures(2, squeeze=False)[:, 0]
-        top, (sizes, chances, totals) = upper.subplots(1, len(watched)), lower.subplots(1, 3)
+        top = upper.subplots(1, len(watched))
+        sizes, chances, totals = lower.subplots(1, 3)
         for axes, (teacher, (reviewed, chance)) in zip(top, watched.items(), strict=True):
             style = line_style(teacher)
             by_week = reviewed.mean(axis=1).reshape(len(WEEKS), REVIEWS, -1).sum(axis=1)

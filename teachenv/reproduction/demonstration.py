@@ -35,7 +35,8 @@ def _picture() -> Chart:
     env.reset(seed=0)
     for _ in range(2 * STEPS // 3):
         env.step(env.action_of("steepest"))
-    frame, name = env.render(), "DemonstrationTeaching-v0"
+    frame = env.render()
+    name = "DemonstrationTeaching-v0"
     caption = "Two thirds of the way through an episode of steepest."
     size = (frame.shape[1] / DPI, frame.shape[0] / DPI)
     return Chart(name, name, caption, lambda figure: figure.figimage(frame), size)

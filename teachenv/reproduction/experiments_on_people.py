@@ -10,11 +10,9 @@ from teachenv.logs.log import Log
 from teachenv.logs.reading import read_log
 from teachenv.scenarios.scenario import Scenario
 
-SPACING, FORGETTING, CLOZE = (
-    "cepeda_spacing_recall.csv",
-    "cepeda2008_forgetting.csv",
-    "statistics_cloze.csv",
-)
+SPACING = "cepeda_spacing_recall.csv"
+FORGETTING = "cepeda2008_forgetting.csv"
+CLOZE = "statistics_cloze.csv"
 #: In days. A gap of 0 was some minutes.
 _SHORTEST_GAP = 0.003
 
@@ -39,7 +37,8 @@ def cepeda_log(cells: pd.DataFrame, learners: int) -> Log:
     for cell, (gap, delay, recall) in enumerate(cells[["gap", "delay", "recall"]].to_numpy()):
         *sessions, test = [0, gap] if np.isnan(delay) else [0, gap, gap + delay]
         for learner in range(learners):
-            name, outcome = f"{cell}-{learner}", str(int(learner + 0.5 < recall * learners))
+            name = f"{cell}-{learner}"
+            outcome = str(int(learner + 0.5 < recall * learners))
             rows += [(name, day, "study") for day in sessions] + [(name, test, outcome)]
     table = pd.DataFrame(rows, columns=["learner", "time", "correct"])
     return read_log(table.assign(item="fact", skills="fact"), time_unit="days")

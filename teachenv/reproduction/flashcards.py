@@ -14,7 +14,8 @@ PUBLISHED = ["greedy", "least-recall", "round-robin", "random"]
 #: Tuned for each deck, threshold can be stronger than any of the slides' teachers.
 SWEPT = ["ppo-flashcards", "threshold", *PUBLISHED]
 SWEEPS = {"steps": ([40, 50, 60, 70, 80], "20 cards"), "cards": ([10, 15, 20, 25, 30], "60 steps")}
-HARD, MIXED = [[3.0, 1.5]], [[10.0, 5.0, 1.0], [3.0, 1.5, 2.0]]
+HARD = [[3.0, 1.5]]
+MIXED = [[10.0, 5.0, 1.0], [3.0, 1.5, 2.0]]
 SMALL_DECKS = [("2 hard", 2, HARD, 15), ("3 hard", 3, HARD, 10), ("3 hard", 3, HARD, 15)]
 SMALL_DECKS += [("easy, hard, hard", 3, MIXED, 12), ("4 hard", 4, HARD, 10)]
 

@@ -18,7 +18,9 @@ from teachenv.scenarios.scenario import Scenario
 #: Hard cards and steps. The last is the slides' illustration.
 DECKS = [(2, 5), (3, 10), (3, 15)]
 #: Theorem 3's n, z and epsilon.
-CARDS, WEIGHTS, SHORTFALL = [2, 4, 8, 16], [1, 2, 3, 4, 8], 0.1
+CARDS = [2, 4, 8, 16]
+WEIGHTS = [1, 2, 3, 4, 8]
+SHORTFALL = 0.1
 
 
 def parts(bench: Bench) -> Iterator[Part]:
@@ -52,7 +54,8 @@ def steps_needed(bench: Bench, cards: int, weight: float, value: float) -> int:
 
 
 def _illustration(deck: SolvedDeck) -> Chart:
-    bound, true_shares = deck.bound(), deck.true_shares()
+    bound = deck.bound()
+    true_shares = deck.true_shares()
 
     def draw(figure: Figure) -> None:
         terms, shares = figure.subplots(1, 2, sharex=True)

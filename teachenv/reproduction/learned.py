@@ -12,7 +12,8 @@ from teachenv.reproduction.bench import Bench, Part
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.plugins import load_plugin
 
-PER_COST, EXACT = "greedy-per-cost", "greedy-per-cost:exact=true"
+PER_COST = "greedy-per-cost"
+EXACT = "greedy-per-cost:exact=true"
 #: The paper's best heuristic, then our strongest, knowing the student and from the history.
 BASELINES = ("greedy-multi", EXACT)
 HISTORY_BASELINES = (
@@ -114,10 +115,12 @@ def _training_seeds(compared: dict[str, Results]) -> Table:
     rows = []
     for scenario, results in compared.items():
         for name in LEARNED[scenario]:
-            seeds, knows = _seeds(name), results.summary().loc[name, "knowledge"] == "full"
+            seeds = _seeds(name)
+            knows = results.summary().loc[name, "knowledge"] == "full"
             baseline = (BASELINES if knows else HISTORY_BASELINES)[-1]
             summary = results.summary(baseline)
-            leads, own = summary.loc[list(seeds), "acp_r_diff"], summary.loc[name]
+            leads = summary.loc[list(seeds), "acp_r_diff"]
+            own = summary.loc[name]
             outcome = json.loads((seeds[name] / "teacher.json").read_bytes())["outcome"]
             rows.append(
                 {

@@ -22,7 +22,8 @@ from teachenv.scenarios.scenario import Scenario
 from teachenv.support.workers import Processes
 
 #: For each cell of Cepeda's: in the log that is fitted, and in a simulation.
-FITTED_LEARNERS, SIMULATED_LEARNERS = 500, 5000
+FITTED_LEARNERS = 500
+SIMULATED_LEARNERS = 5000
 FILES = data.SPACING, data.FORGETTING, data.CLOZE
 _PANELS = {"a": "2009 a", "b": "2009 b", "c": "2009 c", "d": "2008"}
 

@@ -31,8 +31,10 @@ class FollowedPlan(Teacher):
     actions = "item"
 
     def __init__(self, scenario: Scenario, per_day: int, objective: str) -> None:
-        calendar, tutor = scenario.calendar, Tutor(scenario, objective=objective)
-        start, exam = calendar.review_days[0], calendar.readings["acp_r"][0]
+        calendar = scenario.calendar
+        tutor = Tutor(scenario, objective=objective)
+        start = calendar.review_days[0]
+        exam = calendar.readings["acp_r"][0]
         plan = tutor.plan(0, start * SECONDS_IN_DAY, exam * SECONDS_IN_DAY, per_day)
         self.forecast: float = plan.attrs["forecast"]
         self._items = np.full(scenario.steps, -1)
@@ -45,11 +47,17 @@ class FollowedPlan(Teacher):
 def course(skills: int, days: int, per_day: int, learnability: float) -> Scenario:
     """Every skill is taught on day 0, and the tutor knows all but the learner."""
     return Scenario(
-        student="spaced", answers="drawn", item_skills=[[k] for k in range(skills)],
-        easiness=np.random.default_rng(1).normal(-3.9, 1, skills), learnability=learnability,
-        difficulty=0, known=["easiness", "learnability", "difficulty"], introduction_days=0,
-        sittings=[[day, per_day] for day in range(1, days)], exam_day=days,
-    )  # fmt: skip
+        student="spaced",
+        answers="drawn",
+        item_skills=[[k] for k in range(skills)],
+        easiness=np.random.default_rng(1).normal(-3.9, 1, skills),
+        learnability=learnability,
+        difficulty=0,
+        known=["easiness", "learnability", "difficulty"],
+        introduction_days=0,
+        sittings=[[day, per_day] for day in range(1, days)],
+        exam_day=days,
+    )
 
 
 def parts(bench: Bench) -> Iterator[Part]:

@@ -25,13 +25,15 @@ FILES = (*LOGS.values(), Q_MATRIX)
 #: Each is fitted in full. `auto` also tries the others, on fewer answers.
 MODELS = ("spaced", "das3h", "auto")
 #: The paper's best heuristic, and the strongest one here with the knowledge that PPO has.
-BASELINE, RIVAL = "greedy-multi", "greedy-per-cost"
+BASELINE = "greedy-multi"
+RIVAL = "greedy-per-cost"
 TEACHERS = [RIVAL, f"{RIVAL}:model=prior", "greedy", f"{BASELINE}:model=prior", BASELINE]
 TEACHERS += ["no-review", "threshold", "threshold-multi", "mu-back", "random"]
 TEACHERS += ["least-practised-multi"]
 #: PPO's steps and validation runs, then the runs and tuning runs of the comparison.
 COURSES = {"algebra05": (200_000, 100, 300, 25), "forget_se": (300_000, 2000, 500, 100)}
-REFITTED, REFITS = "forget_se", 20
+REFITTED = "forget_se"
+REFITS = 20
 
 
 def parts(bench: Bench) -> Iterator[Part]:
@@ -76,8 +78,10 @@ def _prediction(bench: Bench, fits: dict[tuple[str, str], Fit]) -> Table:
     plans = (bench.plan(["no-review", "random"], each.scenario, 200) for each in fits.values())
     rows = []
     for (name, model), results in zip(fits, bench.run(*plans), strict=True):
-        record, objective = fits[name, model].record, results.scenario.objective
-        baselines, random = record["baselines"], results.summary("no-review").loc["random"]
+        record = fits[name, model].record
+        objective = results.scenario.objective
+        baselines = record["baselines"]
+        random = results.summary("no-review").loc["random"]
         rows.append(
             {
                 "log": name,
@@ -94,7 +98,8 @@ def _prediction(bench: Bench, fits: dict[tuple[str, str], Fit]) -> Table:
 
 
 def _teachers(bench: Bench, fits: dict[str, Fit], folder: Path) -> Table:
-    trainings, plan = [], load_plugin("agents", "plan")
+    trainings = []
+    plan = load_plugin("agents", "plan")
     for name, (steps, validation_runs, _, _) in COURSES.items():
         asked = {"steps": bench.size(steps), "validation_runs": bench.size(validation_runs)}
         trainings += plan({folder / name: 0}, fits[name].scenario, asked, "cpu", True)

@@ -14,12 +14,15 @@ from teachenv.reproduction.bench import Bench, Part
 from teachenv.reproduction.tutored_logs import MEMORIES, TEST_TIME, TUTORS, Course
 from teachenv.support.arrays import Floats
 
-PRACTICES, KINDS = (0, 2, 8), ("spaced", "das3h")
-LEARNERS, SEEDS = 1000, range(10, 13)
+PRACTICES = (0, 2, 8)
+KINDS = ("spaced", "das3h")
+LEARNERS = 1000
+SEEDS = range(10, 13)
 
 
 def parts(bench: Bench) -> Iterator[Part]:
-    cases, learners = list(product(MEMORIES, TUTORS)), max(bench.size(LEARNERS), 20)
+    cases = list(product(MEMORIES, TUTORS))
+    learners = max(bench.size(LEARNERS), 20)
     seeds = SEEDS[: 1 if bench.is_quick else None]
     jobs = (
         partial(errors, *each, learners)
@@ -37,7 +40,8 @@ def parts(bench: Bench) -> Iterator[Part]:
 
 
 def errors(memory: str, tutor: str, kind: str, seed: int, learners: int) -> Floats:
-    course, found = Course(MEMORIES[memory], seed), []
+    course = Course(MEMORIES[memory], seed)
+    found = []
     fitted = fit(read_log(course.log(TUTORS[tutor], learners), time_unit="seconds"), kind).scenario
     for practices in PRACTICES:
         schedule = read_log(course.schedule(practices, 2 * learners), time_unit="seconds")

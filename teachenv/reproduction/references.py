@@ -13,8 +13,12 @@ from teachenv.support.plugins import load_plugin
 from teachenv.support.storage import file_name
 from teachenv.training import train
 
-FOLDER, SEEDS = Path("runs", "tasks"), range(3)
-PPO, MYOPIC, PLANNER, RECURRENT = "PPO", "PPO, discount 0", "planner", "RecurrentPPO"
+FOLDER = Path("runs", "tasks")
+SEEDS = range(3)
+PPO = "PPO"
+MYOPIC = "PPO, discount 0"
+PLANNER = "planner"
+RECURRENT = "RecurrentPPO"
 #: `train`'s arguments, and the share of the task's steps.
 TRAINED: dict[str, tuple[dict[str, Any], float]] = {
     PPO: ({}, 1),
@@ -22,12 +26,16 @@ TRAINED: dict[str, tuple[dict[str, Any], float]] = {
     "MaskablePPO, stock network": ({"network": "mlp"}, 0.25),
     "DQN": ({"algo": "dqn"}, 0.2),
 }
-_MOST_DQN_STEPS, _RECURRENT_STEPS = 200_000, 200_000
+_MOST_DQN_STEPS = 200_000
+_RECURRENT_STEPS = 200_000
 #: The planner's budget, where it is not the default: a few minutes' worth of moves.
 _MOVES = {
-    "Flashcards": 6000, "Timing": 30_000, "Pacing": 50_000, "LargeCourse": 20_000,
+    "Flashcards": 6000,
+    "Timing": 30_000,
+    "Pacing": 50_000,
+    "LargeCourse": 20_000,
     "UnknownStudent": 500,
-}  # fmt: skip
+}
 #: These trainings come with teachenv.
 _SHIPPED = {
     (PPO, "Standard"): "ppo",
@@ -39,7 +47,8 @@ _SHIPPED = {
 def folders(label: str, id: str, bench: Bench) -> list[Path]:
     if shipped := _SHIPPED.get((label, short_name(id))):
         return list(load_plugin("agents", "seeds")(shipped))
-    (arguments, share), found = TRAINED[label], []
+    arguments, share = TRAINED[label]
+    found = []
     steps = round(BY_ID[id].steps * share)
     steps = bench.size(min(steps, _MOST_DQN_STEPS) if label == "DQN" else steps)
     for seed in SEEDS:

@@ -26,7 +26,8 @@ def parts(bench: Bench) -> Iterator[Part]:
 
 
 def _worst_cases(robustness: Robustness) -> Table:
-    worst, matrix = robustness.worst_cases(), robustness.matrix()
+    worst = robustness.worst_cases()
+    matrix = robustness.matrix()
     cells = matrix.set_index(["teacher", "student"]).to_dict("index")
     worst["met"], worst["met_ci"] = worst["gap_without_held_out"], worst["gap_ci_without_held_out"]
     history = worst.index[worst["knowledge"] == "history"]
@@ -46,7 +47,8 @@ def _worst_cases(robustness: Robustness) -> Table:
 
 def _time_budget(bench: Bench, name: str) -> Table:
     scenarios = [Scenario.load(name, extra_skill_cost=e, wrong_answer_cost=w) for e, w in COSTS]
-    compared, rows = bench.run(*(bench.plan(COSTED, each, 1000) for each in scenarios)), []
+    compared = bench.run(*(bench.plan(COSTED, each, 1000) for each in scenarios))
+    rows = []
     for (extra, wrong), results in zip(COSTS, compared, strict=True):
         summary = results.summary("greedy")
         row: dict[str, object] = {"extra skill": extra, "wrong answer": wrong}

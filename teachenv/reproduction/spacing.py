@@ -12,7 +12,8 @@ TEACHERS = [*COURSE.heuristics, "greedy-per-cost", "greedy-per-cost:model=prior"
 #: Each way of choosing a set of skills, beside the same way of choosing one.
 PAIRS = {f"{name}-multi": name for name in ("threshold", "greedy", "least-practised")}
 _EXTRA_SKILL_COSTS = (0, 0.5, 1)
-_LAST_DAY, _REVIEWS = 63, 27
+_LAST_DAY = 63
+_REVIEWS = 27
 
 
 def parts(bench: Bench) -> Iterator[Part]:

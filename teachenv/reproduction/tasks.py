@@ -34,7 +34,8 @@ def parts(bench: Bench) -> Iterator[Part]:
 
 
 def _headline(results: Benchmark) -> Table:
-    scores, rows = results.scores(), []
+    scores = results.scores()
+    rows = []
     for id, task in BY_ID.items():
         own = scores[scores["task"] == id]
         own = own[(own["teacher"] != HEURISTIC) | (own["knowledge"] == task.knowledge)]
@@ -50,7 +51,8 @@ def _headline(results: Benchmark) -> Table:
 
 def _held_out(bench: Bench) -> Table:
     """The worst case is the largest gap to a held-out kind's best teacher."""
-    task, scenario = BY_ID[_UNKNOWN], tested_scenario(_UNKNOWN)
+    task = BY_ID[_UNKNOWN]
+    scenario = tested_scenario(_UNKNOWN)
     kinds = {k: k + " (held out)" * (k not in task.scenario["kinds"]) for k in task.test["kinds"]}
     held_out = [title for kind, title in kinds.items() if title != kind]
     rules = [f"{name}:model={kind}" for name in ("greedy", "least-recall") for kind in kinds]

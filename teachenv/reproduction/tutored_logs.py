@@ -11,10 +11,14 @@ from scipy.special import expit
 
 from teachenv.support.arrays import Floats
 
-DAY, MINUTE = 86400.0, 60.0
+DAY = 86400.0
+MINUTE = 60.0
 TEST_TIME = 7 * DAY
 _COLUMNS = ["learner", "item", "skills", "time", "correct"]
-_SKILLS, _ITEMS, _ABILITY_SD, _LEVEL_SD = 8, 4, 0.7, 1.0
+_SKILLS = 8
+_ITEMS = 4
+_ABILITY_SD = 0.7
+_LEVEL_SD = 1.0
 
 #: What practices of these ages add to the logit.
 MEMORIES: dict[str, Callable[[Floats], float]] = {
@@ -33,21 +37,24 @@ TUTORS: dict[str, Callable[[list[bool]], float]] = {
 
 class Course:
     def __init__(self, memory: Callable[[Floats], float], seed: int) -> None:
-        self._rng, self._memory = np.random.default_rng(seed), memory
+        self._rng = np.random.default_rng(seed)
+        self._memory = memory
         self._difficulty = self._rng.normal(
             self._rng.normal(1, 0.5, (_SKILLS, 1)), 0.4, (_SKILLS, _ITEMS)
         )
 
     def log(self, tutor: Callable[[list[bool]], float], learners: int) -> pd.DataFrame:
         """Each skill is drilled in one sitting, and asked once more some days later."""
-        rng, rows = self._rng, []
+        rng = self._rng
+        rows = []
         for learner, ability in enumerate(rng.normal(0, _ABILITY_SD, learners)):
             for skill, level in enumerate(rng.normal(ability, _LEVEL_SD, _SKILLS)):
                 times: list[float] = []
                 right: list[bool] = []
                 is_drill = True
                 while is_drill:
-                    is_drill, item = rng.random() < tutor(right), rng.integers(_ITEMS)
+                    is_drill = rng.random() < tutor(right)
+                    item = rng.integers(_ITEMS)
                     time = skill * DAY + (
                         len(times) * MINUTE if is_drill else rng.uniform(3, 12) * DAY
                     )

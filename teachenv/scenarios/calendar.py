@@ -87,7 +87,8 @@ class Calendar:
 
     def agenda_from(self, step: int) -> Iterator[Occasion]:
         """From a review on, without that day's introductions or any readings."""
-        today, days = self.review_days.item(step), self.practice_days
+        today = self.review_days.item(step)
+        days = self.practice_days
         for day in days[days.searchsorted(today) :].tolist():
             new_skills = self._attempted_on(day if day > today else np.inf)
             yield Occasion(

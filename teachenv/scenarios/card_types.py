@@ -37,7 +37,8 @@ class Dealt:
         return np.asarray(self.types[kinds, self.column])
 
     def draw(self, keys: Bits, purpose: Purpose, shape: tuple[int, ...]) -> Floats:
-        (cards,), shares = shape, self.types[:, 2]
+        (cards,) = shape
+        shares = self.types[:, 2]
         ends = np.floor(cards * shares.cumsum() / shares.sum() + 0.5).astype(np.int64)
         dealt = self.types[:, self.column].repeat(np.diff(ends, prepend=0))
         return dealt[uniforms(keys, purpose, cards).argsort(axis=1)]

@@ -90,7 +90,8 @@ class CurriculumSettings(Settings):
         """(R or 1, J, M) each item's skills in rising order, padded with -1."""
         if self.fixed_q_matrix is not None:
             return self.fixed_q_matrix
-        items, width = self.item_count, self.most_skills_on_item
+        items = self.item_count
+        width = self.most_skills_on_item
         skills = np.empty((len(runs), items, width), np.int32)
         some = max(1, _DRAWS_IN_CACHE // (items * width))
         for first in range(0, len(runs), some):
@@ -107,7 +108,8 @@ def _fill_q_matrices(draws: Floats, items_per_skill: int, skills: Counts) -> Non
     """
     runs, items, width = skills.shape
     own = (np.arange(items) // items_per_skill).astype(np.int32)
-    extras, new = np.empty(items, np.int32), np.empty(items, np.int32)
+    extras = np.empty(items, np.int32)
+    new = np.empty(items, np.int32)
     taken = np.empty((width, items), np.int32)  # Each item's skills so far, in rising order.
     for r in range(runs):
         own_draws = draws[r].reshape(items, width)

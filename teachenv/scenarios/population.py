@@ -99,7 +99,8 @@ class Population:
         self, skills: list[str], items: list[str], new_skills: list[str], new_items: list[str]
     ) -> dict[str, Any]:
         """The keys in the order of another course's names. New items get the mean difficulty."""
-        places, written = {name: skill for skill, name in enumerate(skills)}, self.written()
+        places = {name: skill for skill, name in enumerate(skills)}
+        written = self.written()
         if missing := [name for name in new_skills if name not in places]:
             raise InputError(
                 f"The teacher's model has no skill {missing[0]!r}. Give one fitted to this course."
@@ -108,7 +109,8 @@ class Population:
             if np.ndim(values := written.get(name, 0)) <= len(self._rows[name]):
                 continue
             if scope == "item":
-                by_name, mean = dict(zip(items, values, strict=True)), float(np.mean(values))
+                by_name = dict(zip(items, values, strict=True))
+                mean = float(np.mean(values))
                 written[name] = [by_name.get(item, mean) for item in new_items]
             else:
                 written[name] = [values[places[skill]] for skill in new_skills]
@@ -141,12 +143,14 @@ class Population:
     def draw(self, runs: Bits, students: Bits, run: Ints, skills: int, items: int) -> Students:
         values = {}
         for number, (name, parameter) in enumerate(self.parameters.items()):
-            scope, purpose = self.scopes[name], self._purposes.get(name)
+            scope = self.scopes[name]
+            purpose = self._purposes.get(name)
             keys = runs if scope in ("skill", "item") else students
             if scope == "item" and isinstance(parameter, Fixed):
                 keys = keys[:1]
             if purpose is None:
-                keys, purpose = subkeys(keys, number), Purpose.MODEL
+                keys = subkeys(keys, number)
+                purpose = Purpose.MODEL
             values[name] = parameter.draw(keys, purpose, self._shape(name, skills, items))
         return self._students(values, (), run, skills, items)
 
@@ -155,7 +159,8 @@ class Population:
 
         If `trusting`, the scenario is itself the tutor's model, so its fixed values are known.
         """
-        known, values = [name for name in self.scopes if self.is_known(name, trusting)], {}
+        known = [name for name in self.scopes if self.is_known(name, trusting)]
+        values = {}
         for name, scope in self.scopes.items():
             true = truth.item_difficulty if scope == "item" else truth.parameters[name]
             shape = true[:1].shape if scope == "item" else true.shape

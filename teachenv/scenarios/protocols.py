@@ -55,8 +55,16 @@ COURSE = Protocol(
     objective="acp_r",
     reading="ACP",
     heuristics=(
-        "no-review", "random", "mu-back", "least-practised", "least-practised-multi",
-        "greedy-multi:model=prior", "threshold", "threshold-multi", "greedy", "greedy-multi",
+        "no-review",
+        "random",
+        "mu-back",
+        "least-practised",
+        "least-practised-multi",
+        "greedy-multi:model=prior",
+        "threshold",
+        "threshold-multi",
+        "greedy",
+        "greedy-multi",
     ),
     baseline="greedy-multi",
     strongest={
@@ -66,11 +74,15 @@ COURSE = Protocol(
         "greedy-per-cost:model=dash": "history",
     },
     model_free=(
-        "random", "mu-back", "least-practised", "least-practised-multi", "ppo-history",
+        "random",
+        "mu-back",
+        "least-practised",
+        "least-practised-multi",
+        "ppo-history",
         "ppo-robust",
     ),
     model_based=("threshold", "threshold-multi", "greedy", "greedy-multi", "greedy-per-cost"),
-)  # fmt: skip
+)
 _SCHEDULES = ("random", "round-robin", "pimsleur", "leitner", "sm2")
 DECK = Protocol(
     name="deck",

@@ -141,7 +141,8 @@ class Scenario:
 
     def replace(self, **changes: Any) -> "Scenario":
         """A copy with `changes` to its settings. None restores a default."""
-        settings, changes = self._live_settings(), _clean(changes)
+        settings = self._live_settings()
+        changes = _clean(changes)
         if "student" in changes:  # A new kind of student brings its own parameters.
             settings = {key: settings[key] for key in settings if key not in self.population.keys}
         return Scenario(**_overridden(settings, changes))

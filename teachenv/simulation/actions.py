@@ -26,7 +26,8 @@ class Actions:
     subsets: tuple[tuple[int, ...], ...] = ()
 
     def __init__(self, scenario: Scenario) -> None:
-        self._skills, self._width = scenario.skills, scenario.curriculum.most_skills_on_item
+        self._skills = scenario.skills
+        self._width = scenario.curriculum.most_skills_on_item
         self._are_items = scenario.protocol.items_are_skills
         sets = np.array(self._list_sets(scenario), np.int32)
         self._count(scenario, len(sets) - 1)
@@ -36,7 +37,8 @@ class Actions:
     def _count(self, scenario: Scenario, reviews: int) -> None:
         #: The action that waits: the last under a budget of reviews, and otherwise only -1.
         self.wait = reviews if scenario.rules.can_wait and self.kind != "priority" else -1
-        self._reviews, self.size = reviews, reviews + (self.wait >= 0)
+        self._reviews = reviews
+        self.size = reviews + (self.wait >= 0)
 
     @property
     def space(self) -> spaces.Space[Any]:
@@ -112,7 +114,8 @@ def make_actions(kind: str, scenario: Scenario) -> Actions:
 
 def _list_subsets(scenario: Scenario) -> list[tuple[int, ...]]:
     """Sets of skills, smallest first and then in dictionary order."""
-    curriculum, calendar = scenario.curriculum, scenario.calendar
+    curriculum = scenario.curriculum
+    calendar = scenario.calendar
     if curriculum.fixed_q_matrix is not None:
         rows = set(map(tuple, curriculum.fixed_q_matrix[0].tolist()))
         found = {tuple(skill for skill in row if skill >= 0) for row in rows}

@@ -16,7 +16,8 @@ class Attendance:
     """
 
     def __init__(self, cohort: Cohort) -> None:
-        self._keys, self._rules = cohort.keys, cohort.scenario.rules
+        self._keys = cohort.keys
+        self._rules = cohort.scenario.rules
 
     def open_sitting(self, history: History, reviews: int) -> None:
         draws = uniforms(self._keys, Purpose.ABSENCE, 1, history.step)[:, 0]

@@ -12,7 +12,9 @@ from teachenv.students.students import Students
 from teachenv.support.arrays import Counts, Flags, Floats, Ints, read_only
 from teachenv.support.compiled import kernel, leaf
 
-RETENTION, WIN_GAIN, FAILURE_GAIN = 0, 1, 2
+RETENTION = 0
+WIN_GAIN = 1
+FAILURE_GAIN = 2
 
 
 class Belief:
@@ -22,20 +24,31 @@ class Belief:
     """
 
     def __init__(
-        self, history: History, students: Students, events: list[Event],
-        difficulty: Floats | None = None, memory: Memory | None = None, is_surprised: bool = False,
-    ) -> None:  # fmt: skip
-        self.history, self.students, self._events = history, students, events
+        self,
+        history: History,
+        students: Students,
+        events: list[Event],
+        difficulty: Floats | None = None,
+        memory: Memory | None = None,
+        is_surprised: bool = False,
+    ) -> None:
+        self.history = history
+        self.students = students
+        self._events = events
         self.difficulty = history.test_difficulty.copy() if difficulty is None else difficulty
-        self._memory, self._replays = memory or history.new_memory(students), memory is None
+        self._memory = memory or history.new_memory(students)
+        self._replays = memory is None
         shape = len(students.run), students.skills
         #: (B, K, 1) if `is_surprised`, the outcomes minus their predicted chances, summed.
-        self.surprise, self._is_surprised = np.zeros((*shape, 1)), is_surprised
-        self._recall, self._values = np.empty(shape), np.empty((*shape, 3))
+        self.surprise = np.zeros((*shape, 1))
+        self._is_surprised = is_surprised
+        self._recall = np.empty(shape)
+        self._values = np.empty((*shape, 3))
         every_skill = np.arange(shape[1], dtype=np.int32)[None].repeat(shape[0], axis=0)
         self._everything = Event(0.0, every_skill, np.empty(0, np.bool_), None)
         self._tests = history.objective_days.copy()
-        self._first_test, self._weight = self._tests.item(0), 1 / len(self._tests)
+        self._first_test = self._tests.item(0)
+        self._weight = 1 / len(self._tests)
         self._replayed = self._forecast_at = 0
         self.posterior = Posterior(students) if students.uncertainty and self._replays else None
         #: (B,) kept at the posterior's mean, if there is one.
@@ -74,7 +87,8 @@ class Belief:
 
         Only the skills practised since the last call are worked out again, in the same arrays.
         """
-        day, events = self.history.day, len(self._events)
+        day = self.history.day
+        events = len(self._events)
         if day == self._forecast_day and events == self._forecast_at:
             return self._recall, self._values
         memory = self.memory() if self._replays else self._memory
@@ -90,10 +104,16 @@ class Belief:
                 self._recall = memory.recall_now(self.difficulty)
         for event in changed:
             memory.forecast(
-                self._tests, self._weight, self.difficulty, event.skills, self._values,
-                self._recall, self.history.is_log,
-            )  # fmt: skip
-        self._forecast_day, self._forecast_at = day, events
+                self._tests,
+                self._weight,
+                self.difficulty,
+                event.skills,
+                self._values,
+                self._recall,
+                self.history.is_log,
+            )
+        self._forecast_day = day
+        self._forecast_at = events
         return self._recall, self._values
 
 

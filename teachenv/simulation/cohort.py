@@ -16,7 +16,8 @@ class Cohort:
     """The given students of each run, with the students of a run together."""
 
     def __init__(self, scenario: Scenario, runs: Bits, students: range = range(1)) -> None:
-        self.scenario, self._runs = scenario, runs
+        self.scenario = scenario
+        self._runs = runs
         self.keys = student_keys(runs, students)
         self.run = np.arange(len(runs)).repeat(len(students))
         self.item_skills = scenario.curriculum.draw_q_matrix(runs)
@@ -35,12 +36,17 @@ class Cohort:
         return self._priors[belief]
 
     def continued(
-        self, scenario: Scenario, learner: int, truth: Students, belief: str | Scenario | None,
+        self,
+        scenario: Scenario,
+        learner: int,
+        truth: Students,
+        belief: str | Scenario | None,
         prior: Students,
-    ) -> "Cohort":  # fmt: skip
+    ) -> "Cohort":
         """One real learner, as estimated, who gets the luck of that student of this run."""
         twin = copy.copy(self)
-        twin.scenario, twin.truth = scenario, truth
+        twin.scenario = scenario
+        twin.truth = truth
         twin.keys = student_keys(self._runs, range(learner, learner + 1))
         twin._priors = {belief or scenario.rules.belief: prior}
         return twin

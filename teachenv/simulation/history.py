@@ -48,19 +48,25 @@ class History:
     """A Simulation writes it. It keeps no Scenario, since that may hold the true parameters."""
 
     def __init__(self, scenario: Scenario, item_skills: Counts, run: Ints, keys: Bits) -> None:
-        calendar, self._shape = scenario.calendar, (len(run), scenario.skills)
+        calendar = scenario.calendar
+        self._shape = (len(run), scenario.skills)
         bank = Deck if scenario.protocol.items_are_skills else ItemBank
         self.prerequisites = scenario.prerequisites if scenario.rules.prerequisites else None
         if self.prerequisites:  # Each student then has items of their own open.
             item_skills = item_skills.take(run, axis=0, mode="clip")
         self.bank = bank(item_skills, run, calendar.introduction_days)
-        self.run, self.keys = run, keys
-        self.introduction_days, self.review_days = calendar.introduction_days, calendar.review_days
+        self.run = run
+        self.keys = keys
+        self.introduction_days = calendar.introduction_days
+        self.review_days = calendar.review_days
         self.objective_days = calendar.readings[scenario.objective]
-        self.reads_first, self.is_log = calendar.reads_first, scenario.objective == LOG_RECALL
+        self.reads_first = calendar.reads_first
+        self.is_log = scenario.objective == LOG_RECALL
         self.test_difficulty = np.full(len(run), scenario.population.test_difficulty)
         self.events: list[Event] = []
-        self.step, self.day, self.done = 0, 0.0, False
+        self.step = 0
+        self.day = 0.0
+        self.done = False
         #: (B,) what is left of this sitting, if students can be absent or run out of time.
         self.time_left: Floats | None = None
         #: (B,) what is left of the budget of reviews, if there is one.
@@ -71,7 +77,9 @@ class History:
         self._earlier: Callable[[], list[Event]] = list
 
     def continue_from(self, past: Past) -> None:
-        self.step, self._earlier, self._counted = past.step, past.answers, 0
+        self.step = past.step
+        self._earlier = past.answers
+        self._counted = 0
         self._counts = past.counts[None].copy(), past.last_practised[None].copy()
         self.most_attempts += int(past.counts[:, ATTEMPTS].max())
 
@@ -136,9 +144,13 @@ class History:
 
 @leaf
 def count(
-    day: float, skills: Counts, correct: Flags, is_answer: bool, counts: Counts,
+    day: float,
+    skills: Counts,
+    correct: Flags,
+    is_answer: bool,
+    counts: Counts,
     last_practised: Floats,
-) -> None:  # fmt: skip
+) -> None:
     for b in range(len(skills)):
         for m in range(skills.shape[1]):
             if skills[b, m] < 0:

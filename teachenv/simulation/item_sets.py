@@ -13,7 +13,8 @@ from numba.extending import intrinsic
 from teachenv.support.arrays import Bits, Counts, Flags, Floats, Ints
 from teachenv.support.compiled import inlined, kernel, leaf
 
-_NONE, _ONE = np.uint64(0), np.uint64(1)
+_NONE = np.uint64(0)
+_ONE = np.uint64(1)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -40,7 +41,8 @@ def index(item_skills: Counts, items_of: Bits) -> None:
     banks, items, width = item_skills.shape
     for c in range(banks):
         for word in range(items_of.shape[1]):
-            count, columns = min(64, items - 64 * word), items_of[c, word]
+            count = min(64, items - 64 * word)
+            columns = items_of[c, word]
             listed = item_skills[c, 64 * word : 64 * word + count]
             for m in range(width):
                 for j in range(count):
@@ -75,11 +77,19 @@ def mark_feasible(
 
 @leaf
 def draw_containing(
-    items_of: Bits, feasible: Bits, row: Ints, sets: Counts, chosen: Ints, draws: Floats,
-    candidates: Bits, items: Ints,
-) -> None:  # fmt: skip
+    items_of: Bits,
+    feasible: Bits,
+    row: Ints,
+    sets: Counts,
+    chosen: Ints,
+    draws: Floats,
+    candidates: Bits,
+    items: Ints,
+) -> None:
     for b in range(len(row)):
-        c, a, total = np.uint64(row[b]), chosen[b], 0
+        c = np.uint64(row[b])
+        a = chosen[b]
+        total = 0
         for word in range(len(candidates)):
             bits = feasible[c, word]
             if bits:
@@ -100,10 +110,16 @@ def draw_containing(
 
 @kernel
 def select_skills(
-    items_of: Bits, feasible: Bits, row: Ints, open_skills: Flags, priority: Floats, width: int,
+    items_of: Bits,
+    feasible: Bits,
+    row: Ints,
+    open_skills: Flags,
+    priority: Floats,
+    width: int,
     candidates: Bits,
-) -> Counts:  # fmt: skip
-    words, skills = len(candidates), priority.shape[1]
+) -> Counts:
+    words = len(candidates)
+    skills = priority.shape[1]
     chosen = np.full((len(row), width), -1, np.int32)
     closed = np.empty(skills, np.bool_)
     for b in range(len(row)):

@@ -21,7 +21,8 @@ class ItemBank:
         self.row = run if len(item_skills) > 1 else np.zeros(len(run), np.int64)
         if len(item_skills) == len(run):
             self.row = np.arange(len(run))
-        self._run, self._introduction_days = run, introduction_days
+        self._run = run
+        self._introduction_days = introduction_days
         self._skills_shape = len(run), item_skills.shape[2]
         self._is_sealed = False
         #: (C, J) set if prerequisites or a tutor rule some items out. Each change is a new array.
@@ -42,13 +43,15 @@ class ItemBank:
                 frozen(array)
 
     def _index(self) -> None:
-        banks, words = len(self.item_skills), (self.item_skills.shape[1] + 63) // 64
+        banks = len(self.item_skills)
+        words = (self.item_skills.shape[1] + 63) // 64
         self.items_of = np.zeros((banks, words, len(self._introduction_days) + 1), np.uint64)
         item_sets.index(self.item_skills, self.items_of)
         self._day: float | None = None
 
     def _narrow(self, allowed: Flags) -> None:
-        self.items_of, self._day = self.items_of.copy(), None
+        self.items_of = self.items_of.copy()
+        self._day = None
         padded = np.zeros((len(allowed), 64 * self.items_of.shape[1]), np.bool_)
         padded[:, : allowed.shape[1]] = allowed
         self.items_of[:, :, 0] = np.packbits(padded, axis=1, bitorder="little").view("<u8")
@@ -84,7 +87,8 @@ class ItemBank:
 
     def select_skills(self, priority: Floats, day: float) -> Counts:
         """(B, M) Algorithm 3: take skills by falling priority while a feasible item holds all."""
-        skills, width = self.feasible_skills(day), self.item_skills.shape[2]
+        skills = self.feasible_skills(day)
+        width = self.item_skills.shape[2]
         return item_sets.select_skills(
             self.items_of, self._feasible, self.row, skills, priority, width, self._candidates
         )
@@ -94,13 +98,16 @@ class ItemBank:
 
         No item has no skills and infinite difficulty, so it is never answered correctly.
         """
-        skills, chosen = np.empty(self._skills_shape, np.int32), np.empty(len(items))
+        skills = np.empty(self._skills_shape, np.int32)
+        chosen = np.empty(len(items))
         _describe(self.item_skills, self.row, difficulty, self._run, items, skills, chosen)
         return skills, chosen
 
     def _move_to(self, day: float) -> None:
-        (banks, words, _), days = self.items_of.shape, self._introduction_days
-        self._day, self._feasible = day, np.empty((banks, words), np.uint64)
+        banks, words, _ = self.items_of.shape
+        days = self._introduction_days
+        self._day = day
+        self._feasible = np.empty((banks, words), np.uint64)
         skills = np.empty((banks, len(days)), np.bool_)
         words = item_sets.mark_feasible(self.items_of, days, day, self._feasible, skills)
         self._candidates = np.empty(words, np.uint64)
@@ -133,11 +140,17 @@ class Deck(ItemBank):
 
 @leaf
 def _describe(
-    item_skills: Counts, row: Ints, difficulty: Floats, run: Ints, items: Ints,
-    skills: Counts, chosen_difficulty: Floats,
-) -> None:  # fmt: skip
+    item_skills: Counts,
+    row: Ints,
+    difficulty: Floats,
+    run: Ints,
+    items: Ints,
+    skills: Counts,
+    chosen_difficulty: Floats,
+) -> None:
     for b in range(len(row)):
-        is_item, item = items[b] >= 0, np.uint64(max(items[b], 0))
+        is_item = items[b] >= 0
+        item = np.uint64(max(items[b], 0))
         own = difficulty[np.uint64(min(run[b], len(difficulty) - 1)), item]
         chosen_difficulty[b] = own if is_item else np.inf
         for m in range(skills.shape[1]):

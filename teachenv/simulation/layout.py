@@ -19,13 +19,28 @@ KNOWLEDGE_LEVELS = ("full", "history")
 OBSERVATIONS = ("flat", "dict", "events")
 BOUND = 10.0
 COURSE_FEATURES = (
-    "progress", "reviews_left_per_skill", "reviews_left_today", "reviews_today",
-    "time_to_next_sitting", "time_to_first_test", "time_to_last_test", "ability",
-)  # fmt: skip
+    "progress",
+    "reviews_left_per_skill",
+    "reviews_left_today",
+    "reviews_today",
+    "time_to_next_sitting",
+    "time_to_first_test",
+    "time_to_last_test",
+    "ability",
+)
 SKILL_FEATURES = (
-    "feasible", "age", "idle", "attempts", "wins", "attempts_today", "strength", "recall",
-    "retention", "win_gain", "failure_gain",
-)  # fmt: skip
+    "feasible",
+    "age",
+    "idle",
+    "attempts",
+    "wins",
+    "attempts_today",
+    "strength",
+    "recall",
+    "retention",
+    "win_gain",
+    "failure_gain",
+)
 #: Followed by a 1 for each of the item's skills.
 EVENT_FEATURES = ("item", "right", "wrong", "time_since", "time")
 
@@ -34,9 +49,13 @@ class Layout:
     """The course, then each skill, each item, each action's difficulty, and the action mask."""
 
     def __init__(
-        self, scenario: Scenario, actions: Actions, knowledge: str, observations: str = "flat",
+        self,
+        scenario: Scenario,
+        actions: Actions,
+        knowledge: str,
+        observations: str = "flat",
         with_parameters: bool = True,
-    ) -> None:  # fmt: skip
+    ) -> None:
         """With full knowledge and no parameters, all kinds of student give one layout."""
         self.knowledge = one_of("knowledge level", knowledge, KNOWLEDGE_LEVELS)
         self.observations = one_of("form of observation", observations, OBSERVATIONS)
@@ -45,7 +64,9 @@ class Layout:
             "knowledge": knowledge,
             "observations": observations,
         }
-        self.actions, self.skills, self.steps = actions, scenario.skills, scenario.steps
+        self.actions = actions
+        self.skills = scenario.skills
+        self.steps = scenario.steps
         shown = scenario.population.skill_features
         #: The student model's parameters among each skill's features; None for `surprise`.
         self.parameters = tuple(shown) if knowledge == "full" and with_parameters else None
@@ -101,9 +122,11 @@ class Layout:
     @cached_property
     def calendar_features(self) -> Features:
         """(steps + 1, 7) the course features that depend on the step alone."""
-        (days, tests), steps = self._days, len(self._days[0])
+        days, tests = self._days
+        steps = len(self._days[0])
         step = np.arange(steps)
-        sitting_start, sitting_end = days.searchsorted(days), days.searchsorted(days, side="right")
+        sitting_start = days.searchsorted(days)
+        sitting_end = days.searchsorted(days, side="right")
         next_sitting = days[np.minimum(sitting_end, steps - 1)]
         next_test = tests[np.minimum(tests.searchsorted(days), len(tests) - 1)]
         waits = np.maximum(np.stack([next_sitting, next_test, np.full(steps, tests[-1])]) - days, 0)

@@ -11,17 +11,23 @@ class ActionMask:
     """For actions that are items. `item_difficulty` (R or 1, J) may be true or believed."""
 
     def __init__(self, history: History, size: int, item_difficulty: Floats) -> None:
-        self._history, self._bank, self._item_difficulty = history, history.bank, item_difficulty
+        self._history = history
+        self._bank = history.bank
+        self._item_difficulty = item_difficulty
         if 1 < len(item_difficulty) < len(self._bank.item_skills):
             self._item_difficulty = item_difficulty = item_difficulty[history.run]
         # A row for each curriculum.
         shape = (max(len(self._bank.item_skills), len(item_difficulty)), size)
-        self._mask, self._means = np.zeros(shape, np.bool_), np.zeros(shape, np.float32)
+        self._mask = np.zeros(shape, np.bool_)
+        self._means = np.zeros(shape, np.float32)
         self._start()
 
     def _start(self) -> None:
-        self._day, self._is_complete, self._allowed = -np.inf, False, self._bank.allowed
-        self._mask[:], self._means[:] = False, 0
+        self._day = -np.inf
+        self._is_complete = False
+        self._allowed = self._bank.allowed
+        self._mask[:] = False
+        self._means[:] = 0
 
     def now(self) -> tuple[Flags, Features]:
         """(B, A) the mask, and the mean difficulty of each action's items (0 if it has none).
@@ -33,9 +39,11 @@ class ActionMask:
         if self._allowed is not self._bank.allowed:  # Otherwise items are only ever added.
             self._start()
         if day != self._day:
-            self._day, run = day, history.run
+            self._day = day
+            run = history.run
             if history.done:
-                self._mask[:], self._means[:] = False, 0
+                self._mask[:] = False
+                self._means[:] = 0
             else:
                 self._add_items(day)
             if len(self._mask) == len(run):
@@ -69,18 +77,25 @@ class SetMask(ActionMask):
         self._counted: Bits = np.zeros(self._bank.items_of.shape[:2], np.uint64)
 
     def _add_items(self, day: float) -> None:
-        before, self._counted = self._counted, self._bank.feasible_items(day)
+        before = self._counted
+        self._counted = self._bank.feasible_items(day)
         self._sets.add_items(
-            self._bank, self._item_difficulty, before, self._counted, self._totals, self._mask,
+            self._bank,
+            self._item_difficulty,
+            before,
+            self._counted,
+            self._totals,
+            self._mask,
             self._means,
-        )  # fmt: skip
+        )
 
 
 class WithWaiting(ActionMask):
     """One more action, which is feasible until the course ends."""
 
     def __init__(self, history: History, reviews: ActionMask) -> None:
-        self._history, self._reviews = history, reviews
+        self._history = history
+        self._reviews = reviews
 
     def now(self) -> tuple[Flags, Features]:
         mask, means = self._reviews.now()

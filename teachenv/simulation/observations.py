@@ -20,18 +20,25 @@ from teachenv.support.arrays import Counts, Features, Flags, Floats, log1p_table
 from teachenv.support.compiled import inlined, leaf
 
 LOGIT_SCALE = 4.0
-_ONE, _COMMON = np.uint64(1), len(SKILL_FEATURES)
+_ONE = np.uint64(1)
+_COMMON = len(SKILL_FEATURES)
 
 
 class Observer:
     """Follows one simulation."""
 
     def __init__(self, layout: Layout, belief: Belief, mask: ActionMask) -> None:
-        self._layout, self._belief, self._history, self._mask = layout, belief, belief.history, mask
-        students, bank, self._memory = belief.students, belief.history.bank, belief.memory()
+        self._layout = layout
+        self._belief = belief
+        self._history = belief.history
+        self._mask = mask
+        students = belief.students
+        bank = belief.history.bank
+        self._memory = belief.memory()
         #: (B, A) the feasible actions as of the latest observation.
         self.mask: Flags = np.empty(0, bool)
-        self._shape, self._calendar = (len(students.run), layout.size), layout.calendar_features
+        self._shape = (len(students.run), layout.size)
+        self._calendar = layout.calendar_features
         self._log1p = log1p_table(belief.history.most_attempts + 1).copy()
         self._introduction_days = belief.history.introduction_days.copy()
         # Where chances multiply, strength is ln(recall). Adding ln 2 then does what adding the
@@ -51,21 +58,36 @@ class Observer:
 
     def observe(self) -> Features:
         """(B, size), newly allocated."""
-        layout, history = self._layout, self._history
+        layout = self._layout
+        history = self._history
         mask, difficulty = self._mask.now()
         if mask is not self.mask:
-            self.mask, self._feasible = mask, history.feasible_skills
+            self.mask = mask
+            self._feasible = history.feasible_skills
         if layout.observations == "events":
             return self._latest_event()
         recall, forecast = self._belief.forecast()
         counts, last_practised = history.counts()
         rows = np.empty(self._shape, np.float32)
         _assemble(
-            rows, self._calendar, history.step, self._ability, history.day,
-            self._introduction_days, self._feasible, self._log1p, counts, last_practised,
-            self._memory.strength, recall, forecast, self._extra, len(layout.skill_features),
-            difficulty, mask,
-        )  # fmt: skip
+            rows,
+            self._calendar,
+            history.step,
+            self._ability,
+            history.day,
+            self._introduction_days,
+            self._feasible,
+            self._log1p,
+            counts,
+            last_practised,
+            self._memory.strength,
+            recall,
+            forecast,
+            self._extra,
+            len(layout.skill_features),
+            difficulty,
+            mask,
+        )
         if history.time_left is not None and not history.done:
             time_left = np.log(history.time_left.clip(1, np.exp(BOUND)))
             rows[:, COURSE_FEATURES.index("reviews_left_today")] = time_left
@@ -79,7 +101,8 @@ class Observer:
         return rows
 
     def _latest_event(self) -> Features:
-        history, rows = self._history, np.zeros(self._shape, np.float32)
+        history = self._history
+        rows = np.zeros(self._shape, np.float32)
         item, right, wrong, time_since, time = rows[:, : len(EVENT_FEATURES)].T
         time[:] = min(history.day / max(history.objective_days[-1], 1e-9), BOUND)
         event = next((each for each in reversed(history.events) if each.items is not None), None)
@@ -95,20 +118,36 @@ class Observer:
 
 @inlined
 def _bounded(value: np.float32) -> np.float32:
-    low, high = np.float32(-BOUND), np.float32(BOUND)
+    low = np.float32(-BOUND)
+    high = np.float32(BOUND)
     value = value if value > low else low
     return value if value < high else high
 
 
 @leaf
 def _assemble(
-    observation: Features, calendar: Features, step: int, ability: Floats, day: float,
-    introduction_days: Floats, feasible: Flags, log1p: Floats, counts: Counts,
-    last_practised: Floats, strength: Floats, recall: Floats, forecast: Floats,
-    extra: Floats, width: int, difficulty: Features, mask: Flags,
-) -> None:  # fmt: skip
-    (students, skills), size = strength.shape, observation.shape[1]
-    course, actions = len(COURSE_FEATURES) - 1, mask.shape[1]
+    observation: Features,
+    calendar: Features,
+    step: int,
+    ability: Floats,
+    day: float,
+    introduction_days: Floats,
+    feasible: Flags,
+    log1p: Floats,
+    counts: Counts,
+    last_practised: Floats,
+    strength: Floats,
+    recall: Floats,
+    forecast: Floats,
+    extra: Floats,
+    width: int,
+    difficulty: Features,
+    mask: Flags,
+) -> None:
+    students, skills = strength.shape
+    size = observation.shape[1]
+    course = len(COURSE_FEATURES) - 1
+    actions = mask.shape[1]
     for b in range(students):
         row = observation[b]
         for i in range(course):
@@ -116,7 +155,8 @@ def _assemble(
         row[course] = _bounded(np.float32(ability[b] / LOGIT_SCALE))
         for k in range(skills):
             at = np.uint64(course + 1 + k * width)
-            age, idle = day - introduction_days[k], day - last_practised[b, k]
+            age = day - introduction_days[k]
+            idle = day - last_practised[b, k]
             today = counts[b, k, ATTEMPTS_ON_LAST_DAY] * (idle == 0)
             values = (
                 np.float32(feasible[b, k]),
@@ -135,7 +175,8 @@ def _assemble(
                 row[at + np.uint64(i)] = values[i]
             for i in range(extra.shape[2]):
                 row[at + np.uint64(_COMMON + i)] = _bounded(np.float32(extra[b, k, i]))
-        difficulties, flags = row[size - 2 * actions :], row[size - actions :]
+        difficulties = row[size - 2 * actions :]
+        flags = row[size - actions :]
         for a in range(actions):
             difficulties[a] = _bounded(difficulty[b, a] * np.float32(1 / LOGIT_SCALE))
         for a in range(actions):

@@ -27,7 +27,8 @@ class SkillSets:
     def __init__(self, sets: Counts, skills: int, item_width: int) -> None:
         # By newest skill, so that a sitting works on the start of the list alone.
         self._order = frozen(np.argsort(sets.max(axis=1), kind="stable").astype(np.uint32))
-        self._sets, self._held_by = frozen(sets[self._order]), None
+        self._sets = frozen(sets[self._order])
+        self._held_by = None
         if (2 * skills + 2) ** item_width <= _MOST_IN_TABLE:
             # A tuple's length is known when a kernel is compiled, so its loops are unrolled.
             self._place_values = tuple((skills + 1) ** place for place in range(item_width))
@@ -39,20 +40,40 @@ class SkillSets:
         return np.zeros((rows, len(self._sets) + spare), np.complex128)
 
     def add_items(
-        self, bank: ItemBank, difficulty: Floats, before: Bits, now: Bits, totals: Array,
-        mask: Flags, means: Features,
-    ) -> None:  # fmt: skip
+        self,
+        bank: ItemBank,
+        difficulty: Floats,
+        before: Bits,
+        now: Bits,
+        totals: Array,
+        mask: Flags,
+        means: Features,
+    ) -> None:
         """Take in the items that are `now` feasible, and update `mask` and `means` (.., A)."""
         if self._held_by is None:
             _add_by_set(
-                bank.items_of, self._sets, self._order, difficulty, now ^ before, totals, mask,
+                bank.items_of,
+                self._sets,
+                self._order,
+                difficulty,
+                now ^ before,
+                totals,
+                mask,
                 means,
-            )  # fmt: skip
+            )
         else:
             _add_by_item(
-                bank.item_skills, self._place_values, self._held_by, self._order, difficulty,
-                before, now, totals, mask, means,
-            )  # fmt: skip
+                bank.item_skills,
+                self._place_values,
+                self._held_by,
+                self._order,
+                difficulty,
+                before,
+                now,
+                totals,
+                mask,
+                means,
+            )
 
 
 def _table_of_held_sets(sets: Counts, base: int, width: int) -> Array:
@@ -101,22 +122,35 @@ def _publish(
     totals: Array, row: int, order: Array, count: int, mask: Flags, means: Features
 ) -> None:
     for place in range(count):
-        items, a = totals[row, place].real, order[place]
-        mask[row, a], means[row, a] = items > 0, totals[row, place].imag / max(items, 1.0)
+        items = totals[row, place].real
+        a = order[place]
+        mask[row, a] = items > 0
+        means[row, a] = totals[row, place].imag / max(items, 1.0)
 
 
 @leaf
 def _add_by_item(
-    item_skills: Counts, place_values: tuple[int, ...], held_by: Array, order: Array,
-    difficulty: Floats, before: Bits, now: Bits, totals: Array, mask: Flags, means: Features,
-) -> None:  # fmt: skip
+    item_skills: Counts,
+    place_values: tuple[int, ...],
+    held_by: Array,
+    order: Array,
+    difficulty: Floats,
+    before: Bits,
+    now: Bits,
+    totals: Array,
+    mask: Flags,
+    means: Features,
+) -> None:
     for row in range(len(totals)):
-        c, own = np.uint64(min(row, len(now) - 1)), np.uint64(min(row, len(difficulty) - 1))
-        reach, columns = 0, (1 << len(place_values)) - 1
+        c = np.uint64(min(row, len(now) - 1))
+        own = np.uint64(min(row, len(difficulty) - 1))
+        reach = 0
+        columns = (1 << len(place_values)) - 1
         for word in range(now.shape[1]):
             bits = now[c, word] ^ before[c, word]
             while bits:
-                item, code = _lowest_item(word, bits), 0
+                item = _lowest_item(word, bits)
+                code = 0
                 for m in range(len(place_values)):
                     code += (item_skills[c, item, m] + 1) * place_values[m]
                 # The next curriculum's new items are likely to be in the same places.
@@ -137,11 +171,18 @@ def _add_by_item(
 
 @leaf
 def _add_by_set(
-    items_of: Bits, sets: Counts, order: Array, difficulty: Floats, new: Bits, totals: Array,
-    mask: Flags, means: Features,
-) -> None:  # fmt: skip
+    items_of: Bits,
+    sets: Counts,
+    order: Array,
+    difficulty: Floats,
+    new: Bits,
+    totals: Array,
+    mask: Flags,
+    means: Features,
+) -> None:
     for row in range(len(totals)):
-        c, own = min(row, len(new) - 1), min(row, len(difficulty) - 1)
+        c = min(row, len(new) - 1)
+        own = min(row, len(difficulty) - 1)
         for word in range(new.shape[1]):
             for a in range(len(sets) if new[c, word] else 0):
                 bits = new[c, word]

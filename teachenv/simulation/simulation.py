@@ -26,7 +26,9 @@ class Simulation:
     def __init__(
         self, cohort: Cohort, actions: Actions, reward: str | None = None, past: Past | None = None
     ) -> None:
-        self.cohort, self.actions, self._reward = cohort, actions, reward
+        self.cohort = cohort
+        self.actions = actions
+        self._reward = reward
         self.scenario = scenario = cohort.scenario
         self.history = History(scenario, cohort.item_skills, cohort.run, cohort.keys)
         self.memory = self.history.new_memory(cohort.truth)
@@ -38,7 +40,8 @@ class Simulation:
         self.acp = np.zeros((cohort.size, scenario.calendar.reading_count))
         #: (B, K) each skill's recall or log recall, summed over the objective's days as they pass.
         self.recall_by_skill = np.zeros((cohort.size, scenario.skills))
-        self._item_draws, self._thresholds = cohort.item_draws, cohort.answer_thresholds
+        self._item_draws = cohort.item_draws
+        self._thresholds = cohort.answer_thresholds
         self._readings_taken = self._sitting_end = 0
         self._attendance = Attendance(cohort) if scenario.rules.limits_attendance else None
         #: It reads the students' own memory, so it is never handed to a teacher.
@@ -54,7 +57,9 @@ class Simulation:
 
     def step(self, choice: Array, ask: Ask | None = None) -> Step:
         """One review for each student. Environments, evaluation and advice all come here."""
-        cohort, history, step = self.cohort, self.history, self.history.step
+        cohort = self.cohort
+        history = self.history
+        step = self.history.step
         # Choose: the teacher's action becomes an item, or -1 if it is infeasible.
         items = self.actions.items(history, choice, self._item_draws[step])
         if self._attendance:
@@ -99,7 +104,8 @@ class Simulation:
 
     def _let_time_pass(self) -> None:
         """Up to the next review or, after the last, through the days of the test."""
-        history, students = self.history, self.cohort.size
+        history = self.history
+        students = self.cohort.size
         for day, readings_due, new_skills, steps_by_end in self._agenda:
             self._read(readings_due)
             history.day = day
@@ -117,10 +123,8 @@ class Simulation:
 
     def _read(self, days: Floats) -> None:
         if len(days):
-            recall, first = (
-                self.memory.recall(days, self.history.test_difficulty),
-                self._readings_taken,
-            )
+            recall = self.memory.recall(days, self.history.test_difficulty)
+            first = self._readings_taken
             counted = log_recall(recall) if self.history.is_log else recall
             is_objective_day = self.scenario.is_objective_day
             _store_readings(
@@ -134,9 +138,13 @@ class Simulation:
 
 @leaf
 def _store_readings(
-    recall: Floats, counted: Floats, first: int, is_objective_day: Flags, acp: Floats,
+    recall: Floats,
+    counted: Floats,
+    first: int,
+    is_objective_day: Flags,
+    acp: Floats,
     by_skill: Floats,
-) -> None:  # fmt: skip
+) -> None:
     days, students, skills = recall.shape
     for t in range(days):
         for b in range(students):
@@ -145,7 +153,8 @@ def _store_readings(
                 total += recall[t, b, k]
             acp[b, first + t] = total / skills
         if is_objective_day[first + t]:
-            sums, values = by_skill.reshape(-1), counted[t].reshape(-1)
+            sums = by_skill.reshape(-1)
+            values = counted[t].reshape(-1)
             for cell in range(len(sums)):
                 sums[cell] += values[cell]
 

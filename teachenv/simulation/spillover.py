@@ -10,7 +10,9 @@ from teachenv.support.randomness import Purpose, uniforms
 
 def with_spillover(cohort: Cohort, skills: Counts, history: History) -> Counts:
     """(B, n) the skills practised: the item's, and by chance each introduced relative of one."""
-    scenario, day, step = cohort.scenario, history.day, history.step
+    scenario = cohort.scenario
+    day = history.day
+    step = history.step
     own = np.zeros((cohort.size, scenario.skills + 1), np.bool_)  # The last column takes the -1s.
     np.put_along_axis(own, skills, True, axis=1)
     first, second = scenario.related_pairs

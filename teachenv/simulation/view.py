@@ -30,18 +30,22 @@ class View:
     def __init__(
         self, simulation: Simulation, layout: Layout, belief: str | Scenario | None = None
     ) -> None:
-        scenario, cohort = simulation.scenario, simulation.cohort
+        scenario = simulation.scenario
+        cohort = simulation.cohort
         self._history = history = simulation.history
         history.seal()
-        self._actions, self._layout = layout.actions, layout
+        self._actions = layout.actions
+        self._layout = layout
         # Full knowledge is a belief that happens to be right: a copy, with a memory of its own.
         is_full = layout.knowledge == "full"
         self._believed = (cohort.truth if is_full else cohort.prior(belief)).copy()
         self._events = simulation.practice if is_full else history.events
         self._breaks_ties_at_random = scenario.protocol.breaks_ties_at_random
-        self.students, self.skills = cohort.size, scenario.skills
+        self.students = cohort.size
+        self.skills = scenario.skills
         #: The day of each skill's introduction, of each review, and those that count as the test.
-        self.introduction_days, self.review_days = history.introduction_days, history.review_days
+        self.introduction_days = history.introduction_days
+        self.review_days = history.review_days
         self.objective_days = history.objective_days
         self.introductions_are_attempts = scenario.calendar.introductions_are_attempts
         self.answers_are_drawn = scenario.rules.answers == "drawn"
@@ -174,7 +178,8 @@ class View:
 @leaf
 def _first_highest(priority: Floats, feasible: Flags, best: Ints) -> None:
     for b in range(len(best)):
-        highest, place = -np.inf, 0
+        highest = -np.inf
+        place = 0
         for k in range(priority.shape[1]):
             highest = max(highest, priority[b, k] if feasible[b, k] else -np.inf)
         for k in range(priority.shape[1] - 1, -1, -1):

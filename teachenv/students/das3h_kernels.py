@@ -16,18 +16,24 @@ from teachenv.students.das3h import AGE_TOLERANCE
 from teachenv.support.arrays import Array, Counts, Flags, Floats, Ints
 from teachenv.support.compiled import inlined, kernel, leaf
 
-WIN, ATTEMPT = 0, 1
-_CELL, _SOURCE, _STUDENT = 0, 1, 2
+WIN = 0
+ATTEMPT = 1
+_CELL = 0
+_SOURCE = 1
+_STUDENT = 2
 _Place = np.unsignedinteger  # Unsigned, an index needs no check for counting from the end.
 
 # `forecast` takes cells a chunk at a time. Its workspace has three numbers for each (the logit,
 # and what a win and an attempt would add) in each of three parts.
 _CHUNK = 256
-_LASTING, _CURRENT, _SUMS = 0, 3 * _CHUNK, 6 * _CHUNK
+_LASTING = 0
+_CURRENT = 3 * _CHUNK
+_SUMS = 6 * _CHUNK
 WORKSPACE = 9 * _CHUNK
 
 _LOG2_E = 1 / math.log(2)
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+_LN2_HIGH = 0.6931471803691238
+_LN2_LOW = 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest whole number in the lowest bits.
 _LARGEST_LOGIT = 700.0
 
@@ -65,7 +71,8 @@ def to_chances(logits: Floats) -> None:
 @inlined
 def _window_start(window: float, days: Floats, used: int, day: float) -> int:
     """The first practice day that a window still holds on `day`."""
-    low, high = 0, used
+    low = 0
+    high = used
     while low < high:
         middle = (low + high) >> 1
         if day - days[middle] < window - AGE_TOLERANCE:
@@ -77,15 +84,22 @@ def _window_start(window: float, days: Floats, used: int, day: float) -> int:
 
 @inlined
 def _count(totals: Counts, used: int, start: int, cell: _Place, kind: int) -> np.uint32:
-    now, then = totals[np.uint64(used), cell, kind], totals[np.uint64(start), cell, kind]
+    now = totals[np.uint64(used), cell, kind]
+    then = totals[np.uint64(start), cell, kind]
     return np.uint32(now - then)
 
 
 @inlined
 def _trace(
-    weights: Floats, totals: Counts, used: int, log1p: Floats, start: int, w: int, cell: _Place,
+    weights: Floats,
+    totals: Counts,
+    used: int,
+    log1p: Floats,
+    start: int,
+    w: int,
+    cell: _Place,
     source: _Place,
-) -> float:  # fmt: skip
+) -> float:
     """What window w adds to a cell's strength (a term of the paper's h)."""
     by_wins = weights[source, w, WIN] * log1p[_count(totals, used, start, cell, WIN)]
     by_attempts = weights[source, w, ATTEMPT] * log1p[_count(totals, used, start, cell, ATTEMPT)]
@@ -113,7 +127,8 @@ def counts_before(starts_history: Flags, days: Floats, correct: Flags, windows: 
     The answers are in order of time within each learner's history of a skill.
     """
     counts = np.empty((len(days), len(windows), 2), np.int32)
-    wins, first = np.zeros(len(days) + 1, np.int32), 0
+    wins = np.zeros(len(days) + 1, np.int32)
+    first = 0
     for e in range(len(days)):
         first = e if starts_history[e] else first
         for w in range(len(windows)):
@@ -126,11 +141,21 @@ def counts_before(starts_history: Flags, days: Floats, correct: Flags, windows: 
 
 @leaf
 def strength_on(
-    run: Ints, easiness: Floats, weights: Floats, windows: Floats, totals: Counts, days: Floats,
-    used: int, log1p: Floats, day: float, starts: Ints, strength: Floats,
-) -> None:  # fmt: skip
+    run: Ints,
+    easiness: Floats,
+    weights: Floats,
+    windows: Floats,
+    totals: Counts,
+    days: Floats,
+    used: int,
+    log1p: Floats,
+    day: float,
+    starts: Ints,
+    strength: Floats,
+) -> None:
     """Fill `strength` (B, K), and `starts` (W,) with the first practice day in each window."""
-    (students, skills), begun = strength.shape, 0  # Skills from `begun` on have had no practice.
+    students, skills = strength.shape  # Skills from `begun` on have had no practice.
+    begun = 0
     for b in range(students):
         for k in range(skills):
             strength[b, k] = easiness[np.uint64(run[b] * skills + k)]
@@ -143,34 +168,56 @@ def strength_on(
             for b in range(students):
                 first_source = run[b] * skills
                 for k in range(begun):
-                    cell, source = np.uint64(b * skills + k), np.uint64(first_source + k)
+                    cell = np.uint64(b * skills + k)
+                    source = np.uint64(first_source + k)
                     strength[b, k] += _trace(weights, totals, used, log1p, start, w, cell, source)
 
 
 @leaf
 def open_day(
-    run: Ints, easiness: Floats, weights: Floats, windows: Floats, totals: Counts, days: Floats,
-    used: int, log1p: Floats, day: float, starts: Ints, strength: Floats, is_stale: bool,
-) -> None:  # fmt: skip
+    run: Ints,
+    easiness: Floats,
+    weights: Floats,
+    windows: Floats,
+    totals: Counts,
+    days: Floats,
+    used: int,
+    log1p: Floats,
+    day: float,
+    starts: Ints,
+    strength: Floats,
+    is_stale: bool,
+) -> None:
     """Add a practice day."""
     if is_stale:
         strength_on(
             run, easiness, weights, windows, totals, days, used, log1p, day, starts, strength
         )
     days[used] = day
-    before, now = totals[used].reshape(-1), totals[used + 1].reshape(-1)
+    before = totals[used].reshape(-1)
+    now = totals[used + 1].reshape(-1)
     for i in range(len(now)):
         now[i] = before[i]
 
 
 @leaf
 def practise(
-    run: Ints, easiness: Floats, weights: Floats, totals: Counts, used: int, log1p: Floats,
-    starts: Ints, cells: Array, strength: Floats, skills: Counts, correct: Flags,
-) -> None:  # fmt: skip
+    run: Ints,
+    easiness: Floats,
+    weights: Floats,
+    totals: Counts,
+    used: int,
+    log1p: Floats,
+    starts: Ints,
+    cells: Array,
+    strength: Floats,
+    skills: Counts,
+    correct: Flags,
+) -> None:
     by_cell = strength.reshape(-1)
     for i in range(_list_cells(run, strength.shape[1], skills, cells)):
-        cell, source = cells[i, _CELL], cells[i, _SOURCE]
+        cell = cells[i, _CELL]
+        source = cells[i, _SOURCE]
         totals[used, cell, WIN] += correct[cells[i, _STUDENT]]
         totals[used, cell, ATTEMPT] += 1
         total = easiness[source]
@@ -193,10 +240,23 @@ def p_correct(
 
 @leaf
 def answer(
-    run: Ints, easiness: Floats, weights: Floats, totals: Counts, used: int, log1p: Floats,
-    starts: Ints, cells: Array, strength: Floats, skills: Counts, correct: Flags,
-    asked: Counts, ability: Floats, difficulty: Floats, thresholds: Floats, chance: Floats,
-) -> None:  # fmt: skip
+    run: Ints,
+    easiness: Floats,
+    weights: Floats,
+    totals: Counts,
+    used: int,
+    log1p: Floats,
+    starts: Ints,
+    cells: Array,
+    strength: Floats,
+    skills: Counts,
+    correct: Flags,
+    asked: Counts,
+    ability: Floats,
+    difficulty: Floats,
+    thresholds: Floats,
+    chance: Floats,
+) -> None:
     p_correct(ability, difficulty, strength, asked, chance)
     for b in range(len(run)):
         correct[b] = chance[b] > thresholds[b]
@@ -214,10 +274,20 @@ def recall_now(ability: Floats, difficulty: Floats, strength: Floats, out: Float
 
 @leaf
 def recall(
-    ability: Floats, run: Ints, easiness: Floats, weights: Floats, windows: Floats,
-    totals: Counts, days: Floats, used: int, log1p: Floats, when: Floats, difficulty: Floats,
-    starts: Ints, out: Floats,
-) -> None:  # fmt: skip
+    ability: Floats,
+    run: Ints,
+    easiness: Floats,
+    weights: Floats,
+    windows: Floats,
+    totals: Counts,
+    days: Floats,
+    used: int,
+    log1p: Floats,
+    when: Floats,
+    difficulty: Floats,
+    starts: Ints,
+    out: Floats,
+) -> None:
     for t in range(len(when)):
         strength_on(
             run, easiness, weights, windows, totals, days, used, log1p, when[t], starts, out[t]
@@ -249,15 +319,25 @@ def _distinct_days(
 
 @inlined
 def _add_window(
-    weights: Floats, totals: Counts, used: int, log1p: Floats, start: int, w: int, cells: Array,
-    work: Floats, part: int,
-) -> None:  # fmt: skip
+    weights: Floats,
+    totals: Counts,
+    used: int,
+    log1p: Floats,
+    start: int,
+    w: int,
+    cells: Array,
+    work: Floats,
+    part: int,
+) -> None:
     for i in range(len(cells)):
-        cell, source = cells[i, _CELL], cells[i, _SOURCE]
+        cell = cells[i, _CELL]
+        source = cells[i, _SOURCE]
         wins = _count(totals, used, start, cell, WIN)
         tries = _count(totals, used, start, cell, ATTEMPT)
-        win_weight, try_weight = weights[source, w, WIN], weights[source, w, ATTEMPT]
-        log_wins, log_tries = log1p[wins], log1p[tries]
+        win_weight = weights[source, w, WIN]
+        try_weight = weights[source, w, ATTEMPT]
+        log_wins = log1p[wins]
+        log_tries = log1p[tries]
         by_win = win_weight * (log1p[wins + np.uint64(1)] - log_wins)
         by_attempt = try_weight * (log1p[tries + np.uint64(1)] - log_tries)
         work[np.uint64(part + i)] += win_weight * log_wins + try_weight * log_tries
@@ -293,14 +373,33 @@ def _add_log_days(work: Floats, count: int, repeats: float) -> None:
 
 @leaf
 def forecast(
-    ability: Floats, run: Ints, easiness: Floats, weights: Floats, windows: Floats,
-    totals: Counts, days: Floats, used: int, log1p: Floats, now: float, when: Floats,
-    weight: float, difficulty: Floats, skills: Counts, starts: Ints, listed: Array, work: Floats,
-    strength: Floats, out: Floats, present: Floats, is_log: bool,
-) -> None:  # fmt: skip
+    ability: Floats,
+    run: Ints,
+    easiness: Floats,
+    weights: Floats,
+    windows: Floats,
+    totals: Counts,
+    days: Floats,
+    used: int,
+    log1p: Floats,
+    now: float,
+    when: Floats,
+    weight: float,
+    difficulty: Floats,
+    skills: Counts,
+    starts: Ints,
+    listed: Array,
+    work: Floats,
+    strength: Floats,
+    out: Floats,
+    present: Floats,
+    is_log: bool,
+) -> None:
     groups = _distinct_days(windows, days, used, now, when, starts)
-    count, by_cell = _list_cells(run, out.shape[1], skills, listed), out.reshape(-1)
-    strength, present = strength.reshape(-1), present.reshape(-1)
+    count = _list_cells(run, out.shape[1], skills, listed)
+    by_cell = out.reshape(-1)
+    strength = strength.reshape(-1)
+    present = present.reshape(-1)
     for first in range(0, count, _CHUNK):
         cells = listed[first : min(first + _CHUNK, count)]
         for i in range(len(cells)):

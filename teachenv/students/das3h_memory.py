@@ -18,8 +18,10 @@ class Das3hMemory(Memory):
 
     def __init__(self, students: Students, practice_days: int, most_attempts: int) -> None:
         assert isinstance(students.model, Das3h)
-        self._ability, self._run = students.ability, students.run.copy()
-        self._windows, parameters = students.model.windows, students.parameters
+        self._ability = students.ability
+        self._run = students.run.copy()
+        self._windows = students.model.windows
+        parameters = students.parameters
         easiness = parameters["easiness"]
         if "level" in parameters:  # Each student is then a run of their own.
             parameters = {name: students.each(name) for name in parameters}
@@ -59,26 +61,49 @@ class Das3hMemory(Memory):
         if not self._has_practised_today:
             self._open_day()
         kernels.practise(
-            self._run, self._easiness, self._weights, self._totals, self._days_used, self._log1p,
-            self._starts[:0] if is_past else self._starts, self._listed, self._strength, skills,
+            self._run,
+            self._easiness,
+            self._weights,
+            self._totals,
+            self._days_used,
+            self._log1p,
+            self._starts[:0] if is_past else self._starts,
+            self._listed,
+            self._strength,
+            skills,
             correct,
-        )  # fmt: skip
+        )
 
     def answer(
         self, skills: Counts, difficulty: Floats, thresholds: Floats, practised: Counts
     ) -> tuple[Floats, Flags]:
         if not self._has_practised_today:
             self._open_day()
-        chance, correct = np.empty(len(skills)), np.empty(len(skills), bool)
+        chance = np.empty(len(skills))
+        correct = np.empty(len(skills), bool)
         kernels.answer(
-            self._run, self._easiness, self._weights, self._totals, self._days_used, self._log1p,
-            self._starts, self._listed, self._strength, practised, correct,
-            skills, self._ability, difficulty, thresholds, chance,
-        )  # fmt: skip
+            self._run,
+            self._easiness,
+            self._weights,
+            self._totals,
+            self._days_used,
+            self._log1p,
+            self._starts,
+            self._listed,
+            self._strength,
+            practised,
+            correct,
+            skills,
+            self._ability,
+            difficulty,
+            thresholds,
+            chance,
+        )
         return chance, correct
 
     def shift(self, ability: Floats, levels: Floats) -> None:
-        self._ability, self._easiness = self._ability + ability, self._easiness + levels.ravel()
+        self._ability = self._ability + ability
+        self._easiness = self._easiness + levels.ravel()
         self._strength += levels
 
     def p_correct(self, skills: Counts, difficulty: Floats) -> Floats:
@@ -96,24 +121,57 @@ class Das3hMemory(Memory):
             return self.recall_now(difficulty)[None]
         recall = np.empty((len(days), *self._strength.shape))
         kernels.recall(
-            self._ability, self._run, self._easiness, self._weights, self._windows, self._totals,
-            self._days, self._days_used, self._log1p, days, difficulty, self._group_starts[0],
+            self._ability,
+            self._run,
+            self._easiness,
+            self._weights,
+            self._windows,
+            self._totals,
+            self._days,
+            self._days_used,
+            self._log1p,
+            days,
+            difficulty,
+            self._group_starts[0],
             recall,
-        )  # fmt: skip
+        )
         return recall
 
     def forecast(
-        self, days: Floats, weight: float, difficulty: Floats, skills: Counts, out: Floats,
-        present: Floats, is_log: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        days: Floats,
+        weight: float,
+        difficulty: Floats,
+        skills: Counts,
+        out: Floats,
+        present: Floats,
+        is_log: bool = False,
+    ) -> None:
         if len(days) > len(self._group_starts):
             self._group_starts = np.empty((len(days), len(self._windows) + 1), np.int64)
         kernels.forecast(
-            self._ability, self._run, self._easiness, self._weights, self._windows, self._totals,
-            self._days, self._days_used, self._log1p, self._day, days, weight, difficulty, skills,
-            self._group_starts, self._listed, self._work,
-            self.strength if self._strength_is_stale else self._strength, out, present, is_log,
-        )  # fmt: skip
+            self._ability,
+            self._run,
+            self._easiness,
+            self._weights,
+            self._windows,
+            self._totals,
+            self._days,
+            self._days_used,
+            self._log1p,
+            self._day,
+            days,
+            weight,
+            difficulty,
+            skills,
+            self._group_starts,
+            self._listed,
+            self._work,
+            self.strength if self._strength_is_stale else self._strength,
+            out,
+            present,
+            is_log,
+        )
 
     def window_counts(self, student: int, days: Floats) -> Counts:
         """(K, T, W, 2) wins and attempts that each window will hold on each coming day."""
@@ -128,20 +186,39 @@ class Das3hMemory(Memory):
     def strength(self) -> Floats:
         if self._strength_is_stale:
             kernels.strength_on(
-                self._run, self._easiness, self._weights, self._windows, self._totals, self._days,
-                self._days_used, self._log1p, self._day, self._starts, self._strength,
-            )  # fmt: skip
+                self._run,
+                self._easiness,
+                self._weights,
+                self._windows,
+                self._totals,
+                self._days,
+                self._days_used,
+                self._log1p,
+                self._day,
+                self._starts,
+                self._strength,
+            )
             self._strength_is_stale = False
         return self._strength
 
     def _open_day(self) -> None:
         kernels.open_day(
-            self._run, self._easiness, self._weights, self._windows, self._totals, self._days,
-            self._days_used, self._log1p, self._day, self._starts, self._strength,
+            self._run,
+            self._easiness,
+            self._weights,
+            self._windows,
+            self._totals,
+            self._days,
+            self._days_used,
+            self._log1p,
+            self._day,
+            self._starts,
+            self._strength,
             self._strength_is_stale,
-        )  # fmt: skip
+        )
         self._days_used += 1
-        self._has_practised_today, self._strength_is_stale = True, False
+        self._has_practised_today = True
+        self._strength_is_stale = False
 
 
 class ContinuedDas3h(Memory):

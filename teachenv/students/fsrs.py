@@ -23,7 +23,9 @@ _LOWEST = (
 _HIGHEST = (
     100, 100, 100, 100, 10, 4, 4, 0.75, 4.5, 0.8, 3.5, 5, 0.25, 0.9, 4, 1, 6, 2, 2, 0.8, 0.8,
 )  # fmt: skip
-_AGAIN, _GOOD, _EASY = 1, 3, 4
+_AGAIN = 1
+_GOOD = 3
+_EASY = 4
 _LEAST_STABILITY = 0.001
 _DAY_TOLERANCE = 1e-9
 
@@ -49,8 +51,10 @@ class Fsrs(StudentModel):
     def practise(
         self, state: Floats, elapsed: Floats, correct: Flags, parameters: Parameters
     ) -> Floats:
-        w, grade = self.w, np.where(correct, _GOOD, _AGAIN)
-        stability, difficulty = w[grade - 1], self._first_difficulty(grade)
+        w = self.w
+        grade = np.where(correct, _GOOD, _AGAIN)
+        stability = w[grade - 1]
+        difficulty = self._first_difficulty(grade)
         seen = np.isfinite(elapsed)
         stability[seen] = self._next_stability(state[seen], elapsed[seen], grade[seen])
         old = state[seen, 1]
@@ -63,8 +67,10 @@ class Fsrs(StudentModel):
         return difficulty
 
     def _next_stability(self, state: Floats, elapsed: Floats, grade: Ints) -> Floats:
-        w, (stability, difficulty) = self.w, state.T
-        lost, is_good = 1 - self.recall(state, elapsed, {}), grade == _GOOD
+        w = self.w
+        stability, difficulty = state.T
+        lost = 1 - self.recall(state, elapsed, {})
+        is_good = grade == _GOOD
         growth = np.exp(w[8]) * (11 - difficulty) * stability ** -w[9] * np.expm1(w[10] * lost)
         relearnt = (
             w[11] * difficulty ** -w[12] * ((stability + 1) ** w[13] - 1) * np.exp(w[14] * lost)

@@ -27,7 +27,8 @@ class Memory:
 
     def __init__(self, students: Students, practice_days: int, most_attempts: int) -> None:
         """The two counts are upper bounds, for a compiled subclass that reserves its space."""
-        self._model, self._ability = students.model, students.ability
+        self._model = students.model
+        self._ability = students.ability
         self._adds_logits = self._model.combines == "logits"
         self._shape = len(students.run), students.skills
         each = {name: students.each(name) for name in students.parameters}
@@ -36,7 +37,8 @@ class Memory:
         self._last_practised = np.full(len(self._state), -np.inf)
         self._day = -math.inf
         if past := students.past:
-            self._state, self._last_practised = past.state.copy(), past.last_practised.copy()
+            self._state = past.state.copy()
+            self._last_practised = past.last_practised.copy()
         self._present: Floats | None = None
 
     @staticmethod
@@ -47,7 +49,8 @@ class Memory:
     def advance(self, day: float) -> None:
         """Move the clock forward."""
         if day != self._day:
-            self._day, self._present = day, None
+            self._day = day
+            self._present = None
 
     def practise(self, skills: Counts, correct: Flags, is_past: bool = False) -> None:
         """Record an answer of each student now. If `is_past`, nothing more is read today."""
@@ -64,7 +67,8 @@ class Memory:
 
     def shift(self, ability: Floats, levels: Floats) -> None:
         """Add (B,) to the abilities and (B, K) to the levels, as a belief that learns does."""
-        self._ability, self._present = self._ability + ability, None
+        self._ability = self._ability + ability
+        self._present = None
         self._parameters["ability"] += ability.repeat(self._shape[1])
         if "level" in self._parameters:
             self._parameters["level"] += levels.ravel()
@@ -105,9 +109,15 @@ class Memory:
         return self._chance(self._terms_now().copy(), difficulty)
 
     def forecast(
-        self, days: Floats, weight: float, difficulty: Floats, skills: Counts, out: Floats,
-        present: Floats, is_log: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        days: Floats,
+        weight: float,
+        difficulty: Floats,
+        skills: Counts,
+        out: Floats,
+        present: Floats,
+        is_log: bool = False,
+    ) -> None:
         """For the listed skills, fill `present` (B, K) as `recall_now` would, and `out` (B, K, 3).
 
         The three values are `weight` times the sum of recall over `days`, and what a win and
@@ -126,7 +136,8 @@ class Memory:
         _, cells = self._cells(skills)
         if not len(cells):
             return
-        values, begun = np.zeros((len(cells), 3)), self._have_terms(cells)
+        values = np.zeros((len(cells), 3))
+        begun = self._have_terms(cells)
         if begun.any():
             values[begun, 0] = total(*self._arguments(cells[begun], self._day)[:2], cells[begun])
         for column, correct in ((1, True), (2, False)):
@@ -158,7 +169,8 @@ class Memory:
         return self._present.reshape(self._shape)
 
     def _terms(self, cells: Ints, day: float) -> Floats:
-        terms, begun = np.zeros(len(cells)), self._have_terms(cells)
+        terms = np.zeros(len(cells))
+        begun = self._have_terms(cells)
         if begun.any():
             terms[begun] = checked_terms(self._model, *self._arguments(cells[begun], day))
         return terms

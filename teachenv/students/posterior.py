@@ -17,7 +17,9 @@ from teachenv.students.students import Students
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 from teachenv.support.compiled import kernel
 
-MEAN, VARIANCE, SLOPE = 0, 1, 2
+MEAN = 0
+VARIANCE = 1
+SLOPE = 2
 #: The mean of sigmoid(x), for x ~ N(m, v), is very near sigmoid(m / sqrt(1 + PROBIT * v)).
 PROBIT = math.pi / 8
 
@@ -32,11 +34,13 @@ class Posterior:
         self._abilities = prior(np.full(len(students.run), ability), 2)
         self._levels = prior(np.full(self._shape, level), 3)
         if past := students.past:
-            self._abilities, self._levels = past.abilities.copy(), past.levels.copy()
+            self._abilities = past.abilities.copy()
+            self._levels = past.levels.copy()
 
     def means(self) -> tuple[Floats, Floats]:
         """(B,) of the abilities, and (B, K) of the levels."""
-        ability, levels = self._abilities[:, MEAN].copy(), self._levels.reshape(*self._shape, 3)
+        ability = self._abilities[:, MEAN].copy()
+        levels = self._levels.reshape(*self._shape, 3)
         return ability, levels[..., MEAN] + levels[..., SLOPE] * ability[:, None]
 
     def spread(self) -> Floats:
@@ -50,16 +54,27 @@ class Posterior:
 
         `offset` (B,) is the ability first believed, minus the item's difficulty.
         """
-        (ability, levels), (students, places) = self.means(), np.nonzero(skills >= 0)
-        cells, count = students * self._shape[1] + skills[students, places], len(skills)
+        ability, levels = self.means()
+        students, places = np.nonzero(skills >= 0)
+        cells = students * self._shape[1] + skills[students, places]
+        count = len(skills)
         logit = offset + np.bincount(
             students, memory.strength.take(cells) - levels.take(cells), count
         )
-        starts, ones = students.searchsorted(np.arange(count + 1)), np.ones(count)
+        starts = students.searchsorted(np.arange(count + 1))
+        ones = np.ones(count)
         observe(
-            self._abilities, self._levels, np.arange(count), logit, self._item_variance * ones,
-            np.where(skills[:, 0] >= 0, correct, np.nan), ones, starts, cells, np.ones(len(cells)),
-        )  # fmt: skip
+            self._abilities,
+            self._levels,
+            np.arange(count),
+            logit,
+            self._item_variance * ones,
+            np.where(skills[:, 0] >= 0, correct, np.nan),
+            ones,
+            starts,
+            cells,
+            np.ones(len(cells)),
+        )
         new_ability, new_levels = self.means()
         memory.shift(new_ability - ability, new_levels - levels)
 
@@ -73,9 +88,17 @@ def prior(variances: Floats, columns: int) -> Floats:
 
 @kernel
 def observe(
-    abilities: Floats, levels: Floats, learner: Ints, logit: Floats, noise: Floats, score: Floats,
-    by_ability: Floats, starts: Ints, cell: Ints, by_level: Floats,
-) -> Floats:  # fmt: skip
+    abilities: Floats,
+    levels: Floats,
+    learner: Ints,
+    logit: Floats,
+    noise: Floats,
+    score: Floats,
+    by_ability: Floats,
+    starts: Ints,
+    cell: Ints,
+    by_level: Floats,
+) -> Floats:
     """(N,) the chance of each of N answers given those before it. A NaN `score` teaches nothing.
 
     `logit` is that of an average learner, and `noise` the variance of what else is unknown.
@@ -85,7 +108,9 @@ def observe(
     chances = np.empty(len(learner))
     for n in range(len(learner)):
         ability, variance = abilities[learner[n]]
-        mean, slope, rest = logit[n], by_ability[n], noise[n]
+        mean = logit[n]
+        slope = by_ability[n]
+        rest = noise[n]
         for e in range(starts[n], starts[n + 1]):
             mean += by_level[e] * levels[cell[e], MEAN]
             slope += by_level[e] * levels[cell[e], SLOPE]
@@ -94,7 +119,8 @@ def observe(
         chance = chances[n] = 1 / (1 + math.exp(-shrink * (mean + slope * ability)))
         if math.isnan(score[n]):
             continue
-        pull, curvature = shrink * (score[n] - chance), shrink**2 * chance * (1 - chance)
+        pull = shrink * (score[n] - chance)
+        curvature = shrink**2 * chance * (1 - chance)
         abilities[learner[n], MEAN] += slope * variance * pull
         abilities[learner[n], VARIANCE] -= (slope * variance) ** 2 * curvature
         given_ability = 1 / (1 - curvature * slope**2 * variance)

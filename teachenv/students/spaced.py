@@ -32,11 +32,14 @@ class Spaced(StudentModel):
     _fit_start = {"trace_weights": 0.1, "saturation": 0.3, "spacing": 0.2}
 
     def __init__(
-        self, trace_weights: Sequence[float] = TRACE_WEIGHTS, saturation: float = 0.2,
+        self,
+        trace_weights: Sequence[float] = TRACE_WEIGHTS,
+        saturation: float = 0.2,
         spacing: float = 0.185,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.weights = np.array(trace_weights, np.float64)
-        self.saturation, self.spacing = float(saturation), float(spacing)
+        self.saturation = float(saturation)
+        self.spacing = float(spacing)
         if self.weights.shape != TIME_SCALES.shape or not (np.abs(self.weights) <= 1000).all():
             raise InputError(f"trace_weights takes {len(TIME_SCALES)} numbers, each within 1,000.")
         if not (0 <= self.saturation <= 1 and 0 <= self.spacing <= 100):

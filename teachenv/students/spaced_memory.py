@@ -23,13 +23,13 @@ class SpacedMemory(Memory):
     def __init__(self, students: Students, practice_days: int, most_attempts: int) -> None:
         assert isinstance(students.model, Spaced)
         self._rates = students.model.saturation, students.model.spacing
-        self._weights, self._ability = students.model.weights, students.ability
+        self._weights = students.model.weights
+        self._ability = students.ability
         self._strength = students.each("easiness") + students.each("level")
-        self._base, self._learnability = (
-            self._strength.flatten(),
-            students.each("learnability").ravel(),
-        )
-        self._traces, self._day = np.zeros((len(self._base), _TRACES)), -math.inf
+        self._base = self._strength.flatten()
+        self._learnability = students.each("learnability").ravel()
+        self._traces = np.zeros((len(self._base), _TRACES))
+        self._day = -math.inf
         if past := students.past:
             self._traces += past.state * np.exp(
                 (past.last_practised - past.day)[:, None] / TIME_SCALES
@@ -44,9 +44,14 @@ class SpacedMemory(Memory):
     def practise(self, skills: Counts, correct: Flags, is_past: bool = False) -> None:
         cells, gains = self._gains(skills)
         _practise(
-            self._traces, self._base, self._learnability, self._weights, cells, gains,
+            self._traces,
+            self._base,
+            self._learnability,
+            self._weights,
+            cells,
+            gains,
             self._strength.reshape(-1),
-        )  # fmt: skip
+        )
 
     def shift(self, ability: Floats, levels: Floats) -> None:
         self._ability = self._ability + ability
@@ -64,15 +69,28 @@ class SpacedMemory(Memory):
         return self._chance(strengths, difficulty)
 
     def forecast(
-        self, days: Floats, weight: float, difficulty: Floats, skills: Counts, out: Floats,
-        present: Floats, is_log: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        days: Floats,
+        weight: float,
+        difficulty: Floats,
+        skills: Counts,
+        out: Floats,
+        present: Floats,
+        is_log: bool = False,
+    ) -> None:
         cells, gains = self._gains(skills)
         logits = np.empty((1 + 2 * len(days), len(cells)))
         _coming_logits(
-            self._traces, self._base, self._learnability, self._readouts(days), cells, gains,
-            self._ability - difficulty, self._strength, logits,
-        )  # fmt: skip
+            self._traces,
+            self._base,
+            self._learnability,
+            self._readouts(days),
+            cells,
+            gains,
+            self._ability - difficulty,
+            self._strength,
+            logits,
+        )
         chances = _to_chances(logits)
         if is_log:
             chances[1:] = log_recall(chances[1:])
@@ -80,7 +98,8 @@ class SpacedMemory(Memory):
 
     def _gains(self, skills: Counts) -> tuple[Ints, Floats]:
         """The listed cells, and (n, S) what a practice now would add to their traces."""
-        cells, exponents = np.empty(skills.size, np.int64), np.empty((skills.size, _TRACES))
+        cells = np.empty(skills.size, np.int64)
+        exponents = np.empty((skills.size, _TRACES))
         count = _list_exponents(self._traces, *self._rates, skills, cells, exponents)
         return cells[:count], np.exp(exponents[:count], out=exponents[:count])
 
@@ -120,7 +139,8 @@ def traces_before(fading: Floats, saturation: float, spacing: float) -> Floats:
 
     `fading` (E, S) is what is left of the last practice's, and 0 where a history starts.
     """
-    before, after = np.empty(fading.shape), np.zeros(_TRACES)
+    before = np.empty(fading.shape)
+    after = np.zeros(_TRACES)
     for e in range(len(fading)):
         faster = 0.0
         for i in range(_TRACES):
@@ -163,9 +183,14 @@ def _list_exponents(
 
 @leaf
 def _practise(
-    traces: Floats, base: Floats, learnability: Floats, weights: Floats, cells: Ints, gains: Floats,
+    traces: Floats,
+    base: Floats,
+    learnability: Floats,
+    weights: Floats,
+    cells: Ints,
+    gains: Floats,
     strength: Floats,
-) -> None:  # fmt: skip
+) -> None:
     for n, cell in enumerate(cells):
         for i in range(_TRACES):
             traces[cell, i] += gains[n, i]
@@ -181,20 +206,26 @@ def _add_strengths(strength: Floats, skills: Counts, logits: Floats) -> None:
 
 @leaf
 def _coming_logits(
-    traces: Floats, base: Floats, learnability: Floats, readouts: Floats, cells: Ints,
-    gains: Floats, offset: Floats, strength: Floats, logits: Floats,
-) -> None:  # fmt: skip
+    traces: Floats,
+    base: Floats,
+    learnability: Floats,
+    readouts: Floats,
+    cells: Ints,
+    gains: Floats,
+    offset: Floats,
+    strength: Floats,
+    logits: Floats,
+) -> None:
     """Fill a column for each cell: now, then each day without a practice now, and with one."""
     days = len(readouts)
     for n, cell in enumerate(cells):
         b, k = divmod(cell, strength.shape[1])
-        logits[0, n], scale = offset[b] + strength[b, k], learnability[cell]
+        logits[0, n] = offset[b] + strength[b, k]
+        scale = learnability[cell]
         for t in range(days):
             idle = offset[b] + base[cell] + scale * _dot(traces[cell], readouts[t])
-            logits[1 + t, n], logits[1 + days + t, n] = (
-                idle,
-                idle + scale * _dot(gains[n], readouts[t]),
-            )
+            logits[1 + t, n] = idle
+            logits[1 + days + t, n] = idle + scale * _dot(gains[n], readouts[t])
 
 
 @leaf
@@ -203,6 +234,8 @@ def _store_forecast(
 ) -> None:
     days = len(chances) // 2
     for n, cell in enumerate(cells):
-        idle, practised = chances[1 : 1 + days, n].sum(), chances[1 + days :, n].sum()
-        present[cell], out[cell, 0] = chances[0, n], weight * idle
+        idle = chances[1 : 1 + days, n].sum()
+        practised = chances[1 + days :, n].sum()
+        present[cell] = chances[0, n]
+        out[cell, 0] = weight * idle
         out[cell, 1] = out[cell, 2] = weight * (practised - idle)

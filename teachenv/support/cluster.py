@@ -61,7 +61,8 @@ class Cluster:
     is_local = False
 
     def __init__(self, client: Client) -> None:
-        self._client, self._version = client, metadata.version("teachenv")
+        self._client = client
+        self._version = metadata.version("teachenv")
         found: Any = client.get_versions(packages=["teachenv"])
         for name, each in {"scheduler": found["scheduler"], **found["workers"]}.items():
             _check_version(name, each["packages"]["teachenv"], self._version)

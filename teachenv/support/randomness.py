@@ -101,14 +101,16 @@ def _fill_normal(
     _fill_uniform(keys, purpose, 0, 0.0, 1.0, draws)
     for i in range(len(keys)):
         for j in range(count):
-            side, tail = math.copysign(1, 0.5 - draws[i, j]), 0.5 - abs(draws[i, j] - 0.5)
+            side = math.copysign(1, 0.5 - draws[i, j])
+            tail = 0.5 - abs(draws[i, j] - 0.5)
             knot = np.float64(tail).view(np.int64) >> 44
             row = np.uint64(knot - _FIRST_KNOT)
             quantiles[j] = side * knots[row, 0]
             offset = tail - np.int64((knot << 44) + (1 << 43)).view(np.float64)
             draws[i, j] = side * offset * knots[row, 1]
         for j in range(count):
-            x, t = quantiles[j], draws[i, j]
+            x = quantiles[j]
+            t = draws[i, j]
             square = x * x
             series = x * (7 / 24 + square / 4) + t * (7 / 120 + square * (23 / 60 + square * 0.2))
             series = 1 + t * (x / 2 + t * (1 / 6 + square * (1 / 3) + t * series))

@@ -32,7 +32,8 @@ def small_table(columns: dict[str, Any], rows: int) -> pd.DataFrame:
         blocks.append(
             (values[None] if isinstance(values, np.ndarray) else values, np.array([place]))
         )
-    index, heading = pd.RangeIndex(rows), _heading(*columns).view()
+    index = pd.RangeIndex(rows)
+    heading = _heading(*columns).view()
     table: pd.DataFrame = create_dataframe_from_blocks(blocks, index, heading)
     return table
 

@@ -23,7 +23,8 @@ def noting_users_code() -> Iterator[None]:
         yield
     except Exception as error:
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-            file, function = frame.f_globals.get("__file__"), frame.f_code.co_name
+            file = frame.f_globals.get("__file__")
+            function = frame.f_code.co_name
             is_refusal = isinstance(error, InputError) and function in ("__init__", "check")
             if file and not is_refusal and not _is_library(Path(file)):
                 error.add_note(f"{_NOTE} {file}, line {line}, in {function}.")

@@ -60,13 +60,18 @@ class Processes:
         if self.width == 1:
             yield from (job() for job in jobs)
             return
-        deaths, folder = 0, Path.cwd()
+        deaths = 0
+        folder = Path.cwd()
         while deaths < _ATTEMPTS:
             started, jobs = tee(jobs)
             parallel = Parallel(
-                self.width, return_as="generator", batch_size=1, max_nbytes=None,
-                initializer=_end_with, initargs=(os.getpid(),),
-            )  # fmt: skip
+                self.width,
+                return_as="generator",
+                batch_size=1,
+                max_nbytes=None,
+                initializer=_end_with,
+                initargs=(os.getpid(),),
+            )
             try:
                 for result in parallel(delayed(_run_in)(folder, job) for job in started):
                     next(jobs)
@@ -74,7 +79,8 @@ class Processes:
                     yield result
                 return
             except BrokenProcessPool as error:
-                deaths, cause = deaths + 1, error
+                deaths = deaths + 1
+                cause = error
         raise InputError(
             f"A worker process died {_ATTEMPTS} times in a row, perhaps for lack of memory. "
             "Try fewer jobs; a single job shows any error in full."

@@ -37,7 +37,9 @@ def first_view(teacher: Teacher, simulation: Simulation, actions: Actions) -> Vi
 
 
 def choose(teacher: Teacher, view: View, actions: Actions) -> Array:
-    choice, size, kind = np.asarray(teacher.act(view)), actions.size, actions.kind
+    choice = np.asarray(teacher.act(view))
+    size = actions.size
+    kind = actions.kind
     shape = (view.students, size) if kind == "priority" else (view.students,)
     if choice.shape != shape or choice.dtype.kind not in "biuf":
         raise InputError(

@@ -35,7 +35,9 @@ class Solution:
         tie: float = 0.0,
         any_answers: bool = False,
     ) -> None:
-        self._cards, self._model, self._base = cards, Hlr(rule), steps + 1
+        self._cards = cards
+        self._model = Hlr(rule)
+        self._base = steps + 1
         self._places = places(len(cards), steps).reshape(-1, 3)
         self._is_drawn = is_drawn
         self._states = [np.zeros(1, np.int64)]  # Before each step, sorted.

@@ -10,20 +10,20 @@ from teachenv.tutoring.present import Present
 #: Of more test days than this, an even sample is used.
 _MOST_TESTS = 200
 #: A forecast draws about so many answers in all, in up to so many passes through the plan.
-_DRAWN_ANSWERS, _MOST_PASSES = 600, 16
+_DRAWN_ANSWERS = 600
+_MOST_PASSES = 16
 
 
 def expected_gains(present: Present, items: Ints, chances: Floats, exam: float | None) -> Floats:
     """(n,) what each item alone should add to mean recall at the test."""
-    course, tests = present.course, present.tests(exam)
+    course = present.course
+    tests = present.tests(exam)
     coming = tests[tests > present.day]
     rows, places = np.nonzero(course.item_skills[items] >= 0)
     if not len(rows):
         return np.empty(0)
-    skills, sample = (
-        course.item_skills[items[rows], places],
-        coming[:: len(coming) // _MOST_TESTS + 1],
-    )
+    skills = course.item_skills[items[rows], places]
+    sample = coming[:: len(coming) // _MOST_TESTS + 1]
     lost, won = present.estimator.gains(present.known, skills, present.day, sample)
     gains = np.bincount(rows, lost + chances[rows] * (won - lost))
     return gains * len(coming) / (len(tests) * course.scenario.skills)
@@ -31,12 +31,14 @@ def expected_gains(present: Present, items: Ints, chances: Floats, exam: float |
 
 def reason(present: Present, item: int, chance: float, has_times: bool) -> str:
     """From the learner's own answers on the item's skill that has gone worst of late."""
-    course, summary = present.course, present.summary
+    course = present.course
+    summary = present.summary
     skill = max(
         course.skills_of(item), key=lambda k: (summary.counts[k, MISSES], -summary.last_answered[k])
     )
     latest = f"{summary.outcomes.item(skill):b}"[1:]
-    asked, missed = len(latest), latest.count("0")
+    asked = len(latest)
+    missed = latest.count("0")
     if not asked:
         past = "you have not been asked about it yet"
     elif asked == 1:
@@ -58,15 +60,18 @@ def reason(present: Present, item: int, chance: float, has_times: bool) -> str:
 
 def forecast(present: Present, reviews: list[tuple[float, int]], exam: float) -> float:
     """Mean recall at the exam after these reviews, averaged over their answers."""
-    course, estimator = present.course, present.estimator
+    course = present.course
+    estimator = present.estimator
     passes = min(max(_DRAWN_ANSWERS // len(reviews), 1), _MOST_PASSES) if reviews else 1
-    rng, scores = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    scores = []
     # Each review is right in about as many passes as its chance says.
     draws = rng.permuted(np.tile(np.arange(passes), (len(reviews), 1)), axis=1)
     for thresholds in ((draws + rng.random(draws.shape)) / passes).T:
         summary = present.summary.copy(course)
         for (day, item), threshold in zip(reviews, thresholds, strict=True):
-            summary, items = summary.on(course, day), np.array([item])
+            summary = summary.on(course, day)
+            items = np.array([item])
             chance = estimator.chances(summary.knowledge[0], items, course.item_skills[items], day)
             outcome = RIGHT if chance[0] > threshold else WRONG
             summary.take(

@@ -22,7 +22,8 @@ class Clock:
     """Numbers are seconds, as in `Log.answers`. With dates, they count from 1970."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._start, self._has_dates = scenario.start_time, scenario.has_dates
+        self._start = scenario.start_time
+        self._has_dates = scenario.has_dates
         self._planned = [*map(float, scenario.calendar.practice_days), math.inf]
 
     def day(self, time: Any) -> float:
@@ -38,7 +39,8 @@ class Clock:
 
     def midnight(self, time: Any) -> float:
         """The start of the day of `time`, in its own time zone if it has one."""
-        day, zone = self.day(time), self._read(time)[1]
+        day = self.day(time)
+        zone = self._read(time)[1]
         return math.floor(day + zone + INSTANT) - zone - INSTANT
 
     def times(self, days: Floats) -> Any:

@@ -37,7 +37,9 @@ class Course:
                 "This scenario draws new items for each run, so no log is about them. "
                 "Give a folder from fit, or a scenario with item_skills."
             )
-        self.given, self.added, self.item_skills = scenario, added, q_matrix[0].astype(np.int64)
+        self.given = scenario
+        self.added = added
+        self.item_skills = q_matrix[0].astype(np.int64)
         self.falls_back = scenario.rules.shows_memory is False and teacher is None
         self.scenario = scenario = fallback.with_levels(scenario) if self.falls_back else scenario
         self._items, self._skills = map(numbers_of, (scenario.item_names, scenario.skill_names))
@@ -80,7 +82,8 @@ class Course:
 
     def extended(self, item: str, skills: Sequence[int]) -> Scenario:
         """With one more item, of typical difficulty. With no `skills` it is a new, typical card."""
-        scenario, population = self.given, self.given.population
+        scenario = self.given
+        population = self.given.population
         names = [*scenario.item_names, item]
         changes: dict[str, Any] = {"cards": len(names), "card_names": names}
         if skills:

@@ -22,9 +22,13 @@ def keeps_levels(scenario: Scenario) -> bool:
 def with_levels(scenario: Scenario) -> Scenario:
     if not keeps_levels(scenario):  # Wide enough for the answers to set the levels.
         return scenario.replace(
-            student="spaced", learnability=_LEARNABILITY, easiness=-1, difficulty=0,
-            ability="normal(0, 2)", level="normal(0, 1.5)",
-        )  # fmt: skip
+            student="spaced",
+            learnability=_LEARNABILITY,
+            easiness=-1,
+            difficulty=0,
+            ability="normal(0, 2)",
+            level="normal(0, 1.5)",
+        )
     if "level" in scenario.population.keys and "level" not in scenario.population.parameters:
         return scenario.replace(level=Spaced.student_skill_parameters["level"])
     return scenario

@@ -13,7 +13,8 @@ from teachenv.students.posterior import MEAN, PROBIT, SLOPE, VARIANCE
 from teachenv.students.students import Remembered, Students, Uncertainty
 from teachenv.support.arrays import Floats, Ints
 
-_DIFFERENCE, _Z_95 = 1e-5, 1.96
+_DIFFERENCE = 1e-5
+_Z_95 = 1.96
 
 
 @dataclass
@@ -36,12 +37,19 @@ class Estimator:
     """
 
     def __init__(
-        self, students: Students, test_difficulty: float, item_variance: Floats,
-        spreads: dict[str, float] | None = None, keeps_surprise: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        students: Students,
+        test_difficulty: float,
+        item_variance: Floats,
+        spreads: dict[str, float] | None = None,
+        keeps_surprise: bool = False,
+    ) -> None:
         self.keeps_surprise = keeps_surprise
-        self.students, self._model, spreads = students, students.model, spreads or {}
-        self._adds_logits, self._variants = self._model.combines == "logits", 3 if spreads else 1
+        self.students = students
+        self._model = students.model
+        spreads = spreads or {}
+        self._adds_logits = self._model.combines == "logits"
+        self._variants = 3 if spreads else 1
         self._parameters = {}
         for name in students.parameters:
             values = students.each(name)[0, :, None].repeat(self._variants, axis=1)
@@ -53,7 +61,8 @@ class Estimator:
         self._prior = students.uncertainty or Uncertainty(unit, unit, 0.0)
         difficulty = students.item_difficulty[0]
         self._offsets = students.ability[0] - np.append(difficulty, difficulty.mean())
-        self._test_offset, self._noise = students.ability[0] - test_difficulty, item_variance
+        self._test_offset = students.ability[0] - test_difficulty
+        self._noise = item_variance
 
     def newcomer(self) -> Knowledge:
         skills = self.students.skills
@@ -76,10 +85,12 @@ class Estimator:
         """From an answer that is not yet practised."""
         if self.students.uncertainty is None and self._variants == 1 and not self.keeps_surprise:
             return
-        starts, terms = np.array([0, len(skills)]), self._terms(*self._memories(known, skills, day))
+        starts = np.array([0, len(skills)])
+        terms = self._terms(*self._memories(known, skills, day))
         linear = self._linear(terms, starts, self._offsets[item : item + 1 or None])
         if self.keeps_surprise:
-            ability, levels = known.abilities[0, MEAN], known.levels[skills]
+            ability = known.abilities[0, MEAN]
+            levels = known.levels[skills]
             logit = linear[0][0] + ability + (levels[:, MEAN] + ability * levels[:, SLOPE]).sum()
             known.surprise[skills] += correct - (
                 expit(logit) if self._adds_logits else terms.prod()
@@ -110,27 +121,33 @@ class Estimator:
         for column in days.repeat(self._variants, axis=0).T:
             rows = np.flatnonzero(column < np.inf)
             own = {name: values[rows] for name, values in parameters.items()}
-            elapsed, correct = column[rows] - last[rows], np.ones(len(rows), np.bool_)
+            elapsed = column[rows] - last[rows]
+            correct = np.ones(len(rows), np.bool_)
             after = checked_state(self._model, state[rows], elapsed, correct, own)
             state = _widened(state, after.shape[1])
-            state[rows], last[rows] = self._model._shortened(after), column[rows]
+            state[rows] = self._model._shortened(after)
+            last[rows] = column[rows]
         return self._moments(known, skills, self._terms(state, test - last, parameters))
 
     def mastery(self, known: Knowledge, day: float) -> Floats:
         """(3, K) each skill's recall, and the ends of its 95% interval."""
         mean, variance = self.logits(known, day)
-        recall, reach = averaged(mean, variance), _Z_95 * np.sqrt(variance)
-        low, high = np.minimum(expit(mean - reach), recall), np.maximum(expit(mean + reach), recall)
+        recall = averaged(mean, variance)
+        reach = _Z_95 * np.sqrt(variance)
+        low = np.minimum(expit(mean - reach), recall)
+        high = np.maximum(expit(mean + reach), recall)
         is_known = np.isfinite(known.last_practised) | self._adds_logits
         return np.where(is_known, [recall, low, high], 0.0)
 
     def gains(self, known: Knowledge, skills: Ints, day: float, tests: Floats) -> Floats:
         """(2, m) what a wrong and a right answer now add to each skill's recall at the `tests`."""
-        size, thrice = len(skills) * self._variants, np.concatenate([skills] * 3)
+        size = len(skills) * self._variants
+        thrice = np.concatenate([skills] * 3)
         state, elapsed, parameters = self._memories(known, thrice, day)
         correct = np.arange(3 * size) >= 2 * size
         after = checked_state(self._model, state.copy(), elapsed, correct, parameters)
-        after[:size], elapsed[size:] = 0, 0
+        after[:size] = 0
+        elapsed[size:] = 0
         after[:size, : state.shape[1]] = state[:size]
         rows = np.arange(3 * size * len(tests)) % (3 * size)
         waited = (elapsed + (tests - day)[:, None]).ravel()
@@ -141,7 +158,8 @@ class Estimator:
 
     def continued(self, known: Knowledge, day: float) -> Students:
         """For a simulation that goes on from `day`."""
-        parameters, ability = dict(self.students.parameters), known.abilities[0, MEAN]
+        parameters = dict(self.students.parameters)
+        ability = known.abilities[0, MEAN]
         if self._adds_logits:
             parameters["ability"] = parameters["ability"] + ability
         if self._adds_logits and "level" in parameters:
@@ -166,7 +184,8 @@ class Estimator:
         """(m, P) as in Memory."""
         if self._adds_logits:
             return checked_terms(self._model, state, elapsed, parameters)[:, None]
-        terms, begun = np.zeros(len(state)), np.isfinite(elapsed)
+        terms = np.zeros(len(state))
+        begun = np.isfinite(elapsed)
         if begun.any():
             own = {name: values[begun] for name, values in parameters.items()}
             terms[begun] = checked_terms(self._model, state[begun], elapsed[begun], own)
@@ -185,17 +204,33 @@ class Estimator:
         return np.log(chance / (1 - chance)), np.add.reduceat(by_ability, starts[:-1]), by_level
 
     def _observe(
-        self, known: Knowledge, skills: Ints, starts: Ints, items: Ints, scores: Floats,
-        logit: Floats, by_ability: Floats, by_level: Floats,
-    ) -> Floats:  # fmt: skip
+        self,
+        known: Knowledge,
+        skills: Ints,
+        starts: Ints,
+        items: Ints,
+        scores: Floats,
+        logit: Floats,
+        by_ability: Floats,
+        by_level: Floats,
+    ) -> Floats:
         return posterior.observe(
-            known.abilities, known.levels, np.zeros(len(items), np.int64), logit,
-            self._noise[items], scores, by_ability, starts, skills, by_level,
-        )  # fmt: skip
+            known.abilities,
+            known.levels,
+            np.zeros(len(items), np.int64),
+            logit,
+            self._noise[items],
+            scores,
+            by_ability,
+            starts,
+            skills,
+            by_level,
+        )
 
     def _moments(self, known: Knowledge, skills: Ints, terms: Floats) -> tuple[Floats, Floats]:
         logit, slope, by_level = self._linear(terms, np.arange(len(terms) + 1), self._test_offset)
-        (ability, variance), levels = known.abilities[0], known.levels.take(skills, axis=0)
+        ability, variance = known.abilities[0]
+        levels = known.levels.take(skills, axis=0)
         slope = slope + by_level * levels[:, SLOPE]
         mean = logit + by_level * levels[:, MEAN] + slope * ability
         return mean, by_level**2 * levels[:, VARIANCE] + slope**2 * variance

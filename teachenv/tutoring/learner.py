@@ -47,14 +47,18 @@ class Summary:
     def empty(cls, course: Course) -> Self:
         skills = course.scenario.skills
         return cls(
-            np.zeros((skills, len(history.COUNTS)), np.int32), np.full(skills, -np.inf),
-            np.full(skills, -np.inf), np.full(skills, np.inf), np.ones(skills, np.int64),
+            np.zeros((skills, len(history.COUNTS)), np.int32),
+            np.full(skills, -np.inf),
+            np.full(skills, -np.inf),
+            np.full(skills, np.inf),
+            np.ones(skills, np.int64),
             [each.newcomer() for each in course.estimators],
-        )  # fmt: skip
+        )
 
     @classmethod
     def of(cls, arrays: list[Array]) -> Self:
-        own, size = len(fields(cls)) - 1, len(fields(Knowledge))
+        own = len(fields(cls)) - 1
+        size = len(fields(Knowledge))
         parts = [Knowledge(*arrays[i : i + size]) for i in range(own, len(arrays), size)]
         values: list[Any] = [*arrays[:own], parts]
         return cls(*values)
@@ -76,21 +80,27 @@ class Summary:
 
     def take(self, course: Course, answer: Answer, learns: bool = True) -> None:
         """Skills are independent, so each is introduced only when it is first met."""
-        (day, item, outcome, *_), skills = answer, np.array(answer.skills)
+        day, item, outcome, *_ = answer
+        skills = np.array(answer.skills)
         if len(new := skills[self.introduced[skills] == np.inf]):
             planned = np.minimum(course.scenario.calendar.introduction_days[new], day - INSTANT)
             self.introduce(course, new, np.full(len(new), day) if outcome == LESSON else planned)
         if outcome == LESSON:
             return
-        is_answer, correct = outcome != STUDY, outcome == RIGHT
+        is_answer = outcome != STUDY
+        correct = outcome == RIGHT
         for estimator, known in zip(course.estimators, self.knowledge, strict=True):
             if is_answer and learns:
                 estimator.learn(known, skills, item, day, correct)
             estimator.practise(known, skills, day, correct)
         history.count(
-            day, skills[None].astype(np.int32), np.array([correct]), is_answer, self.counts[None],
+            day,
+            skills[None].astype(np.int32),
+            np.array([correct]),
+            is_answer,
+            self.counts[None],
             self.last_practised[None],
-        )  # fmt: skip
+        )
         full = 1 << REMEMBERED_OUTCOMES
         for skill in answer.skills if is_answer else ():
             bits = 2 * self.outcomes.item(skill) + correct
@@ -120,7 +130,8 @@ class Learner:
     def __init__(self) -> None:
         #: Of the `settled_count` answers up to `settled_day`, which can no longer be changed.
         self.settled: Summary | None = None
-        self.settled_count, self.settled_day = 0, -math.inf
+        self.settled_count = 0
+        self.settled_day = -math.inf
         self.recent: list[Answer] = []
         self.forget_cache()
 
@@ -146,10 +157,8 @@ class Learner:
         if (count := bisect_left(self.recent, before, key=_BY_DAY)) < KEPT:
             return
         self.settled = self._replayed(course, count)
-        self.settled_count, self.settled_day = (
-            self.settled_count + count,
-            self.recent[count - 1].day,
-        )
+        self.settled_count = self.settled_count + count
+        self.settled_day = self.recent[count - 1].day
         del self.recent[:count]
         self._taken -= count
         if self._taken < 0:
@@ -161,14 +170,16 @@ class Learner:
 
     def summary(self, course: Course, count: int) -> Summary:
         """After so many of the recent answers. It is valid until the next call."""
-        latest, taken = self._latest, self._taken
+        latest = self._latest
+        taken = self._taken
         self.forget_cache()  # An error midway then leaves nothing half done.
         if latest is None or count < taken or len(latest.counts) < course.scenario.skills:
             latest = self._replayed(course, count)
         else:
             for answer in self.recent[taken:count]:
                 latest.take(course, answer)
-        self._latest, self._taken = latest, count
+        self._latest = latest
+        self._taken = count
         return latest
 
     def _replayed(self, course: Course, count: int) -> Summary:

@@ -46,7 +46,8 @@ def with_answers(name: str, learner: Learner, answers: list[Answer], course: Cou
     merged = Learner()
     old = sum(answer.day <= learner.settled_day + INSTANT / 2 for answer in answers)
     if not old:
-        merged.settled, merged.settled_count = learner.settled, learner.settled_count
+        merged.settled = learner.settled
+        merged.settled_count = learner.settled_count
         merged.settled_day = learner.settled_day
     elif old < learner.settled_count:
         raise InputError(

@@ -17,7 +17,8 @@ from teachenv.tutoring.present import Present
 
 _MOST_SWEEPS = 6
 #: A long plan gets fewer sweeps, and a review is weighed against only the last of the later ones.
-_MOST_WORK, _MOST_LATER = 1_000_000, 20
+_MOST_WORK = 1_000_000
+_MOST_LATER = 20
 #: In days: what was practised more recently than this is taken last today.
 _REST = 0.5
 _STUCK = 2
@@ -29,10 +30,14 @@ class Planner:
     def __init__(
         self, present: Present, exam: float, limits: Ints, allowed: Flags | None, repeats: bool
     ) -> None:
-        self._present, self._exam, self._repeats = present, exam, repeats
-        self._course, self._estimator = present.course, present.course.estimators[-1]
+        self._present = present
+        self._exam = exam
+        self._repeats = repeats
+        self._course = present.course
+        self._estimator = present.course.estimators[-1]
         self._days = present.day + np.flatnonzero(limits)
-        self._limits, self._q_matrix = limits[limits > 0].tolist(), present.course.item_skills
+        self._limits = limits[limits > 0].tolist()
+        self._q_matrix = present.course.item_skills
         self._introductions = present.introductions(allowed)
         ready = np.append(self._introductions, -np.inf)[self._q_matrix].max(axis=1)
         self._ready = ready if allowed is None else np.where(allowed, ready, np.inf)
@@ -44,7 +49,8 @@ class Planner:
         skills = self._course.scenario.skills
         rounds = sum(1 + limit // skills for limit in self._limits)
         for _ in range(min(_MOST_SWEEPS, _MOST_WORK // max(rounds * (skills + 1000), 1) + 1)):
-            before, plan = plan, self._sweep(plan)
+            before = plan
+            plan = self._sweep(plan)
             if plan == before:
                 break
         return [
@@ -55,8 +61,11 @@ class Planner:
 
     def _sweep(self, plan: list[list[int]] | None) -> list[list[int]]:
         """With no `plan`, the longest idle come first."""
-        course, present, better = self._course, self._present, []
-        summary, skills = present.summary.copy(course), course.scenario.skills
+        course = self._course
+        present = self._present
+        better = []
+        summary = present.summary.copy(course)
+        skills = course.scenario.skills
         later = self._days_by_skill(plan) if plan else np.empty((skills, 0))
         for day, limit in zip(self._days.tolist(), self._limits, strict=True):
             summary = summary.on(course, day)
@@ -70,7 +79,8 @@ class Planner:
     ) -> list[int]:
         """In rounds of items that share no skill, so that their gains add."""
         items: list[int] = []
-        is_open, luck = self._ready < day, np.random.default_rng(int(day) % 2**32)
+        is_open = self._ready < day
+        luck = np.random.default_rng(int(day) % 2**32)
         while len(items) < limit and is_open.any():
             worth = np.append(gains(day), 0)[self._q_matrix].sum(axis=1)
             keys = [luck.random(len(worth)), worth]

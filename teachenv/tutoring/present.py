@@ -25,11 +25,14 @@ class Present:
     def __init__(
         self, course: Course, name: str, learner: Learner, day: float, count: int | None = None
     ) -> None:
-        self.course, self._name, self._learner = course, name, learner
+        self.course = course
+        self._name = name
+        self._learner = learner
         self.recent = learner.recent[: learner.count_by(day) if count is None else count]
         self.day = max(day, self.recent[-1].day) if self.recent else day
         self.summary = learner.summary(course, len(self.recent)).on(course, self.day)
-        self.estimator, self.known = course.estimators[0], self.summary.knowledge[0]
+        self.estimator = course.estimators[0]
+        self.known = self.summary.knowledge[0]
 
     def chances(self, items: Ints) -> Floats:
         return self.estimator.chances(self.known, items, self.course.item_skills[items], self.day)
@@ -64,17 +67,25 @@ class Present:
         return list(self._chosen(simulation, exam, len(days), allowed, repeats))
 
     def _chosen(
-        self, simulation: Simulation, exam: float | None, count: int, allowed: Flags | None,
+        self,
+        simulation: Simulation,
+        exam: float | None,
+        count: int,
+        allowed: Flags | None,
         repeats: bool,
-    ) -> Iterator[tuple[float, int]]:  # fmt: skip
+    ) -> Iterator[tuple[float, int]]:
         """Today's answers are taken to be the likelier ones, and later ones to be right."""
-        course, history, day = self.course, simulation.history, None
-        view, first = self._view(simulation), history.step
+        course = self.course
+        history = simulation.history
+        day = None
+        view = self._view(simulation)
+        first = history.step
         self._prepare_teacher(view, exam)
         allowed = np.ones(course.scenario.items, np.bool_) if allowed is None else allowed
         for _ in range(count):
             if history.day != day:
-                day, left = history.day, allowed.copy()
+                day = history.day
+                left = allowed.copy()
             if history.step > first and not repeats:
                 history.bank.restrict(left)
             choice = choose(course.teacher, view, course.actions)
@@ -85,10 +96,8 @@ class Present:
 
     def _prepare_teacher(self, view: View, exam: float | None) -> None:
         """One that has a state is first shown each of the recent answers' moments."""
-        teacher, replayed = (
-            self.course.teacher,
-            self.recent if self.course.teacher.has_state else [],
-        )
+        teacher = self.course.teacher
+        replayed = self.recent if self.course.teacher.has_state else []
         moments = [(each.day, n) for n, each in enumerate(replayed) if each.outcome < STUDY]
         for place, (day, count) in enumerate(moments):
             then = Present(self.course, self._name, self._learner, day, count)
@@ -105,8 +114,10 @@ class Present:
         return View(simulation, layout, teacher.belief)
 
     def _in_calendar(self, exam: float | None, count: int, allowed: Flags | None) -> Simulation:
-        reviews, day = self.course.scenario.calendar.review_days, self.day
-        first, end = int(reviews.searchsorted(day)), int(reviews.searchsorted(day, "right"))
+        reviews = self.course.scenario.calendar.review_days
+        day = self.day
+        first = int(reviews.searchsorted(day))
+        end = int(reviews.searchsorted(day, "right"))
         done = self.answers_since(day) if end > first else 0
         done *= int(done < end - first)
         later = reviews[end : None if exam is None else reviews.searchsorted(exam)]
@@ -117,7 +128,9 @@ class Present:
     def _simulation(
         self, review_days: Floats, step: int, exam: float | None, allowed: Flags | None
     ) -> Simulation:
-        course, summary, tests = self.course, self.summary, self.tests(exam)
+        course = self.course
+        summary = self.summary
+        tests = self.tests(exam)
         calendar = dataclasses.replace(
             course.scenario.calendar,
             introduction_days=self.introductions(allowed),
@@ -137,9 +150,12 @@ class Present:
         is_number = self._name.isdecimal() and len(self._name) < 10
         number = int(self._name) if is_number else zlib.crc32(self._name.encode(errors="replace"))
         cohort = course.cohort.continued(
-            course.scenario.continued(calendar, course.rules), number,
-            truth._replace(uncertainty=None), course.teacher.belief, believed,
-        )  # fmt: skip
+            course.scenario.continued(calendar, course.rules),
+            number,
+            truth._replace(uncertainty=None),
+            course.teacher.belief,
+            believed,
+        )
         past = Past(step, summary.counts, summary.last_practised, partial(_events, self.recent))
         simulation = Simulation(cohort, course.actions, past=past)
         if allowed is not None:
@@ -158,13 +174,15 @@ class Present:
 
     def introductions(self, allowed: Flags | None) -> Floats:
         """The calendar's days, unless this learner's answers say otherwise."""
-        own, q_matrix = self.summary.introduced, self.course.item_skills
+        own = self.summary.introduced
+        q_matrix = self.course.item_skills
         days = np.where(own < np.inf, own, self.course.scenario.calendar.introduction_days)
         if days.max() < self.day:
             return days
         ready = np.append(days, -np.inf)[q_matrix].max(axis=1)
         if allowed is not None and allowed.any():
-            q_matrix, ready = q_matrix[allowed], ready[allowed]
+            q_matrix = q_matrix[allowed]
+            ready = ready[allowed]
         if ready.min() >= self.day:  # If nothing is open yet, the first items are.
             skills = q_matrix[ready == ready.min()]
             skills = skills[skills >= 0]

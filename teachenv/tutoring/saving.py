@@ -52,7 +52,9 @@ def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Learner]]:
         raise InputError(f"Cannot read {path} as a saved tutor ({error}).") from None
     if about.get("check") != _checksum(parts):
         raise InputError(f"{path} is damaged. Restore it, or give the log to a new tutor.")
-    record, learners, start = json.loads(parts["record"].tobytes()), {}, 0
+    record = json.loads(parts["record"].tobytes())
+    learners = {}
+    start = 0
     for name, shapes in record.pop("learners").items():
         arrays = []
         for kind, *shape in shapes:
@@ -87,8 +89,10 @@ def _arrays(learner: Learner) -> list[Array]:
 
 
 def _learner(arrays: list[Array]) -> Learner:
-    (settled, answers, skills, *summary), learner = arrays, Learner()
-    learner.settled_count, learner.settled_day = int(settled[0]), float(settled[1])
+    settled, answers, skills, *summary = arrays
+    learner = Learner()
+    learner.settled_count = int(settled[0])
+    learner.settled_day = float(settled[1])
     learner.settled = Summary.of(summary) if summary else None
     listed: Iterator[int] = iter(skills.tolist())
     learner.recent = [

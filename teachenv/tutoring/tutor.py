@@ -30,7 +30,8 @@ from teachenv.tutoring.learner import INSTANT, RIGHT, STUDY, WRONG, Answer, Lear
 from teachenv.tutoring.planning import Planner
 from teachenv.tutoring.present import Present
 
-MAX_COUNT, MAX_CELLS = 1000, 50_000_000
+MAX_COUNT = 1000
+MAX_CELLS = 50_000_000
 #: The learners who were served last are kept ready, up to so many pairs of learner and skill.
 _READY_CELLS = 500_000
 _OUTCOMES: dict[object, int] = {True: RIGHT, False: WRONG, None: STUDY}
@@ -53,12 +54,18 @@ class Tutor:
     """
 
     def __init__(
-        self, scenario: ScenarioLike | Fit, teacher: Any = None, exam: Any = None, *,
-        objective: str | None = None, seed: int = 0,
-    ) -> None:  # fmt: skip
+        self,
+        scenario: ScenarioLike | Fit,
+        teacher: Any = None,
+        exam: Any = None,
+        *,
+        objective: str | None = None,
+        seed: int = 0,
+    ) -> None:
         scenario, warnings = fitted_scenario(scenario)
         self._asked = teacher, objective, whole_number("seed", seed, 0, MAX_SEED)
-        self._course, self._clock = Course(scenario, *self._asked), Clock(scenario)
+        self._course = Course(scenario, *self._asked)
+        self._clock = Clock(scenario)
         self._exam = None if exam is None else self._clock.day(exam)
         self._learners: dict[str, Learner] = {}
         self._ready: dict[str, Learner] = {}
@@ -79,10 +86,13 @@ class Tutor:
             correct: True or False, or None for practice that asked for no answer.
             attempt: tells apart answers that really are the same in every other way.
         """
-        name, number, day = _name(learner), self._course.item(item), self._clock.day(at)
+        name = _name(learner)
+        number = self._course.item(item)
+        day = self._clock.day(at)
         if not isinstance(correct, Real | np.bool_ | None) or correct not in _OUTCOMES:
             raise InputError(f"correct must be True, False or None, not {correct!r}.")
-        attempt, skills = whole_number("attempt", attempt, 0, 2**53), self._course.skills_of(number)
+        attempt = whole_number("attempt", attempt, 0, 2**53)
+        skills = self._course.skills_of(number)
         own = self._learner(name, day)
         is_new = own.add(Answer(day, number, _OUTCOMES[correct], attempt, skills))
         self._learners[name] = own
@@ -104,7 +114,8 @@ class Tutor:
             skills: the names of the course's skills that it needs. A new card has none.
             text: what advice shows beside its name.
         """
-        name, course = _name(item), self._course
+        name = _name(item)
+        course = self._course
         is_card = course.scenario.protocol.items_are_skills
         names = [] if skills is None else listed(skills)
         if [tidy_name(each) for each in names] not in ([], [name]) if is_card else not names:
@@ -122,7 +133,8 @@ class Tutor:
     def mastery(self, at: Any, learners: Iterable[Any] | None = None) -> pd.DataFrame:
         """For `learners` (by default all), each skill's recall and its 95% interval."""
         names = self.learners if learners is None else list(map(_name, listed(learners)))
-        skills, day = self._course.scenario.skill_names, self._clock.day(at)
+        skills = self._course.scenario.skill_names
+        day = self._clock.day(at)
         if len(names) * len(skills) > MAX_CELLS:
             raise InputError(
                 f"That is over {MAX_CELLS:,} learners x skills. Ask for fewer learners."
@@ -137,15 +149,23 @@ class Tutor:
 
     def predict(self, learner: Any, items: Any, at: Any) -> Any:
         """An array of the learner's chances on `items`."""
-        present, numbers = self._present(learner, self._clock.day(at)), self._course.items(items)
+        present = self._present(learner, self._clock.day(at))
+        numbers = self._course.items(items)
         return present.chances(numbers) if len(numbers) else np.empty(0)
 
     def next(
-        self, learner: Any, at: Any, count: int | None = None, among: Any = None,
-        exclude: Any = None, *, repeats: bool = False,
-    ) -> pd.DataFrame:  # fmt: skip
+        self,
+        learner: Any,
+        at: Any,
+        count: int | None = None,
+        among: Any = None,
+        exclude: Any = None,
+        *,
+        repeats: bool = False,
+    ) -> pd.DataFrame:
         """Up to `count` items to review now, the best first. By default, a usual sitting."""
-        course, present = self._course, self._present(learner, self._clock.day(at))
+        course = self._course
+        present = self._present(learner, self._clock.day(at))
         count = course.sitting if count is None else whole_number("count", count, 1, MAX_COUNT)
         items = present.sitting(self._exam, count, self._allowed(among, exclude), repeats)
         chances = present.chances(items) if len(items) else np.empty(0)
@@ -160,9 +180,16 @@ class Tutor:
         )
 
     def plan(
-        self, learner: Any, at: Any, exam: Any = None, per_day: int | None = None,
-        among: Any = None, exclude: Any = None, *, repeats: bool = False,
-    ) -> pd.DataFrame:  # fmt: skip
+        self,
+        learner: Any,
+        at: Any,
+        exam: Any = None,
+        per_day: int | None = None,
+        among: Any = None,
+        exclude: Any = None,
+        *,
+        repeats: bool = False,
+    ) -> pd.DataFrame:
         """A row for each review from now to the exam, and the mean recall forecast for then.
 
         The forecasts, with the plan and with no review, are columns and also `attrs`.
@@ -170,9 +197,11 @@ class Tutor:
         Args:
             per_day: the most reviews in a day, counting those already done today.
         """
-        present, exam = self._present(learner, self._clock.day(at)), self._exam_day(exam)
+        present = self._present(learner, self._clock.day(at))
+        exam = self._exam_day(exam)
         per_day = self._course.sitting if per_day is None else per_day
-        per_day, (exam,) = whole_number("per_day", per_day, 0, MAX_COUNT), present.tests(exam)
+        per_day = whole_number("per_day", per_day, 0, MAX_COUNT)
+        (exam,) = present.tests(exam)
         limits = np.full(math.ceil(exam - present.day - INSTANT) or 1, per_day)
         limits[0] = max(per_day - present.answers_since(self._clock.midnight(at)), 0)
         if limits.sum() > MAX_REVIEWS:
@@ -238,7 +267,8 @@ class Tutor:
                 "Give that teacher, or give the log to a new tutor."
             )
         vars(tutor).update({f"_{name}": record[name] for name in ("exam", "texts", "has_times")})
-        tutor._learners, tutor.notes = learners, record["notes"]
+        tutor._learners = learners
+        tutor.notes = record["notes"]
         return tutor
 
     def _read(self, log: Log, rows: pd.DataFrame) -> tuple[dict[str, list[Answer]], list[str]]:
@@ -255,7 +285,8 @@ class Tutor:
         }
 
     def _describe_as(self, log: Log) -> None:
-        self._texts, self._has_times = self._texts | log.texts, not log.is_order_only
+        self._texts = self._texts | log.texts
+        self._has_times = not log.is_order_only
 
     def _learner(self, name: str, day: float) -> Learner:
         own = self._learners.get(name) or Learner()
@@ -291,7 +322,8 @@ class Tutor:
         return allowed
 
     def _table(self, learner: Any, first: dict[str, Any], items: Ints, **last: Any) -> pd.DataFrame:
-        course, names = self._course, self._course.scenario.skill_names
+        course = self._course
+        names = self._course.scenario.skill_names
         chosen = [course.scenario.item_names[item] for item in items.tolist()]
         skills = (tuple(names[k] for k in course.skills_of(item)) for item in items.tolist())
         columns = {"learner": [_name(learner)] * len(chosen), **first, "item": chosen}

@@ -23,11 +23,13 @@ from teachenv.web.store import Store
 SECRET_FILE = "secret.txt"
 MAX_BODY_BYTES = 4096
 #: For one participant, for all the others at one address, and for consents from one address.
-OWN_RATE, STRANGERS_RATE = RateLimitItemPerMinute(600), RateLimitItemPerMinute(3000)
+OWN_RATE = RateLimitItemPerMinute(600)
+STRANGERS_RATE = RateLimitItemPerMinute(3000)
 CONSENT_RATE = RateLimitItemPerMinute(500, 10)
 #: From a message for the researcher, or "", to the files of their page by name.
 ResearcherFiles = Callable[[str], Mapping[str, bytes]]
-_COOKIE, _YEAR = "teachenv-study", 365 * 86_400
+_COOKIE = "teachenv-study"
+_YEAR = 365 * 86_400
 _ID = re.compile(r"[^\W_][\w.@+-]{0,99}")
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -53,9 +55,11 @@ def researcher_secret(store: Store) -> str:
 
 
 def create_app(procedure: Procedure, researcher_files: ResearcherFiles) -> Flask:
-    app, settings = Flask(__name__), procedure.design.settings
+    app = Flask(__name__)
+    settings = procedure.design.settings
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    limiter, drawing = FixedWindowRateLimiter(MemoryStorage()), threading.Lock()
+    limiter = FixedWindowRateLimiter(MemoryStorage())
+    drawing = threading.Lock()
     secret = researcher_secret(procedure.store).encode()
 
     def limit(rate: RateLimitItem, who: object) -> None:
@@ -103,7 +107,8 @@ def create_app(procedure: Procedure, researcher_files: ResearcherFiles) -> Flask
 
     @app.post("/api/<any(resume, consent, begin, answer):action>")
     def act(action: str) -> Screen:
-        visitor, message = g.visitor, _message()
+        visitor = g.visitor
+        message = _message()
         # A placeholder that the site did not fill in would make everyone one participant.
         if visitor.id and not _ID.fullmatch(visitor.id):
             abort(400, "The id in this link is not valid. Please use the link that you were given.")
@@ -152,7 +157,8 @@ def _message() -> Message:
 
 def _delete(procedure: Procedure) -> str:
     """The form says which it gives, as one participant's id may be another's number."""
-    name, by = request.form["participant"].strip(), request.form["by"]
+    name = request.form["participant"].strip()
+    by = request.form["by"]
     if by == "number":
         number = int(name) if re.fullmatch(r"[0-9]{1,9}", name) else None
     else:

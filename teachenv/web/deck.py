@@ -17,9 +17,13 @@ from teachenv.logs.cells import tidy_names
 from teachenv.logs.decks import Note, read_notes
 from teachenv.support.errors import InputError
 
-MAX_CARDS, MAX_TYPES, MAX_TYPED = 5_000, 10, 200
-MAX_PICTURE_BYTES, MAX_PIXELS = 30 * 2**20, 50_000_000
-_FORMATS, _LONGEST_SIDE = ("JPEG", "PNG", "WEBP", "GIF"), 800
+MAX_CARDS = 5_000
+MAX_TYPES = 10
+MAX_TYPED = 200
+MAX_PICTURE_BYTES = 30 * 2**20
+MAX_PIXELS = 50_000_000
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
+_LONGEST_SIDE = 800
 _PICTURE_NAME = re.compile(r"(?i)\w\.(?:jpe?g|png|webp|gif)$")
 
 

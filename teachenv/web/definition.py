@@ -13,7 +13,8 @@ from teachenv.support.toml_files import read_toml, with_normal_keys
 
 FORMAT_VERSION = 1
 EXAMPLE = Path(__file__).parent / "example" / "example-study.toml"
-MAX_ARMS, MAX_PARTICIPANTS = 10, 10_000
+MAX_ARMS = 10
+MAX_PARTICIPANTS = 10_000
 _CONSENT = (
     "In this study you learn some flashcards and are quizzed on them. Your answers and their "
     "times are stored for research. You may stop at any time by closing this page."

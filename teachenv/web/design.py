@@ -82,7 +82,8 @@ class Design:
         return str(self.settings.set.get("student", "hlr")).strip().lower() == "hlr"
 
     def _check_model(self) -> None:
-        model, types = self.settings.set, sorted({card.type for card in self.deck.cards})
+        model = self.settings.set
+        types = sorted({card.type for card in self.deck.cards})
         for key in model.keys() & _NOT_FOR_SET:
             raise InputError(f"A study decides {key} itself. Remove it from [set].")
         if not self._weights:
@@ -98,7 +99,8 @@ class Design:
 
     def _counts(self) -> dict[str, int]:
         """Each type gets its share, as nearly as whole cards allow."""
-        held, wanted = Counter(sorted(card.type for card in self.deck.cards)), self.settings.cards
+        held = Counter(sorted(card.type for card in self.deck.cards))
+        wanted = self.settings.cards
         shares = np.array(list(held.values()), float)
         if any(len(row) == 3 for row in self._weights.values()):
             shares = np.array([(*self._weights[kind], -1)[2] for kind in held])
@@ -115,7 +117,8 @@ class Design:
     def _add_arm(self, arm: str, text: str, allow_code: bool) -> None:
         if names_code(text) and not allow_code:
             raise InputError(f"It names the code {text!r}. If you trust it, add --allow-code.")
-        scenario, spec = self.scenario(self.sample), read_spec(text)
+        scenario = self.scenario(self.sample)
+        spec = read_spec(text)
         self.teachers[arm] = teacher = spec.build(spec.settings, scenario)[0]
         files = filter(None, [spec.code, *getattr(teacher, "source_files", ())])
         source = b"".join(file.read_bytes() for file in files)

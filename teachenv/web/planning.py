@@ -23,7 +23,9 @@ from teachenv.web.deck import Card, draw
 from teachenv.web.design import Design
 
 #: Draws of cards, students for each, and imagined studies of each size.
-DRAWS, STUDENTS, STUDIES = 20, 500, 2000
+DRAWS = 20
+STUDENTS = 500
+STUDIES = 2000
 #: Participants in each arm.
 SIZES = (5, 10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200, 250, 300, 400, 500, 750, 1000)
 POWER = 0.8
@@ -42,11 +44,16 @@ class Plan(NamedTuple):
 
 
 def plan(
-    design: Design, fitted: Scenario | None = None, changes: Mapping[str, Any] | None = None,
-    seed: int = 0, advance: Callable[[int], None] = lambda draws: None,
-) -> Plan:  # fmt: skip
+    design: Design,
+    fitted: Scenario | None = None,
+    changes: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    advance: Callable[[int], None] = lambda draws: None,
+) -> Plan:
     """The students follow the teachers' own model or a `fitted` one, with `changes`."""
-    rng, arms, pool = np.random.default_rng(seed), list(design.teachers), _pool(design, fitted)
+    rng = np.random.default_rng(seed)
+    arms = list(design.teachers)
+    pool = _pool(design, fitted)
     gains = np.empty((len(arms), DRAWS, STUDENTS))
     for run in range(DRAWS):
         cards = draw(pool, design.counts, rng)
@@ -93,9 +100,11 @@ def power(gains: Floats, size: int, rng: np.random.Generator) -> Floats:
 
 def _gains(teacher: Teacher, believed: Cohort, real: Cohort, rng: np.random.Generator) -> Floats:
     """As with people, the teacher keeps to its own model and hears only the answers."""
-    scenario, steps = real.scenario, count(1)
+    scenario = real.scenario
+    steps = count(1)
     history = History(scenario, real.item_skills, real.run, real.keys)
-    memory, pace = history.new_memory(real.truth), scenario.calendar.review_days[0]
+    memory = history.new_memory(real.truth)
+    pace = scenario.calendar.review_days[0]
 
     def answer(items: Ints, step: int, is_studied: bool = False) -> Flags:
         memory.advance(pace * step)

@@ -17,8 +17,11 @@ from teachenv.web.store import Store
 from teachenv.web.tutoring import Tutors
 
 FIRST_QUIZ, LEARNING, SECOND_QUIZ, DELAYED_TEST = PHASES = (
-    "first quiz", "learning", "second quiz", "delayed test",
-)  # fmt: skip
+    "first quiz",
+    "learning",
+    "second quiz",
+    "delayed test",
+)
 #: For a question and its answer to cross the network.
 GRACE_SECONDS = 2.0
 #: What a participant's browser is told.
@@ -39,14 +42,21 @@ class Procedure:
     """
 
     def __init__(
-        self, design: Design, store: Store, clock: Callable[[], float] = time.time,
+        self,
+        design: Design,
+        store: Store,
+        clock: Callable[[], float] = time.time,
         seed: int | None = None,
-    ) -> None:  # fmt: skip
-        self.design, self.store, self._clock = design, store, clock
+    ) -> None:
+        self.design = design
+        self.store = store
+        self._clock = clock
         self._settings = settings = design.settings
-        self._tutors, self._rng = Tutors(design), np.random.default_rng(seed)
+        self._tutors = Tutors(design)
+        self._rng = np.random.default_rng(seed)
         self._cards = {card.name: card for card in design.deck.cards}
-        quiz, delayed = settings.cards, settings.cards * bool(settings.delayed_test)
+        quiz = settings.cards
+        delayed = settings.cards * bool(settings.delayed_test)
         sizes = zip(PHASES, (quiz, settings.showings, quiz, delayed), strict=True)
         self._phases = [phase for phase, size in sizes for _ in range(size)]
 
@@ -63,7 +73,8 @@ class Procedure:
                 sizes.update(database.execute("select arm, count(*) from participants group by 1"))
                 emptiest = [arm for arm in sizes if sizes[arm] == min(sizes.values())]
                 cards = draw(self.design.deck.cards, self.design.counts, self._rng)
-                names, seed = json.dumps([card.name for card in cards]), self._rng.integers(2**32)
+                names = json.dumps([card.name for card in cards])
+                seed = self._rng.integers(2**32)
                 database.execute(
                     "insert into participants values (null, ?, ?, ?, ?, ?, ?)",
                     [self._any(emptiest), *visitor, names, int(seed), self._clock()],
@@ -85,10 +96,12 @@ class Procedure:
     def begin(self, visitor: Visitor, trial: int) -> Screen:
         """Chooses the card of a trial that is due, and starts its clock."""
         with self.store.transaction() as database:
-            screen, person = self._screen(database, visitor), _find(database, visitor)
+            screen = self._screen(database, visitor)
+            person = _find(database, visitor)
             if not person or screen["screen"] != "ready" or screen["trial"] + 1 != trial:
                 return screen
-            phase, names = self._phases[trial - 1], json.loads(person["cards"])
+            phase = self._phases[trial - 1]
+            names = json.loads(person["cards"])
             so_far = database.execute(
                 "select card, correct from trials where participant = ? and phase = ? "
                 "order by trial",
@@ -113,7 +126,8 @@ class Procedure:
 
     def answer(self, visitor: Visitor, trial: int, typed: str) -> Screen:
         """Marks the first answer to arrive. One that arrives too late is wrong."""
-        now, typed = self._clock(), _CONTROL.sub(" ", typed).strip()
+        now = self._clock()
+        typed = _CONTROL.sub(" ", typed).strip()
         with self.store.transaction() as database:
             person = _find(database, visitor)
             last = _last_trial(database, person) if person else None
@@ -145,7 +159,9 @@ class Procedure:
     ) -> Screen:
         if not (person := _find(database, visitor)):
             return {"screen": "full" if self._is_full(database) else "consent"}
-        last, settings, now = _last_trial(database, person), self._settings, self._clock()
+        last = _last_trial(database, person)
+        settings = self._settings
+        now = self._clock()
         trial = last["trial"] if last else 0
         is_open = last is not None and last["answered"] is None
         done = Counter(self._phases[: trial - is_open])
@@ -170,7 +186,9 @@ class Procedure:
 
     def _result(self, last: Row, now: float) -> Screen | None:
         """None unless nothing is left to do for the present."""
-        completion, delayed, wait = self._settings.completion, self._settings.delayed_test, 0.0
+        completion = self._settings.completion
+        delayed = self._settings.delayed_test
+        wait = 0.0
         if last["trial"] == len(self._phases):
             completion = (delayed and delayed.completion) or completion
         elif delayed and (last["phase"], self._phases[last["trial"]]) == PHASES[2:]:

@@ -33,11 +33,19 @@ def listening(
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is normal.
         try:
             server: Any = create_server(
-                app, host=host, port=port, threads=8, connection_limit=900, channel_timeout=30,
-                cleanup_interval=5, asyncore_use_poll=True, max_request_body_size=MAX_BODY_BYTES,
-                max_request_header_size=32 * 1024, trusted_proxy="127.0.0.1",
+                app,
+                host=host,
+                port=port,
+                threads=8,
+                connection_limit=900,
+                channel_timeout=30,
+                cleanup_interval=5,
+                asyncore_use_poll=True,
+                max_request_body_size=MAX_BODY_BYTES,
+                max_request_header_size=32 * 1024,
+                trusted_proxy="127.0.0.1",
                 trusted_proxy_headers="x-forwarded-for x-forwarded-proto",
-            )  # fmt: skip
+            )
         except (OSError, ValueError) as error:
             raise InputError(
                 f"Cannot listen on {host}, port {port} ({error}). Give another --port or --host."

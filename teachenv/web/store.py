@@ -41,7 +41,9 @@ class Store:
     """Open for writing. The caller owns the `folder`."""
 
     def __init__(self, folder: Path, design: Design) -> None:
-        self.folder, self._lock, file = folder, threading.Lock(), folder / STORE_FILE
+        self.folder = folder
+        self._lock = threading.Lock()
+        file = folder / STORE_FILE
         self.warnings: list[str] = []
         if not file.exists():
             require_unused(folder, "Choose another folder with --out")
@@ -86,7 +88,8 @@ class Store:
                 self._database.execute("pragma journal_mode = delete")
 
     def _adopt(self, design: Design) -> None:
-        record, version = design.record, metadata.version("teachenv")
+        record = design.record
+        version = metadata.version("teachenv")
         with self.transaction() as database:
             if not database.execute("select 1 from sqlite_master").fetchone():
                 for statement in _SCHEMA:
@@ -149,9 +152,12 @@ def read_records(folder: Path) -> Records:
 
 def _connect(file: Path, mode: str) -> sqlite3.Connection:
     database = sqlite3.connect(
-        f"{file.resolve().as_uri()}?mode={mode}", timeout=30, uri=True, isolation_level=None,
+        f"{file.resolve().as_uri()}?mode={mode}",
+        timeout=30,
+        uri=True,
+        isolation_level=None,
         check_same_thread=False,
-    )  # fmt: skip
+    )
     database.row_factory = sqlite3.Row
     for setting in ("synchronous = full", "trusted_schema = off"):
         database.execute(f"pragma {setting}")

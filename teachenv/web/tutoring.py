@@ -16,7 +16,8 @@ class Tutors:
     """Keeps nothing of a participant, so a restart cannot change what a teacher does."""
 
     def __init__(self, design: Design) -> None:
-        self._design, self._lock = design, threading.Lock()
+        self._design = design
+        self._lock = threading.Lock()
         for arm in design.teachers:  # A fault, and the wait for compiling, come before anyone does.
             first = self.choose(arm, design.sample, 0, [])
             if design.settings.showings > 1:
