@@ -11,8 +11,9 @@ from teachenv.fitting.fit import Fit
 from teachenv.logs import slips
 from teachenv.logs.cells import tidy_name
 from teachenv.logs.log import STUDIED, Log
+from teachenv.logs.moments import parse_moment
 from teachenv.logs.reading import read_log
-from teachenv.logs.times import moment_text, parse_moment
+from teachenv.logs.times import moment_text
 from teachenv.scenarios.scenario import ScenarioLike
 from teachenv.support.storage import PathLike
 from teachenv.tutoring.tutor import Tutor

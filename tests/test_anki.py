@@ -79,3 +79,41 @@ def test_other_archives_name_the_cause(tmp_path, name, message):
 def test_a_plain_text_export_is_a_deck(tmp_path, text):
     (tmp_path / "notes.txt").write_bytes(text.encode())
     assert dict(read_deck(tmp_path / "notes.txt", False)) == CARDS
+
+
+def changed(collection, script):
+    with closing(sqlite3.connect(collection)) as database:
+        database.executescript(script)
+    return read_log(collection)
+
+
+def test_deleted_and_suspended_cards_are_retired_and_keep_their_answers(collection):
+    before = read_log(collection)
+    first, second = before.answers["item"].unique()[:2]
+    log = changed(
+        collection,
+        f"delete from cards where id = {first}; update cards set queue = -1 where id = {second};"
+        "update cards set queue = -2 where queue != -1",  # A buried card comes back tomorrow.
+    )
+    assert (before.retired, log.retired) == (set(), {first, second})
+    assert log.answers.equals(before.answers)
+
+
+@pytest.mark.parametrize(
+    ("settings", "hour"),
+    [
+        ('{"schedVer": 2, "rollover": 4, "localOffset": -330, "creationOffset": 0}', 22.5),
+        ('{"schedVer": 2, "rollover": 23, "creationOffset": 300}', 4),
+        ('{"schedVer": 2, "localOffset": -60}', 3),
+        ('{"rollover": 1, "localOffset": 0}', 9),
+    ],
+)
+def test_the_day_begins_at_ankis_rollover(collection, settings, hour):
+    log = changed(collection, f"update col set conf = '{settings}', crt = 86400 * 19000 + 9 * 3600")
+    assert log.rollover_hour == hour
+
+
+def test_the_present_format_has_a_rollover_and_bare_reviews_have_none(collection):
+    assert read_log(SAMPLES / "present.apkg").rollover_hour == 4
+    log = changed(collection, "drop table col; drop table cards")
+    assert (log.rollover_hour, log.retired) == (None, set())

@@ -13,9 +13,9 @@ from support import ROOT, shared
 
 from teachenv.cli import log_options
 from teachenv.logs import limits
+from teachenv.logs.moments import parse_moment
 from teachenv.logs.reading import read_log
 from teachenv.logs.tables import read_table
-from teachenv.logs.times import parse_moment
 from teachenv.support.errors import InputError
 from teachenv.support.tables import write_csv
 
@@ -40,7 +40,7 @@ def save(tmp_path):
 
 def answers(log):
     assert log.rows == len(log.answers) + log.merged + sum(log.dropped.values())
-    return list(log.answers.itertuples(index=False, name=None))
+    return list(log.answers.iloc[:, :5].itertuples(index=False, name=None))
 
 
 def timed(*times, column="time", **settings):

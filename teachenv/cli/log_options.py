@@ -11,6 +11,8 @@ _COLUMNS = {
     "time": "when it was answered",
     "correct": "the outcome: 0/1, true/false, or a score from 0 to 1",
     "skills": "the item's skills",
+    "grade": "a flashcard's rating: 1 (again), 2 (hard), 3 (good) or 4 (easy)",
+    "seconds": "how long the answer took",
 }
 ENCODING = "of text files, such as windows-1251 or shift-jis (default: utf-8, else windows-1252)"
 _SETTINGS = {

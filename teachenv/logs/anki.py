@@ -1,9 +1,12 @@
 """Anki's collections (.anki2) and packages (.apkg, .colpkg), and what its review log holds."""
 
+import json
+import os
 import sqlite3
 import tempfile
 import zipfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +24,9 @@ _SQLITE = b"SQLite format 3\0"
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _FILTERED = 3
 _MANUAL = 4
+_SUSPENDED = -1
+_DAY_SETTINGS = ("schedVer", "rollover", "localOffset", "creationOffset")
+_DEFAULT_ROLLOVER = 4
 
 
 def is_anki(path: Path) -> bool:
@@ -31,8 +37,17 @@ def is_anki(path: Path) -> bool:
     return start == _SQLITE or (start.startswith(_ZSTD) and path.suffix == ".anki21b")
 
 
-def read_collection(path: Path, table: str) -> pd.DataFrame:
-    """From a copy, so that a collection which Anki has open is neither locked nor changed."""
+def path_of(source: object) -> Path | None:
+    """Return the path of a source that is one of Anki's own files, or else None."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = Path(source).expanduser()
+    return path if is_anki(path) else None
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open a copy of a collection, so that one which Anki has open is not locked or changed."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "collection"
         if member := _member(path):
@@ -44,13 +59,48 @@ def read_collection(path: Path, table: str) -> pd.DataFrame:
                     with part.open("rb") as file:
                         _unpack(file, Path(f"{copy}{ending}"))
         with closing(sqlite3.connect(copy)) as database:
-            tables = database.execute("select name from sqlite_master where type = 'table'")
-            if (table,) not in tables.fetchall():
-                raise InputError(
-                    f"{path} is a database without Anki's table {table!r}. Export its rows as CSV."
-                )
-            limits.check(rows=database.execute(f"select count(*) from {table}").fetchone()[0])
-            return pd.read_sql(f"select * from {table}", database)
+            yield database
+
+
+def has_table(database: sqlite3.Connection, table: str) -> bool:
+    """Say whether a collection has a table. Its layout has changed over Anki's versions."""
+    tables = database.execute("select name from sqlite_master where type = 'table'")
+    return (table,) in tables.fetchall()
+
+
+def read_collection(path: Path, table: str) -> pd.DataFrame:
+    """Return one whole table of a collection."""
+    with opened(path) as database:
+        if not has_table(database, table):
+            raise InputError(
+                f"{path} is a database without Anki's table {table!r}. Export its rows as CSV."
+            )
+        limits.check(rows=database.execute(f"select count(*) from {table}").fetchone()[0])
+        return pd.read_sql(f"select * from {table}", database)
+
+
+def active_cards(database: sqlite3.Connection) -> set[str] | None:
+    """Return the ids of the cards that are not suspended, or None if there is no list of cards."""
+    with suppress(sqlite3.Error):  # A database may hold the reviews alone.
+        cards = database.execute("select id from cards where queue != ?", [_SUSPENDED])
+        return {str(card) for (card,) in cards}
+    return None
+
+
+def rollover_hour(database: sqlite3.Connection) -> float | None:
+    """Return the hour in UTC at which Anki starts this collection's day, if it says."""
+    with suppress(sqlite3.Error, ValueError, TypeError):  # A database may hold the reviews alone.
+        created, legacy_settings = database.execute("select crt, conf from col").fetchone()
+        settings = dict(json.loads(legacy_settings or "{}"))
+        if has_table(database, "config"):
+            rows = database.execute("select key, val from config")
+            settings |= {name: json.loads(value) for name, value in rows if name in _DAY_SETTINGS}
+        minutes_west = settings.get("localOffset", settings.get("creationOffset"))
+        if settings.get("schedVer", 1) == 1 or minutes_west is None:
+            # A collection is dated to the start of the day on which it was created.
+            return float(created / 3600 % 24)
+        return float((settings.get("rollover", _DEFAULT_ROLLOVER) + minutes_west / 60) % 24)
+    return None
 
 
 def reviews(rows: Rows) -> None:

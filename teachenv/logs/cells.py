@@ -94,12 +94,20 @@ def refuse_rounded(cells: pd.Series) -> None:
         )
 
 
-def bad_cell(cells: pd.Series, problem: str, fix: str) -> InputError:
-    """About the first of `cells`."""
-    return InputError(
+class CellError(InputError):
+    """A cell cannot be read. `problem` is the part of the message that says why."""
+
+    problem = ""
+
+
+def bad_cell(cells: pd.Series, problem: str, fix: str) -> CellError:
+    """Return an error that names the first of `cells`, with its column and its row."""
+    error = CellError(
         f"Column {cells.name!r} has {cells.iloc[0][:60]!r} in data row {cells.index[0] + 1}, "
         f"{problem}. {fix}"
     )
+    error.problem = problem
+    return error
 
 
 def _with_decimal_points(cells: pd.Series) -> pd.Series:

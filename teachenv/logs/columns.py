@@ -23,6 +23,16 @@ _NAMES = {
     "knowledgecomponent knowledgecomponents concepts concept conceptid topics topic tags",
 }
 COMMON_NAMES = {role: names.split() for role, names in _NAMES.items()}
+_DURATIONS = "responsetime rt reactiontime latency duration resultduration timetaken timespent"
+#: Many logs lack these columns, and none is refused for what they hold unless it names them.
+OPTIONAL_NAMES = {
+    "grade": ["reviewrating", "rating", "ease", "grade"],
+    "seconds": [
+        *("seconds", "responseseconds", "responsems", "reviewduration", "msfirstresponse"),
+        *(name + unit for name in _DURATIONS.split() for unit in ("seconds", "sec", "s", "ms", "")),
+    ],
+}
+ROLES = (*COMMON_NAMES, *OPTIONAL_NAMES)
 
 
 def find(table: pd.DataFrame, keys: Iterable[str]) -> pd.Series | None:

@@ -1,5 +1,6 @@
 """Dates written as text."""
 
+import re
 import warnings
 
 import pandas as pd
@@ -12,6 +13,26 @@ _SHORT_DATE = r"^(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)\b,?"
 _ISO_DATE = r"\d{4}[/.-]\d\d?[/.-]\d|\d{8}T"
 _NAMED_MONTH = r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _EPOCH = pd.Timestamp(0, tz="UTC").as_unit("us")
+#: Parsers fill in the year 1 or 1900 where the year or the whole date is missing.
+FIRST_YEAR = 1901
+_OFFSET = r"(?i)(?::\d\d(?:[.,]\d+)?|T\d{2,6}|[AP]M|UTC|GMT)\s?([+-])(\d\d?):?(\d\d)?(?!\d)"
+
+
+def looks_like_date(text: str) -> bool:
+    """Say whether a text is meant as a date, be it a valid one or not."""
+    text = text.strip()
+    starts_as_date = re.match(_ISO_DATE, text) or re.match(_SHORT_DATE, text)
+    return bool(starts_as_date or re.search(_NAMED_MONTH, text))
+
+
+def utc_offset(text: str) -> float:
+    """Return the seconds by which a written time is ahead of UTC, or 0 if it does not say."""
+    offset = re.search(_OFFSET, text)
+    if offset is None:
+        return 0.0
+    sign, hours, minutes = offset.groups("0")
+    seconds = 3600.0 * int(hours) + 60.0 * int(minutes)
+    return seconds if sign == "+" else -seconds
 
 
 def date_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
@@ -48,8 +69,7 @@ def date_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
 def parse(text: pd.Series, layout: str) -> pd.Series:
     """NaN where the layout does not fit."""
     moments = pd.to_datetime(text, format=layout, utc=True, errors="coerce")
-    # The years 1 and 1900 stand in for a missing year or date.
-    moments = moments.where(moments.dt.year > 1900)
+    moments = moments.where(moments.dt.year >= FIRST_YEAR)
     return (moments.dt.as_unit("us") - _EPOCH).dt.total_seconds()
 
 

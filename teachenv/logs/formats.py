@@ -7,7 +7,7 @@ import pandas as pd
 
 from teachenv.logs import anki, assistments, datashop, duolingo, ednet, outcomes
 from teachenv.logs.cells import has_no_value
-from teachenv.logs.columns import COMMON_NAMES, find, joined, listing, named
+from teachenv.logs.columns import COMMON_NAMES, OPTIONAL_NAMES, find, joined, listing, named
 from teachenv.logs.headers import key
 from teachenv.logs.rows import Rows
 from teachenv.support.errors import InputError
@@ -26,6 +26,8 @@ class Format:
     has_skills: bool = True
     #: The platform's own rules for what counts as an answer.
     rules: Callable[[Rows], None] = lambda rows: None
+    #: What the format's own column of response times counts, if its name does not say.
+    response_unit: str | None = None
 
 
 #: The column in which EdNet logs the option that was chosen.
@@ -36,13 +38,13 @@ _FORMATS = (
     Format(
         "kdd",
         {"stepname", "correctfirstattempt"},
-        {"correct": "correctfirstattempt"},
+        {"correct": "correctfirstattempt", "seconds": "stepdurationsec"},
         is_tutor=True,
     ),
     Format(
         "datashop-step",
         {"stepname", "firstattempt"},
-        {"correct": "firstattempt"},
+        {"correct": "firstattempt", "seconds": "stepdurationsec"},
         outcomes.from_tutor,
         is_tutor=True,
         rules=datashop.steps,
@@ -55,22 +57,31 @@ _FORMATS = (
         is_tutor=True,
         rules=datashop.transactions,
     ),
-    Format("fsrs", {"reviewrating"}, {"correct": "reviewrating"}, outcomes.from_ratings, _MANUAL),
+    Format(
+        "fsrs",
+        {"reviewrating"},
+        {"correct": "reviewrating", "seconds": "reviewduration"},
+        outcomes.from_ratings,
+        _MANUAL,
+        response_unit="milliseconds",
+    ),
     Format(
         "fsrs",
         {"cardid", "rating", "reviewdatetime"},
-        {"correct": "rating", "time": "reviewdatetime"},
+        {"correct": "rating", "time": "reviewdatetime", "seconds": "reviewduration"},
         outcomes.from_ratings,
         _MANUAL,
+        response_unit="milliseconds",
     ),
     Format(
         "anki",
         {"id", "cid", "ease"},
-        {"item": "cid", "time": "id", "correct": "ease"},
+        {"item": "cid", "time": "id", "correct": "ease", "seconds": "time"},
         outcomes.from_ratings,
         _MANUAL,
         has_skills=False,
         rules=anki.reviews,
+        response_unit="milliseconds",
     ),
     Format(
         "duolingo",
@@ -79,7 +90,13 @@ _FORMATS = (
         rules=duolingo.traces,
     ),
     *(
-        Format("assistments-2017", {*_ACTION_COLUMNS, own}, rules=assistments.actions)
+        Format(
+            "assistments-2017",
+            {*_ACTION_COLUMNS, own},
+            {"seconds": "timetaken"},
+            rules=assistments.actions,
+            response_unit="seconds",
+        )
         for own in ("actionnum", "actionid", "hintcount", "scaffold")
     ),
     *(
@@ -97,7 +114,12 @@ _FORMATS = (
         )
     ),
     Format("ednet", {"timestamp", "actiontype", "itemid", CHOICE}, rules=ednet.actions),
-    Format("ednet", {"timestamp", "questionid", CHOICE, "elapsedtime"}),
+    Format(
+        "ednet",
+        {"timestamp", "questionid", CHOICE, "elapsedtime"},
+        {"seconds": "elapsedtime"},
+        response_unit="milliseconds",
+    ),
     Format("ednet", {"timestamp", "questionid", CHOICE, "solvingid"}),
 )
 _TABLE = Format("table", set())
@@ -112,6 +134,8 @@ def is_log_header(names: list[str], columns: Mapping[str, str]) -> bool:
     """Three parts are asked for, since a title row may well hold `Student` or `Date`."""
     keys = set(map(key, names))
     parts = [{key(columns[r])} if r in columns else set(COMMON_NAMES[r]) for r in COMMON_NAMES]
+    if "grade" in columns:
+        parts.append({key(columns["grade"])})
     return format_of(names) is not _TABLE or sum(bool(keys & part) for part in parts) >= 3
 
 
@@ -136,6 +160,9 @@ def pick_columns(
             picked[role] = column
     if "time" in picked and not form.own_names.get("time"):
         picked["time"] = _with_time_of_day(table, picked["time"], "time" in columns)
+    if "grade" in columns:
+        picked.setdefault("correct", picked["grade"])
+    picked = _optional_columns(free, form, picked) | picked
     if missing := [role for role in ("item", "time", "correct") if role not in picked]:
         flags = " and ".join(f"--{role}-column" for role in missing)
         raise InputError(
@@ -143,6 +170,25 @@ def pick_columns(
             f"Choose with {flags} from: {listing(table)}."
         )
     return picked
+
+
+def _optional_columns(
+    table: pd.DataFrame, form: Format, picked: Mapping[str, pd.Series]
+) -> dict[str, pd.Series]:
+    """Find the grades and the response times, among the columns that have no other role."""
+    taken = [column.name for column in picked.values()]
+    free = table.loc[:, ~table.columns.isin(taken) & ~table.columns.map(key).duplicated(keep=False)]
+    found = {}
+    for role, names in OPTIONAL_NAMES.items():
+        own = [form.own_names[role]] if role in form.own_names else []
+        column = find(free, own + names)
+        if column is not None:
+            found[role] = column
+    outcome = picked.get("correct")
+    is_rated = form.grade is outcomes.from_ratings
+    if is_rated and outcome is not None and key(outcome.name) == form.own_names["correct"]:
+        found["grade"] = outcome
+    return found
 
 
 def _with_time_of_day(table: pd.DataFrame, time: pd.Series, is_chosen: bool) -> pd.Series:

@@ -1,5 +1,6 @@
 """A log that has been read."""
 
+import math
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -8,6 +9,8 @@ from teachenv.support.arrays import Ints
 from teachenv.support.terminal import counted
 
 STUDIED = "study, kept as practice"
+#: The columns that `Log.answers` has only where its source does.
+OPTIONAL_COLUMNS = ["grade", "seconds"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +19,8 @@ class Log:
 
     Args:
         answers: the columns learner, item, time (seconds), correct and skills (a sorted tuple),
-            sorted by learner and time.
+            sorted by learner and time. Where the source has them, also grade (1 Again, 2 Hard,
+            3 Good, 4 Easy) and seconds (the response time), with NaN for an answer without.
         rows, dropped, merged: the source's rows: in all, by reason, and joined to another's answer.
         format, items_are_skills: the source's format, and whether it names no skills.
         has_dates, is_order_only: whether `time` is from dates, or gives only the answers' order.
@@ -27,7 +31,9 @@ class Log:
         pasts: what each answer's row says of earlier ones that the log lacks (see `duolingo.PAST`).
         short_items: DataShop items' names without their units, as some fits and q-matrices have.
         texts: what each item says, where the source has that.
-        source_rows: for each answer, the place of its row in the source.
+        source_rows: for each answer, the position of its row in the source, counted from 0.
+        rollover_hour: the hour in UTC at which the learner's day begins, if the source says.
+        retired: the items that are deleted or suspended Anki cards. Their answers are kept.
     """
 
     answers: pd.DataFrame
@@ -48,14 +54,20 @@ class Log:
     short_items: dict[str, str] = field(default_factory=dict)
     source_rows: Ints | None = None
     texts: dict[str, str] = field(default_factory=dict)
+    rollover_hour: float | None = None
+    retired: frozenset[str] = frozenset()
 
     @property
     def is_deck(self) -> bool:
         return self.items_are_skills
 
     def practice(self) -> pd.DataFrame:
-        """`answers` with their `pasts`, and `studied`, told apart by the column `is_study`."""
-        table = self.answers.assign(is_study=False)
+        """`answers` with their `pasts`, and `studied`, told apart by the column `is_study`.
+
+        The table always has the columns grade and seconds.
+        """
+        missing = {name: math.nan for name in OPTIONAL_COLUMNS if name not in self.answers}
+        table = self.answers.assign(**missing, is_study=False)
         if self.pasts is not None:
             table = table.join(self.pasts)
         if self.studied is None:

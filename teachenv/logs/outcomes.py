@@ -23,7 +23,7 @@ def from_scores(cells: pd.Series, pass_mark: float = 0.5) -> pd.Series:
             cells[~valid],
             "which is not an outcome",
             "Use 0/1, true/false or a score from 0 to 1, or name the right column with "
-            "--correct-column. A column of ratings from 1 to 4 must be called review_rating.",
+            "--correct-column. For ratings from 1 (again) to 4 (easy), give --grade-column.",
         )
     return (scores >= pass_mark).astype(float)
 
@@ -40,14 +40,21 @@ def from_tutor(cells: pd.Series) -> pd.Series:
 
 
 def from_ratings(cells: pd.Series) -> pd.Series:
-    ratings = _values(cells, _RATING_WORDS)
-    if not (valid := ratings.isin(range(5))).all():
+    values = ratings(cells)
+    return (values > 1).astype(float).mask(values == 0, np.nan)
+
+
+def ratings(cells: pd.Series) -> pd.Series:
+    """Return flashcard ratings as numbers: 1 (again) to 4 (easy), or 0 for a manual reschedule."""
+    values = _values(cells, _RATING_WORDS)
+    is_valid = values.isin(range(5))
+    if not is_valid.all():
         raise bad_cell(
-            cells[~valid],
+            cells[~is_valid],
             "which is not a rating",
             "Use 1 (again) to 4 (easy), or name a column of outcomes with --correct-column.",
         )
-    return (ratings > 1).astype(float).mask(ratings == 0, np.nan)
+    return values
 
 
 def _values(cells: pd.Series, words: dict[str, str]) -> pd.Series:

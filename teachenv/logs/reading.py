@@ -2,20 +2,23 @@
 
 import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from teachenv.logs import datashop, duolingo, ednet, outcomes, slips
-from teachenv.logs.cells import LIST_SEPARATOR, has_no_value, ids, refuse_rounded
-from teachenv.logs.columns import COMMON_NAMES
+from teachenv.logs import anki, datashop, duolingo, ednet, outcomes, slips
+from teachenv.logs.cells import LIST_SEPARATOR, CellError, has_no_value, ids, refuse_rounded
+from teachenv.logs.columns import ROLES
 from teachenv.logs.dates import DATE_ORDERS
 from teachenv.logs.decoding import Decoder
 from teachenv.logs.formats import CHOICE, Format, format_of, is_log_header, pick_columns
+from teachenv.logs.grades import read_grades
 from teachenv.logs.headers import key
-from teachenv.logs.log import STUDIED, Log
+from teachenv.logs.log import OPTIONAL_COLUMNS, STUDIED, Log
 from teachenv.logs.merging import merge_rows
 from teachenv.logs.q_matrices import QMatrix, item_skills, load_q_matrix
+from teachenv.logs.response_times import read_response_times
 from teachenv.logs.rows import Rows
 from teachenv.logs.skills import read_skills
 from teachenv.logs.slips import ANSWER
@@ -43,7 +46,7 @@ def read_log(
 
     Args:
         source: a file or a DataFrame.
-        columns: the column for any of learner, item, time, correct and skills.
+        columns: the column for any of learner, item, time, correct, skills, grade and seconds.
         q_matrix, kc_model: each item's skills, or the KC model to take from a DataShop export.
         time_unit, date_order: what numeric times count, and an order such as "day-first".
         skill_separator, encoding: what separates the skills in a cell, and how text is encoded.
@@ -51,7 +54,7 @@ def read_log(
     """
     if isinstance(source, Log):
         return source
-    named = {one_of("role", r, COMMON_NAMES): str(name) for r, name in (columns or {}).items()}
+    named = {one_of("role", r, ROLES): str(name) for r, name in (columns or {}).items()}
     if time_unit is not None:
         time_unit = unit_name(str(time_unit)) or one_of("time unit", time_unit, TIME_UNITS)
     if date_order is not None:
@@ -63,6 +66,8 @@ def read_log(
     _drop_incomplete(rows)
     _grade(rows, form, matrix)
     clock = _read_times(rows, time_unit, date_order)
+    optional_notes = _read_optional_columns(rows, form, named)
+    kept = ANSWER + [name for name in OPTIONAL_COLUMNS if name in rows.left]
     text = rows.left.pop("text")
     texts = dict(
         rows.left[["item"]].assign(text=text)[(text != "") & (text != rows.left["item"])].to_numpy()
@@ -77,7 +82,7 @@ def read_log(
     rows.drop("copy of another row", slips.copies(rows.left))
     studied = None
     if rows.left["is_study"].any():
-        studied = rows.left.loc[rows.left["is_study"], ANSWER]
+        studied = rows.left.loc[rows.left["is_study"], kept]
         rows.drop(STUDIED, rows.left["is_study"])
     if rows.left.empty and (rows.count or not allow_empty):
         raise _no_answers(rows, form)
@@ -88,9 +93,10 @@ def read_log(
     items_are_skills = "skills" not in rows.names and matrix is None
     notes = [] if "learner" in rows.names else ["One learner (see --learner-column)."]
     notes += [f"Times: {rows.names['time']!r}, as {clock.reading}.", f"Skills: {skills_source}."]
+    notes += optional_notes
     remarks = (*decoder.remarks.values(), *rows.remarks)
     log = Log(
-        answers=answers[ANSWER],
+        answers=answers[kept],
         rows=rows.count,
         dropped=rows.dropped,
         merged=merged,
@@ -108,7 +114,18 @@ def read_log(
         source_rows=source_rows,
         texts=texts or (anki_fronts(source) if form.name == "anki" else {}),
     )
+    if form.name == "anki" and (path := anki.path_of(source)):
+        log = _with_collection(log, path)
     return dataclasses.replace(log, warnings=tuple(slips.warnings(log, rows.left)))
+
+
+def _with_collection(log: Log, path: Path) -> Log:
+    """Add what an Anki collection knows beyond its reviews."""
+    with anki.opened(path) as database:
+        active = anki.active_cards(database)
+        hour = anki.rollover_hour(database)
+    retired = set() if active is None else set(log.answers["item"]) - active
+    return dataclasses.replace(log, rollover_hour=hour, retired=frozenset(retired))
 
 
 def _select(
@@ -151,9 +168,52 @@ def _grade(rows: Rows, form: Format, matrix: Any) -> None:
         ednet.mark(rows, matrix)
     else:
         grade = form.grade if name == form.own_names.get("correct") else outcomes.from_scores
+        if rows.names["correct"] == rows.names.get("grade"):
+            grade = outcomes.from_ratings
+            rows.left["correct"] = rows.left["correct"].mask(rows.left["is_study"], "1")
         rows.left["correct"] = grade(rows.cells("correct"))
         rows.drop(form.ungraded, rows.left["correct"].isna())
     rows.left["correct"] = rows.left["correct"].astype(bool)
+
+
+def _read_optional_columns(rows: Rows, form: Format, named: Mapping[str, str]) -> list[str]:
+    """Read the grades and the response times, and return notes on how they were read.
+
+    A column that was found by its name alone is left out if it holds something else.
+    """
+    notes = []
+    for role, read in (("grade", _read_grades), ("seconds", _read_response_times)):
+        if role not in rows.names:
+            continue
+        try:
+            note = read(rows, form)
+        except CellError as error:
+            if role in named:
+                raise
+            del rows.left[role]
+            notes.append(
+                f"{rows.names[role]!r} is not used: it has a cell {error.problem} "
+                f"(see --{role}-column)."
+            )
+            continue
+        if rows.left[role].notna().any() or role in named:
+            notes.append(note)
+        else:
+            del rows.left[role]
+    return notes
+
+
+def _read_grades(rows: Rows, form: Format) -> str:
+    cells = rows.cells("grade").mask(rows.left["is_study"], "")
+    rows.left["grade"] = read_grades(cells, rows.left["correct"])
+    return f"Grades: {cells.name!r}."
+
+
+def _read_response_times(rows: Rows, form: Format) -> str:
+    cells = rows.cells("seconds")
+    is_own = key(cells.name) == form.own_names.get("seconds")
+    rows.left["seconds"], unit = read_response_times(cells, form.response_unit if is_own else None)
+    return f"Response times: {cells.name!r}, as {unit}."
 
 
 def _read_times(rows: Rows, unit: str | None, date_order: str | None) -> TimeScale:

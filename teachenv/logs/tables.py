@@ -25,6 +25,7 @@ def read_table(source: Source, is_header: IsHeader, decoder: Decoder | None = No
     """Stripped text cells ("" where missing), without empty rows. Column names may repeat.
 
     The header is the first row that satisfies `is_header`, or else the first of full width.
+    The index is each row's position among the source's rows, the empty ones included.
     """
     if isinstance(source, pd.DataFrame):
         table = _frame_text(source)
@@ -35,7 +36,7 @@ def read_table(source: Source, is_header: IsHeader, decoder: Decoder | None = No
     table = table.apply(_composed).rename(columns=partial(unicodedata.normalize, "NFC"))
     filled = table != ""
     table = table.loc[:, (table.columns != "") | filled.any().to_numpy()]
-    return table[filled.any(axis=1)].reset_index(drop=True)
+    return table[filled.any(axis=1)]
 
 
 def _composed(cells: pd.Series) -> pd.Series:
@@ -74,7 +75,7 @@ def _read_file(path: Path, is_header: IsHeader, decoder: Decoder) -> pd.DataFram
             cells = read_delimited(path, signature.startswith(b"\x1f\x8b"), is_header, decoder)
     if cells.empty:
         raise InputError(f"{path} is empty. It needs a header row that names the columns.")
-    return cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1)
+    return cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1).reset_index(drop=True)
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

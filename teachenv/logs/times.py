@@ -1,9 +1,8 @@
-"""A log's clock: its time column in seconds, and single times typed by a user."""
+"""A log's clock: its time column in seconds."""
 
 import math
 import re
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from teachenv.logs import dates
 from teachenv.logs.cells import bad_cell, numbers, refuse_rounded
 from teachenv.logs.headers import key
 from teachenv.logs.log import Log
-from teachenv.support.errors import InputError
 from teachenv.support.units import SECONDS_IN_DAY
 
 DAY = float(SECONDS_IN_DAY)
@@ -35,8 +33,8 @@ _EPOCH_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 _ORDERS = ["order", "orderid", "problemlogid", "actionnum", "actionid", "solvingid", "row", "rowid"]
 _ORDERS += ["index", "position", "sequence", "trial"]
 _SPREADSHEET_ORIGIN = -25_569 * DAY  # 1899-12-30
-_EARLIEST = 631_152_000  # 1990 and 2100
-_LATEST = 4_102_444_800
+EARLIEST_DATE = 631_152_000  # 1990 and 2100
+LATEST_DATE = 4_102_444_800
 
 
 @dataclass(frozen=True)
@@ -73,41 +71,17 @@ def read_times(
         return dates.date_seconds(cells, date_order), _DATES
     if unit == "order" or (unit is None and key(cells.name) in _ORDERS):
         return values, TimeScale("an order only", has_dates=False, is_order=True)
-    if unit is None and (compact := _compact_dates(cells)) is not None:
+    if unit is None and (compact := compact_dates(cells)) is not None:
         return compact, _DATES
-    unit = unit or _unit_in_name(str(cells.name), values) or _evident_unit(cells, values)
+    unit = unit or _named_unit(str(cells.name), values) or _evident_unit(cells, values)
     scale = TIME_UNITS[unit]
     if unit == "spreadsheet":
         clock = TimeScale("spreadsheet dates", True, scale, _SPREADSHEET_ORIGIN, is_local=True)
-    elif unit in _EPOCH_UNITS and _is_date(values * scale).mean() > 0.5:
+    elif unit in _EPOCH_UNITS and is_plausible_date(values * scale).mean() > 0.5:
         clock = TimeScale(f"{unit} since 1970", True, scale)
     else:
         clock = TimeScale(f"{unit} on the log's own clock (see --time-unit)", False, scale)
-    return _seconds(values, scale, clock.origin), clock
-
-
-def parse_moment(value: object, log: Log) -> float:
-    """One time, as a number in the log's unit or as a date, in the seconds of `log.answers`."""
-    text = pd.Series([str(value).strip()], dtype="str")
-    if isinstance(value, date | np.datetime64) or text.str.match(r"\d{4}-\d\d?-\d").all():
-        if not log.has_dates:
-            raise InputError(
-                f"The log's times are numbers, not dates, so {value} is not on its clock. "
-                "Give a number in the log's own unit."
-            )
-        seconds = dates.parse(text, "ISO8601")
-    else:
-        values = pd.to_numeric(text, errors="coerce").astype(float)
-        seconds = _seconds(values, log.seconds_per_unit, log.time_origin)
-        if log.has_dates and values.notna().all() and not _is_date(seconds).all():
-            raise InputError(
-                f"The log's times are dates, and {value} is not on its clock. "
-                "Give a date, such as 2024-03-29 or 2024-03-29T20:32."
-            )
-    if not math.isfinite(moment := float(seconds.iloc[0])):
-        example = "a date, such as 2024-03-29" if log.has_dates else "a number in the log's unit"
-        raise InputError(f"Cannot read the time {value!r}. Give {example}.")
-    return moment
+    return on_clock(values, scale, clock.origin), clock
 
 
 def moment_text(seconds: float, log: Log) -> str:
@@ -117,36 +91,45 @@ def moment_text(seconds: float, log: Log) -> str:
     return f"{seconds / log.seconds_per_unit:.12g} on the log's clock"
 
 
-def _seconds(values: pd.Series, scale: float, origin: float) -> pd.Series:
+def in_seconds(values: pd.Series, unit: str) -> pd.Series:
+    """Return lengths of time, given in one of `TIME_UNITS`, in seconds."""
+    return on_clock(values, TIME_UNITS[unit], 0.0)
+
+
+def on_clock(values: pd.Series, scale: float, origin: float) -> pd.Series:
     if origin:  # Spreadsheets keep times to the millisecond.
         return (values * scale + origin).round(3)
     # 0.001 is not exact as a float, and 1000 is.
     return values * scale if scale >= 1 else values / round(1 / scale)
 
 
-def _is_date(seconds: pd.Series) -> pd.Series:
-    return seconds.between(_EARLIEST, _LATEST)
+def is_plausible_date(seconds: pd.Series) -> pd.Series:
+    return seconds.between(EARLIEST_DATE, LATEST_DATE)
 
 
-def _compact_dates(cells: pd.Series) -> pd.Series | None:
+def compact_dates(cells: pd.Series) -> pd.Series | None:
     for digits, layout in ((6, "%Y%m%d"), (12, "%Y%m%d%H%M%S")):
         if cells.str.fullmatch(rf"(?:19|20)\d{{{digits}}}").all():
             seconds = dates.parse(cells, layout)
-            if _is_date(seconds).all():
+            if is_plausible_date(seconds).all():
                 return seconds
     return None
 
 
-def _unit_in_name(name: str, values: pd.Series) -> str | None:
-    """As in `day` or `time (ms)`."""
+def unit_in_name(name: str) -> str | None:
+    """Return the unit that a column's name states, as `day` and `time (ms)` do."""
     units = map(unit_name, re.findall("[A-Z]?[a-z]+|[A-Z]+", name))
-    unit = next((each for each in units if each and each != "order"), None)
-    is_serial = _is_date(values * DAY + _SPREADSHEET_ORIGIN).all()
+    return next((unit for unit in units if unit and unit != "order"), None)
+
+
+def _named_unit(name: str, values: pd.Series) -> str | None:
+    unit = unit_in_name(name)
+    is_serial = is_plausible_date(values * DAY + _SPREADSHEET_ORIGIN).all()
     return "spreadsheet" if unit == "days" and is_serial else unit
 
 
 def _evident_unit(cells: pd.Series, values: pd.Series) -> str:
-    if _is_date(values * DAY + _SPREADSHEET_ORIGIN).all():
+    if is_plausible_date(values * DAY + _SPREADSHEET_ORIGIN).all():
         if "date" in str(cells.name).lower() or (values % 1 != 0).any():
             return "spreadsheet"
         raise bad_cell(
@@ -154,9 +137,9 @@ def _evident_unit(cells: pd.Series, values: pd.Series) -> str:
             "which may be a spreadsheet's date or a count of seconds",
             "Say which with --time-unit spreadsheet or --time-unit seconds.",
         )
-    if values.abs().max() < _EARLIEST:
+    if values.abs().max() < EARLIEST_DATE:
         return "seconds"
-    fits = {unit: _is_date(values * TIME_UNITS[unit]) for unit in _EPOCH_UNITS}
+    fits = {unit: is_plausible_date(values * TIME_UNITS[unit]) for unit in _EPOCH_UNITS}
     unit = max(fits, key=lambda unit: fits[unit].sum())
     if not fits[unit].all():
         raise bad_cell(

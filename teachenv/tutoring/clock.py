@@ -1,15 +1,14 @@
 """Times as people give them, and as the days of a course."""
 
 import math
-import re
 from bisect import bisect_left
-from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from teachenv.logs.log import Log
+from teachenv.logs.moments import is_date, read_moment
 from teachenv.scenarios.calendar import MAX_DAY
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.arrays import Floats
@@ -61,19 +60,15 @@ class Clock:
 
     def _read(self, time: Any) -> tuple[float, float]:
         """Seconds, and the days by which its time zone is ahead of UTC."""
-        is_written = isinstance(time, str) and re.match(r"\s*\d{4}-\d\d?-\d", time)
-        is_date = is_written or isinstance(time, date | np.datetime64)
-        if is_date and not self._has_dates:
+        if self._has_dates:
+            moment = read_moment(time)
+            return moment.seconds, moment.utc_offset / SECONDS_IN_DAY
+        if is_date(time):
             raise InputError(
                 f"The course's times are numbers, not dates, so {time} is not on its clock. "
                 "Give seconds, or add a start_date to the scenario."
             )
         try:
-            if not is_date:
-                return float("" if isinstance(time, bool) else time), 0.0
-            moment = pd.Timestamp(time)
-            zone = moment.utcoffset()
-            return moment.timestamp(), zone.total_seconds() / SECONDS_IN_DAY if zone else 0.0
+            return float("" if isinstance(time, bool) else time), 0.0
         except (TypeError, ValueError, OverflowError):
-            example = "a date, such as 2024-03-29T20:32" if self._has_dates else "seconds"
-            raise InputError(f"Cannot read the time {time!r}. Give {example}.") from None
+            raise InputError(f"Cannot read the time {time!r}. Give seconds.") from None
