@@ -6,7 +6,7 @@ import teachenv
 from teachenv.cli import log_options
 from teachenv.cli.options import Parser, quoted, read_class
 from teachenv.support.assignments import parse_value
-from teachenv.support.storage import owned_unused, write_atomically
+from teachenv.support.storage import owned_unused
 from teachenv.support.terminal import printable
 
 
@@ -27,6 +27,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from teachenv.fitting.fit import fit_contents
     from teachenv.report.console import print_tables
     from teachenv.report.fit_charts import fit_charts
     from teachenv.report.summaries import fit_tables
@@ -44,10 +45,8 @@ def run(options: argparse.Namespace) -> None:
             seed=options.seed,
             progress=not options.quiet,
         )
-        pictures = {chart.name: chart.render()["png"] for chart in fit_charts(fit)}
-        fit.save(out)
-        for name, picture in pictures.items():
-            write_atomically(out / f"{name}.png", picture)
+        pictures = {f"{chart.name}.png": chart.render()["png"] for chart in fit_charts(fit)}
+        fit_contents(fit).with_files(pictures).save(out)
     print()
     print_tables(fit_tables(fit))
     print(f"Saved in {printable(out)}. Edit the calendar in its scenario.toml, then try:")

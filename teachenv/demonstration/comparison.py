@@ -10,9 +10,9 @@ import pandas as pd
 
 from teachenv.demonstration.simulation import STEPS, RoadSimulation
 from teachenv.demonstration.teachers import RoadTeacher
-from teachenv.evaluation.damage import read_whole
 from teachenv.evaluation.statistics import half_width, sign_tests
 from teachenv.support.arrays import Bits, Floats
+from teachenv.support.folders import read_whole
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 from teachenv.support.storage import read_record, versions, write_record
 from teachenv.support.tables import write_csv

@@ -12,12 +12,12 @@ from scipy.stats import trim_mean
 
 from teachenv.evaluation.arms import Arm, labelled, make_arms
 from teachenv.evaluation.comparison import Comparison, compare, plan
-from teachenv.evaluation.damage import read_whole
 from teachenv.evaluation.statistics import half_width
 from teachenv.scenarios.scenario import Scenario
 from teachenv.scenarios.tasks import BY_ID, TASKS, short_name, task_id
 from teachenv.support.arrays import Floats
 from teachenv.support.errors import InputError
+from teachenv.support.folders import read_whole
 from teachenv.support.randomness import Stream
 from teachenv.support.storage import PathLike, new_folder, read_record, versions, write_record
 from teachenv.support.tables import write_csv

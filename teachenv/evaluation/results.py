@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from teachenv.evaluation import statistics
-from teachenv.evaluation.damage import read_whole
 from teachenv.scenarios.files import FILE_NAME
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError, one_of
+from teachenv.support.folders import read_whole
 from teachenv.support.storage import PathLike, new_folder, read_versioned_record, write_record
 from teachenv.support.tables import write_csv
 

@@ -28,21 +28,27 @@ from teachenv.students.das3h import parse_windows
 from teachenv.students.model import StudentModel
 from teachenv.support.arrays import Floats
 from teachenv.support.errors import InputError, one_of, whole_number
+from teachenv.support.folders import Contents, FolderFormat, OpenFolder, damaged
 from teachenv.support.randomness import MAX_SEED
-from teachenv.support.storage import (
-    PathLike,
-    new_folder,
-    read_record,
-    versions,
-    write_atomically,
-    write_record,
-)
-from teachenv.support.tables import read_csv, write_csv
+from teachenv.support.storage import PathLike, read_record, versions
 from teachenv.support.terminal import progress_bar
 
-FORMAT_VERSION = 1
-RECORD_FILE = "fit.json"
-CURVE_FILE = "learning_curve.csv"
+FORMAT = FolderFormat(
+    files.FIT_FILE,
+    files.FIT_VERSION,
+    required={
+        "model": str,
+        "constrained": bool,
+        "refits": int,
+        "held_out": str,
+        "held_out_answers": int,
+        "log_loss": float,
+        "baselines": dict[str, dict[str, float | None]],
+        "warnings": list[str],
+    },
+)
+_CALIBRATION_FILE = "calibration.csv"
+_CURVE_FILE = "learning_curve.csv"
 MAX_PAIRS = 20_000_000
 
 
@@ -70,14 +76,7 @@ class Fit:
         Args:
             folder: a new or empty one.
         """
-        with new_folder(folder) as path:
-            self.scenario.save(path / files.FILE_NAME)
-            write_csv(path / "calibration.csv", self.calibration)
-            if len(self.learning_curve):
-                write_csv(path / CURVE_FILE, self.learning_curve)
-            for index, refit in enumerate(self.refits):
-                write_atomically(path / "refits" / f"{index}.toml", files.format_settings(refit))
-            write_record(path / RECORD_FILE, FORMAT_VERSION, self.record)
+        fit_contents(self).save(folder)
 
     @classmethod
     def load(cls, folder: PathLike) -> "Fit":
@@ -86,15 +85,45 @@ class Fit:
         Args:
             folder: one that `save` or `teachenv fit` wrote.
         """
-        path = Path(folder).expanduser()
-        record = read_record(path / RECORD_FILE, FORMAT_VERSION)
+        stored = FORMAT.open(folder)
         refits = [
-            files.read_settings(path / "refits" / f"{i}.toml") for i in range(record["refits"])
+            files.read_settings(stored.path / _refit_file(index))
+            for index in range(stored.record["refits"])
         ]
-        calibration = read_csv(path / "calibration.csv", ())
-        has_curve = "curve_error" in record
-        curve = read_csv(path / CURVE_FILE, ()) if has_curve else pd.DataFrame()
-        return cls(Scenario.load(path), record, calibration, refits, curve)
+        scenario = Scenario.load(stored.path)
+        return cls(scenario, stored.record, read_calibration(stored), refits, read_curve(stored))
+
+
+def fit_contents(fit: Fit) -> Contents:
+    """Return what a fit's folder holds."""
+    stored: dict[str, pd.DataFrame | str] = {
+        files.FILE_NAME: files.format_settings(fit.scenario.settings),
+        _CALIBRATION_FILE: fit.calibration,
+    }
+    if len(fit.learning_curve):
+        stored[_CURVE_FILE] = fit.learning_curve
+    for index, refit in enumerate(fit.refits):
+        stored[_refit_file(index)] = files.format_settings(refit)
+    return Contents(FORMAT, fit.record, stored)
+
+
+def read_calibration(stored: OpenFolder) -> pd.DataFrame:
+    """Read a stored fit's calibration, which must count every held-out answer."""
+    table = stored.table(_CALIBRATION_FILE, None, ["predicted", "observed", "answers"])
+    if table.empty or table["answers"].sum() != stored.record["held_out_answers"]:
+        raise damaged(stored.path / _CALIBRATION_FILE)
+    return table
+
+
+def read_curve(stored: OpenFolder) -> pd.DataFrame:
+    """Read a stored fit's learning curve. That of an older fit, which had none, is empty."""
+    if "curve_error" not in stored.record:
+        return pd.DataFrame()
+    return stored.table(_CURVE_FILE, None, ["observed", "simulated", "answers"])
+
+
+def _refit_file(index: int) -> str:
+    return f"refits/{index}.toml"
 
 
 def fit(
@@ -170,6 +199,7 @@ def fit(
         "versions": versions(),
     }
     record["warnings"] += harms(scenario)
+    scenario = scenario.replace(fit_warnings=record["warnings"])
     calibration = validation.calibration(answers.score[judged], chances[0][judged])
     return Fit(scenario, record, calibration, fitted[1:], curve)
 
@@ -179,18 +209,22 @@ def stored_record(source: object) -> dict[str, Any]:
     if not isinstance(source, str | os.PathLike):
         return {}
     path = Path(source).expanduser()
-    path = (path.parent if path.name == files.FILE_NAME else path) / RECORD_FILE
-    return read_record(path, FORMAT_VERSION) if path.is_file() else {}
+    path = (path.parent if path.name == files.FILE_NAME else path) / FORMAT.record_file
+    return read_record(path, FORMAT.version) if path.is_file() else {}
 
 
 def fitted_scenario(source: ScenarioLike | Fit) -> tuple[Scenario, list[str]]:
     """With the warnings of its fit, if it has one."""
     record = source.record if isinstance(source, Fit) else stored_record(source)
     scenario = source.scenario if isinstance(source, Fit) else Scenario.load(source)
+    warnings = scenario.fit_warnings
+    if scenario.rules.fit_warnings is None and record:
+        warnings = list(record.get("warnings", []))
     if scenario.rules.shows_memory is None and not shows_memory(record):
         scenario = scenario.replace(shows_memory=False)  # Older fits say it only in their record.
-    is_older = bool(record) and "curve_error" not in record  # These were not tried for harm.
-    return scenario, [*record.get("warnings", []), *(harms(scenario) if is_older else [])]
+    if record and "curve_error" not in record:  # Older fits were not tried for harm.
+        warnings += harms(scenario)
+    return scenario, warnings
 
 
 def _checked_answers(log: Log) -> Answers:

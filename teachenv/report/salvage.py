@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from teachenv.evaluation.damage import damaged
 from teachenv.evaluation.results import Results
 from teachenv.report.charts import Chart
 from teachenv.report.tables import Table
 from teachenv.scenarios.files import FILE_NAME, read_settings
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError
+from teachenv.support.folders import damaged
 
 Part = Table | Chart
 #: What a file leads to that can be parsed, but does not hold what it should.
@@ -61,7 +61,7 @@ def whole_scenario(folder: Path) -> Scenario:
     """A stored scenario names every setting. Cut short, it would load with defaults instead."""
     scenario = Scenario.load(folder)
     file = folder / FILE_NAME
-    missing = scenario.settings.keys() - read_settings(file).keys()
+    missing = scenario.defining_settings.keys() - read_settings(file).keys()
     if missing or not file.read_bytes().endswith(b"\n"):
         raise damaged(file)
     return scenario

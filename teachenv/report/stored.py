@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from teachenv.evaluation.damage import damaged, read_whole
 from teachenv.evaluation.results import Results
 from teachenv.evaluation.robustness import Robustness
 from teachenv.evaluation.tabulation import TRAINING_COLUMNS
@@ -30,6 +29,7 @@ from teachenv.report.web_study import study_sections
 from teachenv.scenarios.files import format_settings
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError
+from teachenv.support.folders import damaged, read_whole
 from teachenv.support.plugins import load_plugin
 from teachenv.support.storage import read_record
 from teachenv.web.store import STORE_FILE
@@ -148,17 +148,15 @@ def _robustness(folder: Path, name: str) -> list[Section]:
 def _fit(folder: Path, name: str) -> list[Section]:
     """Each part is read by itself, as `Fit.load` needs them all."""
     kept = Salvage()
-    record = read_record(folder / fitting.RECORD_FILE, fitting.FORMAT_VERSION)
-    fit = fitting.Fit(Scenario(), record, pd.DataFrame(), [])
+    stored = fitting.FORMAT.open(folder)
+    fit = fitting.Fit(Scenario(), stored.record, pd.DataFrame(), [])
     kept.add(*summaries.fit_tables(fit))
-    with kept.attempt(file := folder / "calibration.csv"):
-        points = read_whole(file)
-        if points["answers"].sum() != record["held_out_answers"]:
-            raise damaged(file)
-        kept.add(calibration(replace(fit, calibration=points)))
-    if "curve_error" in record:
-        with kept.attempt(file := folder / fitting.CURVE_FILE):
-            kept.add(learning_curve(replace(fit, learning_curve=read_whole(file))))
+    with kept.attempt(folder):
+        kept.add(calibration(replace(fit, calibration=fitting.read_calibration(stored))))
+    with kept.attempt(folder):
+        curve = fitting.read_curve(stored)
+        if len(curve):
+            kept.add(learning_curve(replace(fit, learning_curve=curve)))
     with kept.attempt(folder):
         kept.add(*scenario_charts(whole_scenario(folder), 0))
     return [Section(_title("Fit", name), name, kept.parts, warnings=kept.warnings)]
@@ -196,7 +194,7 @@ def _comparison(results: Results, name: str, kept: Salvage) -> Section:
             with kept.attempt(f"{table}.csv of {name or 'the comparison'}"):
                 kept.add(*make())
     kept.add(*scenario_charts(scenario, results.record["seed"]))
-    lines = format_settings(scenario.settings).splitlines()
+    lines = format_settings(scenario.defining_settings).splitlines()
     details = {
         "The scenario": "\n".join(
             line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} …" for line in lines

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from teachenv.scenarios.settings import Real, Settings, Whole, Word
+from teachenv.scenarios.settings import OneOrMore, Real, Settings, Whole, Word
 
 Chance = Annotated[Real, Field(ge=0, le=1)]
 Cost = Annotated[Real, Field(ge=0, le=1000)]
@@ -18,6 +18,8 @@ class Rules(Settings):
     belief: Word[str] | None = None
     #: False if a fit found no effect of practice, so that advice needs another memory.
     shows_memory: bool | None = None
+    #: The reasons to distrust the fit that this scenario came from. They change no simulation.
+    fit_warnings: Annotated[OneOrMore[str], Field(max_length=1000)] | None = None
     extra_skill_cost: Cost = 0.0
     wrong_answer_cost: Cost = 0.0
     miss_rate: Chance = 0.0

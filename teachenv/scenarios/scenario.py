@@ -31,6 +31,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "spaced": {"student": "spaced", "answers": "drawn"},
     "flashcards": {"cards": 20},
 }
+_NO_MEMORY = "The model is no better than having no memory. Do not rely on it."
 
 
 class Scenario:
@@ -182,6 +183,19 @@ class Scenario:
         return {f"{self.protocol.unit}s": self.skills} | _clean(written)
 
     @property
+    def defining_settings(self) -> dict[str, Any]:
+        """Return the settings that decide what happens, which are all but a fit's warnings."""
+        return {key: value for key, value in self.settings.items() if key != "fit_warnings"}
+
+    @property
+    def fit_warnings(self) -> list[str]:
+        """Return the reasons to distrust the fit that this scenario came from, if there was one."""
+        if self.rules.fit_warnings is not None:
+            return list(self.rules.fit_warnings)
+        # This is all that an older fit's file says, once it is copied out of its folder.
+        return [_NO_MEMORY] if self.rules.shows_memory is False else []
+
+    @property
     def is_deck(self) -> bool:
         return self.protocol is DECK
 
@@ -244,7 +258,7 @@ class Scenario:
         return (
             isinstance(other, Scenario)
             and hash(self) == hash(other)  # Spares writing out a large course.
-            and self.settings == other.settings
+            and self.defining_settings == other.defining_settings
         )
 
     def __hash__(self) -> int:

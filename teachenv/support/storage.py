@@ -19,6 +19,7 @@ from teachenv.support.errors import InputError
 
 PathLike = str | os.PathLike[str]
 _INNER_LOCK = ".teachenv.lock"
+_INNER_PARTIAL = ".teachenv.partial"
 _SIMULATING = ("teachenv", "gymnasium", "numba", "numpy", "pandas", "scipy")
 _TRAINING = ("torch", "stable-baselines3", "sb3-contrib")
 
@@ -36,7 +37,9 @@ def file_name(text: str) -> str:
 def require_unused(folder: PathLike, fix: str = "Choose another folder") -> Path:
     """Check, before the work starts, that `folder` can take its results."""
     path = _writable(Path(folder).expanduser())
-    if path.is_dir() and any(each.name != _INNER_LOCK for each in path.iterdir()):
+    if path.is_dir() and any(
+        each.name not in (_INNER_LOCK, _INNER_PARTIAL) for each in path.iterdir()
+    ):
         raise InputError(f"{path} already holds files, and nothing is overwritten. {fix}.")
     return path
 
@@ -90,16 +93,48 @@ def owned_unused(folder: PathLike, fix: str = "Choose another folder") -> Iterat
 
 @contextmanager
 def new_folder(folder: PathLike) -> Iterator[Path]:
-    """A folder that appears whole or not at all. One that exists, empty, is filled in place."""
+    """Give a hidden folder to fill, which then becomes `folder`: whole, or not at all."""
     with owned_unused(folder) as path:
-        if path.exists():
-            yield path
-            return
-        partial = path.with_name(f".{path.name}.partial")
+        real = path.resolve()
+        is_kept = real.exists() and not _is_replaceable(real)
+        partial = real / _INNER_PARTIAL if is_kept else real.with_name(f".{real.name}.partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
-        yield partial
-        partial.rename(path)
+        try:
+            if real.exists():
+                shutil.copymode(real, partial)
+            yield partial
+            if is_kept:
+                _move_contents(partial, real)
+            else:
+                _rename_folder(partial, real)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _is_replaceable(folder: Path) -> bool:
+    """Say whether an empty folder can give way to another of its name, with no one the worse."""
+    if os.name != "posix" or folder == Path.cwd() or folder.is_mount() or any(folder.iterdir()):
+        return False
+    own = folder.stat()
+    is_ours = own.st_uid == os.geteuid() and own.st_gid == os.getegid()
+    return is_ours and os.access(folder.parent, os.W_OK)
+
+
+def _rename_folder(source: Path, target: Path) -> None:
+    try:
+        source.rename(target)
+    except OSError:
+        if not target.is_dir():
+            raise
+        # It is a mount that `is_mount` cannot see, or a file has turned up in it.
+        _move_contents(source, require_unused(target))
+
+
+def _move_contents(source: Path, target: Path) -> None:
+    """Move finished files one by one. A record comes last, as it is what marks a folder whole."""
+    for entry in sorted(source.iterdir(), key=lambda entry: entry.suffix == ".json"):
+        shutil.move(entry, target / entry.name)
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

@@ -13,7 +13,14 @@ MAX_BYTES = 64 * 2**20
 
 
 def read_toml(path: Path, newest_version: int, example: str) -> dict[str, Any]:
-    """The file's settings, without its format version. `example` is a line for messages."""
+    """Return the file's settings, without its format version. `example` is a line for messages."""
+    return read_versioned_toml(path, newest_version, example)[1]
+
+
+def read_versioned_toml(
+    path: Path, newest_version: int, example: str
+) -> tuple[int, dict[str, Any]]:
+    """Return the file's format version, and its other settings."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the {MAX_BYTES >> 20} MB limit of a TOML file.")
@@ -31,8 +38,9 @@ def read_toml(path: Path, newest_version: int, example: str) -> dict[str, Any]:
         raise InputError(f"{path} has no settings. Add some, such as {example}.")
     settings = with_normal_keys(table, str(path))
     # A file typed by hand may leave the version out; that always means the first.
-    check_version(path, settings.pop("format_version", 1), newest_version)
-    return settings
+    version = settings.pop("format_version", 1)
+    check_version(path, version, newest_version)
+    return int(version), settings
 
 
 def with_normal_keys(table: Mapping[str, Any], place: str) -> dict[str, Any]:

@@ -125,7 +125,7 @@ class Design:
         if isinstance(teacher.belief, Scenario):
             names = [card.name for card in self.deck.cards]
             Scenario(cards=len(names), card_names=names).population_of(teacher.belief)
-            source += json.dumps(teacher.belief.settings, default=str).encode()
+            source += json.dumps(teacher.belief.defining_settings, default=str).encode()
         if source:
             self._sources[arm] = hashlib.sha256(source).hexdigest()
 
