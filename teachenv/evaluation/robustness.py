@@ -169,5 +169,10 @@ def _able(specs: dict[str, Any], scenario: Scenario, kind: str) -> dict[str, Any
 def _default_teachers(scenario: Scenario, kinds: list[str]) -> list[str]:
     protocol = scenario.protocol
     believers = [f"{name}:model={kind}" for name in protocol.model_based for kind in kinds]
-    strongest = [name for name, knows in protocol.strongest.items() if knows == "full"][:1]
+    # The believers are the quicker forms, so the same forms show what full knowledge adds.
+    strongest = [
+        name
+        for name, knowledge in protocol.strongest.items()
+        if knowledge == "full" and name not in protocol.supersedes
+    ]
     return [*protocol.model_free, *believers, *dict.fromkeys([protocol.baseline, *strongest])]

@@ -69,9 +69,11 @@ def disagreements(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
 
 def missing_rivals(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
     trained = ranked.index.isin(results.training["teacher"])
-    for rival, knowledge in results.scenario.protocol.strongest.items():
-        is_listed = ranked.index.isin([rival, f"{rival}:exact=true"]).any()
-        if knowledge in set(ranked.loc[trained, "knowledge"]) and not is_listed:
+    protocol = results.scenario.protocol
+    covered = set(ranked.index)
+    covered |= {weaker for better, weaker in protocol.supersedes.items() if better in covered}
+    for rival, knowledge in protocol.strongest.items():
+        if knowledge in set(ranked.loc[trained, "knowledge"]) and rival not in covered:
             yield (
                 f"{rival}, a heuristic to beat for teachers that {_KNOWING[knowledge]}, is not "
                 "listed. A trained teacher's lead over it may be much smaller, or absent."

@@ -34,6 +34,8 @@ class Protocol(NamedTuple):
     baseline: str
     #: Those to beat, and what each knows. Chosen on the default course and deck, with seed 1.
     strongest: dict[str, str]
+    #: Each of those that is a slower and better form of another, with that other.
+    supersedes: dict[str, str]
     #: For a test of robustness: teachers with no student model, and those that can take any.
     model_free: tuple[str, ...]
     model_based: tuple[str, ...]
@@ -73,6 +75,7 @@ COURSE = Protocol(
         "greedy-per-cost:model=prior": "history",
         "greedy-per-cost:model=dash": "history",
     },
+    supersedes={"greedy-per-cost:exact=true": "greedy-per-cost"},
     model_free=(
         "random",
         "mu-back",
@@ -105,6 +108,7 @@ DECK = Protocol(
     heuristics=(*_SCHEDULES, "greedy:model=prior", "least-recall", "greedy"),
     baseline="greedy",
     strongest={"greedy": "full", "leitner": "history"},
+    supersedes={},
     model_free=_SCHEDULES,
     model_based=("least-recall", "greedy"),
 )
