@@ -1,4 +1,4 @@
-"""`fit`: a student model fitted to a log, judged on held-out answers, as a scenario."""
+"""`fit` fits a student model to a log, judges it on held-out answers, and makes it a scenario."""
 
 import math
 import os
@@ -26,7 +26,7 @@ from teachenv.scenarios import files, student_kinds
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.students.das3h import parse_windows
 from teachenv.students.model import StudentModel
-from teachenv.support.arrays import Floats
+from teachenv.support.arrays import Floats, Ints
 from teachenv.support.errors import InputError, one_of, whole_number
 from teachenv.support.folders import Contents, FolderFormat, OpenFolder, damaged
 from teachenv.support.randomness import MAX_SEED
@@ -54,7 +54,7 @@ MAX_PAIRS = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """What `fit` found.
+    """This is what `fit` found.
 
     Args:
         scenario: the fitted course and students.
@@ -149,7 +149,8 @@ def fit(
         progress: show a progress bar.
     """
     log = read_log(log)
-    name = _kind_name(model or ("hlr" if log.items_are_skills else "das3h"))
+    default_model = "hlr" if log.items_are_skills else "das3h"
+    name = _kind_name(model or default_model)
     refits = whole_number("refits", refits, 0, 1000)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     if windows is not None and name not in ("das3h", "auto"):
@@ -161,62 +162,87 @@ def fit(
     answers = _checked_answers(log)
     course = course_settings(log, answers)
     Scenario(**course, student="spaced" if name == "auto" else name)  # Refuses what is too large.
-    record: dict[str, Any] = {}
+
+    comparison: dict[str, Any] = {}
     if name == "auto":
-        record["kinds"] = compare_kinds(log, constrained, options, seed, progress)
-        name = record["kinds"]["scores"][0]["model"]
-    full = design_of(name, answers, constrained, options)
-    fold, folds = validation.split(answers, full.scored, seed)
-    with progress_bar("Fitting", 3 * (fold.max() + 1) + 1 + refits, progress) as advance:
-        own, estimates = held_out(full, fold, advance)
-        chances = [own, *(held_out(each, fold, advance, estimates)[0] for each in baselines(full))]
-        estimate = solve(estimates[0], np.ones(len(fold)))
-        fitted = [student_settings(estimate)]
-        for index in range(refits):
-            advance(1)
-            weights = _resample(answers, seed, index)
-            fitted.append(student_settings(solve(estimate, weights, is_resample=True)))
-        advance(1)
-    chances.append(validation.constant_predictions(answers.score, full.scored, fold))
-    judged = full.scored & (fold >= 0)
+        comparison["kinds"] = compare_kinds(log, constrained, options, seed, progress)
+        name = comparison["kinds"]["scores"][0]["model"]
+
+    design = design_of(name, answers, constrained, options)
+    fold, split_name = validation.split(answers, design.scored, seed)
+    chances, fitted, refitted = _solve_all(design, fold, refits, seed, progress)
+    judged = design.scored & (fold >= 0)
     scores = verdict(log, answers, name, judged, [each[judged] for each in chances])
-    course |= {} if shows_memory(scores) else {"shows_memory": False}
-    scenario = Scenario(**course, student=full.kind, **fitted[0])
-    curve = _free_running(full, scenario, seed)
+    if not shows_memory(scores):
+        course["shows_memory"] = False
+    scenario = Scenario(**course, student=design.kind, **fitted)
+    scores["warnings"] += harms(scenario)
+    scenario = scenario.replace(fit_warnings=scores["warnings"])
+
+    curve = _free_running(design, scenario, seed)
+    calibration = validation.calibration(answers.score[judged], chances[0][judged])
     record = {
         "model": name,
         "constrained": constrained,
         "seed": seed,
         "refits": refits,
         **_accounts(log, answers),
-        "held_out": folds,
+        "held_out": split_name,
         **scores,
-        "curve_error": float(
-            np.average((curve["simulated"] - curve["observed"]) ** 2, weights=curve["answers"])
-            ** 0.5
-        ),
-        **record,
+        "curve_error": _curve_error(curve),
+        **comparison,
         "versions": versions(),
     }
-    record["warnings"] += harms(scenario)
-    scenario = scenario.replace(fit_warnings=record["warnings"])
-    calibration = validation.calibration(answers.score[judged], chances[0][judged])
-    return Fit(scenario, record, calibration, fitted[1:], curve)
+    return Fit(scenario, record, calibration, refitted, curve)
+
+
+def _solve_all(
+    design: Design, fold: Ints, refits: int, seed: int, progress: bool
+) -> tuple[list[Floats], dict[str, Any], list[dict[str, Any]]]:
+    """Fit the model without each fold, then on all the answers, then on each bootstrap sample.
+
+    Returns:
+        The held-out chances of the model and its baselines, as `verdict` takes them; the fitted
+        student's scenario keys; and those of each bootstrap sample.
+    """
+    answers = design.answers
+    fits = 3 * (fold.max() + 1) + 1 + refits
+    with progress_bar("Fitting", fits, progress) as advance:
+        own_chances, estimates = held_out(design, fold, advance)
+        chances = [own_chances]
+        for baseline in baselines(design):
+            chances.append(held_out(baseline, fold, advance, estimates)[0])
+        chances.append(validation.constant_predictions(answers.score, design.scored, fold))
+
+        estimate = solve(estimates[0], np.ones(len(fold)))
+        fitted = student_settings(estimate)
+        advance(1)
+        refitted = []
+        for index in range(refits):
+            weights = _resample(answers, seed, index)
+            refitted.append(student_settings(solve(estimate, weights, is_resample=True)))
+            advance(1)
+    return chances, fitted, refitted
 
 
 def stored_record(source: object) -> dict[str, Any]:
-    """That of the fit which wrote a scenario's folder or file. Other scenarios have none."""
+    """Return the record of the fit that wrote a scenario's folder or file, or an empty one."""
     if not isinstance(source, str | os.PathLike):
         return {}
     path = Path(source).expanduser()
-    path = (path.parent if path.name == files.FILE_NAME else path) / FORMAT.record_file
-    return read_record(path, FORMAT.version) if path.is_file() else {}
+    folder = path.parent if path.name == files.FILE_NAME else path
+    file = folder / FORMAT.record_file
+    return read_record(file, FORMAT.version) if file.is_file() else {}
 
 
 def fitted_scenario(source: ScenarioLike | Fit) -> tuple[Scenario, list[str]]:
-    """With the warnings of its fit, if it has one."""
-    record = source.record if isinstance(source, Fit) else stored_record(source)
-    scenario = source.scenario if isinstance(source, Fit) else Scenario.load(source)
+    """Return a scenario and its fit's warnings, with what older fits left out filled in."""
+    if isinstance(source, Fit):
+        record = source.record
+        scenario = source.scenario
+    else:
+        record = stored_record(source)
+        scenario = Scenario.load(source)
     warnings = scenario.fit_warnings
     if scenario.rules.fit_warnings is None and record:
         warnings = list(record.get("warnings", []))
@@ -228,6 +254,7 @@ def fitted_scenario(source: ScenarioLike | Fit) -> tuple[Scenario, list[str]]:
 
 
 def _checked_answers(log: Log) -> Answers:
+    """Number the log's answers, unless some have no skill or there are too many to fit."""
     sizes = log.answers["skills"].map(len)
     if not len(sizes) or sizes.min() == 0:
         raise InputError(
@@ -242,7 +269,7 @@ def _checked_answers(log: Log) -> Answers:
 
 
 def _kind_name(model: Any) -> str:
-    """The presets of DAS3H are settings of it, and not kinds to fit."""
+    """Return the name of the kind to fit. The presets of DAS3H are settings of it, not kinds."""
     if str(model).strip().lower() == "auto":
         return "auto"
     name, preset = student_kinds.resolve(model)
@@ -250,6 +277,7 @@ def _kind_name(model: Any) -> str:
 
 
 def _free_running(fitted: Design, scenario: Scenario, seed: int) -> pd.DataFrame:
+    """Return the log's learning curve, beside that of fitted students who take its schedule."""
     answers = fitted.answers
     skills = np.arange(len(answers.skill_names))
     chance, _ = simulate(answers, scenario.population, skills, answers.item, seed)
@@ -257,14 +285,24 @@ def _free_running(fitted: Design, scenario: Scenario, seed: int) -> pd.DataFrame
 
 
 def _resample(answers: Answers, seed: int, index: int) -> Floats:
-    """(N,) how often a bootstrap sample of the learners, or of a lone one's items, has each row."""
+    """Return how many times each answer occurs in one bootstrap sample.
+
+    The sample draws whole learners or, if there is only one learner, whole items.
+    """
     unit = answers.learner if answers.learners > 1 else answers.item + 1
     units = np.unique(unit)
     drawn = np.random.default_rng([seed, index, 1]).choice(units, len(units))
     return np.bincount(drawn, minlength=units.max() + 1)[unit].astype(np.float64)
 
 
+def _curve_error(curve: pd.DataFrame) -> float:
+    """Return the root mean square distance between the simulated and the observed curve."""
+    squares = (curve["simulated"] - curve["observed"]) ** 2
+    return float(np.average(squares, weights=curve["answers"]) ** 0.5)
+
+
 def _accounts(log: Log, answers: Answers) -> dict[str, Any]:
+    """Count what the log held, and what became of its rows."""
     return {
         "log_format": log.format,
         "rows": log.rows,

@@ -1,4 +1,4 @@
-"""A fit's held-out scores, and the warnings that they call for."""
+"""This module scores a fit on held-out answers, and words the warnings that the scores call for."""
 
 import math
 from typing import Any
@@ -12,19 +12,35 @@ from teachenv.support.arrays import Flags, Floats
 def verdict(
     log: Log, answers: Answers, name: str, judged: Flags, chances: list[Floats]
 ) -> dict[str, Any]:
-    """`chances` are those of the model, the two of `baselines`, and a constant."""
+    """Return the scores and warnings of a fit's record.
+
+    Args:
+        name: the kind of student that was fitted.
+        judged: which of the answers were held out.
+        chances: for those answers, the predictions of the model, of the same without time, of
+            the same without memory, and of a constant.
+    """
     correct = answers.correct[judged]
     learner = answers.learner[judged]
-    losses = [validation.log_losses(answers.score[judged], chance) for chance in chances]
-    own, timeless, memoryless, constant = (
-        {"auc": validation.auc(correct, chance), "log_loss": float(loss.mean())}
-        for chance, loss in zip(chances, losses, strict=True)
-    )
+    predicted = dict(zip(("model", "no_time", "no_memory", "constant"), chances, strict=True))
+    losses = {}
+    scores = {}
+    for key, chance in predicted.items():
+        losses[key] = validation.log_losses(answers.score[judged], chance)
+        auc = None if key == "constant" else validation.auc(correct, chance)
+        scores[key] = {"auc": auc, "log_loss": float(losses[key].mean())}
+    own = scores.pop("model")
+
+    def clearly_beats(winner: str, loser: str) -> bool:
+        return validation.is_clearly_positive(losses[loser] - losses[winner], learner)
+
     warnings = list(log.warnings)
-    if losses[0].mean() > losses[3].mean():
+    own_loss = losses["model"].mean()
+    constant_loss = losses["constant"].mean()
+    if own_loss > constant_loss:
         warnings.append(
-            f"The model is worse than a constant: its held-out log loss is {losses[0].mean():.4f}, "
-            f"against {losses[3].mean():.4f}. Do not rely on its predictions or its advice, "
+            f"The model is worse than a constant: its held-out log loss is {own_loss:.4f}, "
+            f"against {constant_loss:.4f}. Do not rely on its predictions or its advice, "
             "and try --model auto."
         )
     warnings += validation.thinness(answers)
@@ -35,21 +51,20 @@ def verdict(
         )
     if own["auc"] is None:
         warnings.append("The held-out answers are all right or all wrong, so there is no AUC.")
-    if not (log.is_order_only or validation.is_clearly_positive(losses[1] - losses[0], learner)):
+    if not log.is_order_only and not clearly_beats("model", "no_time"):
         warnings.append(
             "The data shows no forgetting that this model captures: it does not clearly beat the "
             "same model without time. Its advice on when to review has little support."
         )
-    if validation.is_clearly_positive(losses[0] - losses[2], learner):
+    if clearly_beats("no_memory", "model"):
         warnings.append("The model is worse than the baseline with no memory.")
-    elif not validation.is_clearly_positive(losses[2] - losses[0], learner):
+    elif not clearly_beats("model", "no_memory"):
         warnings.append("The model does not clearly beat the baseline with no memory.")
-    baselines = {"no_time": timeless, "no_memory": memoryless, "constant": constant | {"auc": None}}
-    return {"held_out_answers": len(correct), **own, "baselines": baselines, "warnings": warnings}
+    return {"held_out_answers": len(correct), **own, "baselines": scores, "warnings": warnings}
 
 
 def shows_memory(record: dict[str, Any]) -> bool:
-    """Whether a fit beat both a constant and the baseline with no memory."""
+    """Say whether a fit beat both a constant and the baseline with no memory."""
     constant = record.get("baselines", {}).get("constant", {}).get("log_loss", math.inf)
     is_doubted = any("baseline with no memory" in text for text in record.get("warnings", []))
     return not is_doubted and record.get("log_loss", 0) < constant

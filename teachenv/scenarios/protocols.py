@@ -1,4 +1,4 @@
-"""The paper's course and the slides' deck. All that differs between them is in this table."""
+"""All that differs between the paper's course and the slides' deck is in this table."""
 
 from typing import Any, NamedTuple
 
@@ -8,23 +8,28 @@ from teachenv.scenarios.deck import DeckSettings
 
 
 class Protocol(NamedTuple):
+    """A protocol gives one family of scenarios its words, its defaults and its usual teachers."""
+
     name: str
     #: What is remembered and what is asked, as words for people.
     unit: str
     item: str
+    #: The id of its Gymnasium environment, and the name of its default scenario.
     environment: str
     preset: str
+    #: The groups of keys that it takes.
     curriculum: type[CurriculumSettings] | type[DeckSettings]
     calendar: type[CalendarSettings] | type[DeckSettings]
     defaults: dict[str, Any]
     #: By student model, the defaults that replace its own.
     student_defaults: dict[str, dict[str, Any]]
+    #: The default kind of action.
     actions: str
     #: Whether item k is the only one of skill k, and all are feasible from the start.
     items_are_skills: bool
     #: Of equally good skills, the paper takes the lowest and the slides take any.
     breaks_ties_at_random: bool
-    #: The default, whose days are also those of log recall.
+    #: The default objective, whose days are also those of log recall.
     objective: str
     #: What the mean recall on one day is called.
     reading: str
@@ -32,7 +37,7 @@ class Protocol(NamedTuple):
     heuristics: tuple[str, ...]
     #: The best of the published heuristics, and the default baseline.
     baseline: str
-    #: Those to beat, and what each knows. Chosen on the default course and deck, with seed 1.
+    #: The heuristics to beat, and what each knows. Chosen on the default scenario, with seed 1.
     strongest: dict[str, str]
     #: Each of those that is a slower and better form of another, with that other.
     supersedes: dict[str, str]

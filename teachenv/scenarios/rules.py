@@ -1,4 +1,4 @@
-"""How students answer and attend, what a tutor takes them for, and what counts."""
+"""The rules say how students answer and attend, what a tutor takes them for, and what counts."""
 
 from typing import Annotated, Literal
 
@@ -12,6 +12,8 @@ Skill = Annotated[Whole, Field(ge=0)]
 
 
 class Rules(Settings):
+    """These are the keys of a scenario that are not its curriculum, calendar or students."""
+
     answers: Word[Literal["deterministic", "drawn"]] = "deterministic"
     objective: Word[str] = "acp_r"
     #: The kind of student that history teachers assume, if not the scenario's own.
@@ -32,13 +34,16 @@ class Rules(Settings):
 
     @property
     def can_wait(self) -> bool:
+        """Say whether a teacher may pass an occasion, and keep the review for later."""
         return self.review_budget is not None
 
     @property
     def limits_attendance(self) -> bool:
-        costs = self.extra_skill_cost or self.wrong_answer_cost
-        return bool(costs or self.miss_rate or self.can_wait)
+        """Say whether a student may get fewer reviews than the calendar offers."""
+        has_costs = self.extra_skill_cost > 0 or self.wrong_answer_cost > 0
+        return has_costs or self.miss_rate > 0 or self.can_wait
 
     @property
     def has_open_assumptions(self) -> bool:
+        """Say whether any rule is in force that the paper's protocol does not have."""
         return self.limits_attendance or self.spillover > 0 or bool(self.prerequisites)

@@ -1,4 +1,4 @@
-"""The Scenario: everything that defines a teaching problem."""
+"""A Scenario holds everything that defines a teaching problem."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -35,45 +35,57 @@ _NO_MEMORY = "The model is no better than having no memory. Do not rely on it."
 
 
 class Scenario:
-    """A curriculum, a calendar, a population of students and an objective. It is never modified.
+    """A scenario is a curriculum, a calendar, a population of students and an objective.
+
+    It is never modified: `replace` gives a changed copy.
 
     Args:
         settings: changes to the paper's standard protocol. See docs/environments/scenarios.md.
     """
 
     def __init__(self, **settings: Any) -> None:
-        given = {key: value for key, value in _clean(settings).items() if value is not None}
-        self.protocol = protocol = DECK if "cards" in given else COURSE
+        given = _without_none(_clean(settings))
+        protocol = DECK if "cards" in given else COURSE
+        self.protocol = protocol
         given = protocol.defaults | {"objective": protocol.objective} | given
+
         self.student, preset = student_kinds.resolve(given.pop("student"))
         self.population = self._population(self.student, preset | given)
-        groups = (protocol.curriculum, protocol.calendar, Rules)
-        keys = dict.fromkeys(key for group in groups for key in group.model_fields)
-        self._check_keys(given, ["student", *keys, *self.population.keys])
+        self._check_keys(given)
+
         self.curriculum = protocol.curriculum.take(_overridden(preset, given))
         self._calendar_settings = protocol.calendar.take(given)
         self.calendar = self._calendar_settings.build(self.skills)
         self.population.check(self.skills, self.items, self.calendar)
+
         self.rules = Rules.take(given)
         readings = self.calendar.readings
-        if one_of("objective", self.objective, [*readings, LOG_RECALL]) == LOG_RECALL:
+        one_of("objective", self.objective, [*readings, LOG_RECALL])
+        if self.objective == LOG_RECALL:
             readings[LOG_RECALL] = readings[protocol.objective]
+        self._check_rules()
+        self.prerequisites = Prerequisites(self.rules.prerequisites or [], self.skills)
+        _check_names(self.curriculum.skill_names, self.skills)
+        _check_names(self.curriculum.item_names, self.items)
+
+    def _check_keys(self, given: Mapping[str, Any]) -> None:
+        """Refuse a key that belongs neither to a group of settings nor to the student model."""
+        groups = (self.protocol.curriculum, self.protocol.calendar, Rules)
+        group_keys = dict.fromkeys(key for group in groups for key in group.model_fields)
+        known = ["student", *group_keys, *self.population.keys]
+        for key in given:
+            if key not in known:
+                what = f"key for a {self.protocol.name} of {self.student} students:"
+                raise unknown(what, key, known)
+
+    def _check_rules(self) -> None:
+        """Refuse rules that name a kind of student or a skill that does not exist."""
         if self.rules.belief is not None:
             student_kinds.resolve(self.rules.belief)
         for key in ("related_skills", "prerequisites"):
-            if max(map(max, getattr(self.rules, key) or ()), default=0) >= self.skills:
+            pairs = getattr(self.rules, key) or ()
+            if any(max(pair) >= self.skills for pair in pairs):
                 raise InputError(f"{key} must name skills from 0 to {self.skills - 1}.")
-        self.prerequisites = Prerequisites(self.rules.prerequisites or [], self.skills)
-        named = (self.curriculum.skill_names, self.skills), (self.curriculum.item_names, self.items)
-        for names, count in named:
-            if names is not None and len(names) != count:
-                raise InputError(f"A list of names has {len(names)} of them. Give {count}.")
-
-    def _check_keys(self, given: Mapping[str, Any], keys: list[str]) -> None:
-        for key in given:
-            if key not in keys:
-                what = f"key for a {self.protocol.name} of {self.student} students:"
-                raise unknown(what, key, keys)
 
     def _population(self, name: str, given: Mapping[str, Any]) -> Population:
         defaults = self.protocol.student_defaults.get(name, {})
@@ -90,7 +102,7 @@ class Scenario:
         ability: float | str | None = None,
         **settings: Any,
     ) -> "Scenario":
-        """One fixed curriculum.
+        """Make a scenario with one fixed curriculum and its DAS3H parameters.
 
         Args:
             item_skills, difficulty: each item's skills, and its difficulty.
@@ -112,7 +124,7 @@ class Scenario:
 
     @classmethod
     def load(cls, source: "ScenarioLike", /, **changes: Any) -> "Scenario":
-        """A scenario, from wherever it is kept.
+        """Load a scenario from wherever it is kept.
 
         Args:
             source: a preset's name, a dictionary of keys, a TOML file, or a folder with one.
@@ -129,19 +141,24 @@ class Scenario:
         if not isinstance(source, str | Path) and not hasattr(source, "__fspath__"):
             kind = type(source).__name__
             raise InputError(f"A scenario is a name, path, dictionary or Scenario, not a {kind}.")
+        return cls.load(cls._read(source), **changes)
+
+    @classmethod
+    def _read(cls, source: PathLike) -> "Scenario":
+        """Read a TOML file, or the one in a folder. An error names the file."""
         path = Path(source).expanduser()
         if not path.exists():
             raise unknown("scenario", str(source), [*PRESETS, "the path of a TOML file"])
-        path = path / files.FILE_NAME if path.is_dir() else path
+        if path.is_dir():
+            path /= files.FILE_NAME
         settings = files.read_settings(path)
         try:
-            scenario = cls.load(settings)
+            return cls.load(settings)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        return cls.load(scenario, **changes)
 
     def replace(self, **changes: Any) -> "Scenario":
-        """A copy with `changes` to its settings. None restores a default."""
+        """Return a copy with `changes` to its settings. None restores a default."""
         settings = self._live_settings()
         changes = _clean(changes)
         if "student" in changes:  # A new kind of student brings its own parameters.
@@ -149,14 +166,17 @@ class Scenario:
         return Scenario(**_overridden(settings, changes))
 
     def continued(self, calendar: Calendar, rules: Rules) -> "Scenario":
-        """For one real learner: their `calendar` and `rules`, without the checks of a new one."""
+        """Return an unchecked copy with one real learner's `calendar` and `rules`."""
         twin = object.__new__(Scenario)
         vars(twin).update(vars(self), calendar=calendar, rules=rules)
         vars(twin).pop("is_objective_day", None)
         return twin
 
     def population_of(self, student: "str | Scenario") -> Population:
-        """Those that a teacher believes in, if `student` is a kind's name or a fitted scenario."""
+        """Return the students that a teacher believes in, on this scenario's curriculum.
+
+        `student` is the name of a kind, or a fitted scenario.
+        """
         if isinstance(student, Scenario):
             name = student.student
             preset = student.population.rearranged(
@@ -177,7 +197,7 @@ class Scenario:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Every setting in force, as plain data."""
+        """Return every setting in force, as plain data."""
         written = self.curriculum.written() | self._calendar_settings.written()
         written |= {"student": self.student} | self.population.written() | self.rules.written()
         return {f"{self.protocol.unit}s": self.skills} | _clean(written)
@@ -201,15 +221,19 @@ class Scenario:
 
     @cached_property
     def related_pairs(self) -> Ints:
-        """(2, n) each pair of related skills both ways round. By default, neighbours in number."""
+        """Return each pair of related skills both ways round, as an array of (2, pairs).
+
+        By default, skills are related to their neighbours in number.
+        """
         pairs = self.rules.related_skills
-        pairs = list(pairwise(range(self.skills))) if pairs is None else pairs
+        if pairs is None:
+            pairs = list(pairwise(range(self.skills)))
         one_way = np.array(pairs, np.int64).reshape(-1, 2).T
         return np.hstack([one_way, one_way[::-1]])
 
     @cached_property
     def is_objective_day(self) -> Flags:
-        """For each of the calendar's reading days."""
+        """Say, for each of the calendar's reading days, whether the objective counts it."""
         return np.isin(self.calendar.reading_days, self.calendar.readings[self.objective])
 
     @cached_property
@@ -234,7 +258,7 @@ class Scenario:
 
     @property
     def start_time(self) -> float:
-        """Day 0 in a log's seconds, which count from 1970 if it has dates."""
+        """Return the time of day 0 in a log's seconds, which count from 1970 if it has dates."""
         clock = self._calendar_settings
         if clock.start_date is None:
             return clock.start_time or 0.0
@@ -242,7 +266,7 @@ class Scenario:
 
     @property
     def steps(self) -> int:
-        """The number of reviews that a teacher decides."""
+        """Return the number of reviews that a teacher decides."""
         return self.calendar.steps
 
     @property
@@ -251,7 +275,7 @@ class Scenario:
 
     @property
     def name(self) -> str:
-        """The preset that this scenario equals, or "custom"."""
+        """Return the name of the preset that this scenario equals, or "custom"."""
         return next((name for name in PRESETS if self == Scenario.load(name)), "custom")
 
     def __eq__(self, other: object) -> bool:
@@ -268,7 +292,7 @@ class Scenario:
         return _rebuilt, (self._live_settings(),)
 
     def _live_settings(self) -> dict[str, Any]:
-        """With the student model's class in place of its name, which a worker may not know."""
+        """Return the settings with the student model's class, as a worker may not know its name."""
         return self.settings | {"student": type(self.population.model)}
 
     def __deepcopy__(self, memo: object) -> "Scenario":
@@ -287,11 +311,10 @@ def _rebuilt(settings: dict[str, Any]) -> Scenario:
 
 
 def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `base` with `changes`, less any key that a change says in another way."""
     changes = _clean(changes)
-    given = {key: value for key, value in changes.items() if value is not None}
-    displaced = set().union(
-        *(group.displaced_by(given) for group in (CurriculumSettings, CalendarSettings))
-    )
+    given = _without_none(changes)
+    displaced = CurriculumSettings.displaced_by(given) | CalendarSettings.displaced_by(given)
     if "card_types" in given:
         displaced.update(TYPED_PARAMETERS)
     if given.keys() & TYPED_PARAMETERS:
@@ -303,12 +326,22 @@ def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str
     return {key: value for key, value in base.items() if key not in displaced} | changes
 
 
+def _check_names(names: list[str] | None, count: int) -> None:
+    if names is not None and len(names) != count:
+        raise InputError(f"A list of names has {len(names)} of them. Give {count}.")
+
+
+def _without_none(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value is not None}
+
+
 def _clean(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings with their keys in one spelling, and their values as plain data."""
     return {normal_key(key): _plain(value) for key, value in settings.items()}
 
 
 def _plain(value: Any) -> Any:
-    """Arrays, tuples and sets as lists."""
+    """Turn arrays, tuples and sets into lists, at any depth."""
     if isinstance(value, int | float | str) and not hasattr(value, "dtype"):
         return value
     if hasattr(value, "to_numpy"):

@@ -1,4 +1,4 @@
-"""The base of each group of scenario settings: validation, and its error messages."""
+"""Each group of settings is a subclass of `Settings`, which validates it and explains errors."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 from teachenv.support.errors import InputError
 
 _Item = TypeVar("_Item")
+_LONGEST_QUOTE = 40
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -26,8 +27,9 @@ def _as_list(value: Any) -> Any:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"{repeated[0]!r} is there twice; give each a name of its own")
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{name!r} is there twice; give each a name of its own")
     return names
 
 
@@ -39,6 +41,8 @@ OneOrMore = Annotated[list[_Item], BeforeValidator(_as_list)]
 
 
 class Settings(BaseModel):
+    """A subclass declares a group of keys, with the type, limits and default of each."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     #: Pairs of keys that say the same thing in two ways, so that only one may be given.
@@ -46,8 +50,14 @@ class Settings(BaseModel):
 
     @classmethod
     def displaced_by(cls, keys: Mapping[str, Any]) -> set[str]:
-        pairs = cls.alternatives + tuple(pair[::-1] for pair in cls.alternatives)
-        return {other for key, other in pairs if key in keys}
+        """Return the keys that are the alternatives of the given ones."""
+        displaced = set()
+        for first, second in cls.alternatives:
+            if first in keys:
+                displaced.add(second)
+            if second in keys:
+                displaced.add(first)
+        return displaced
 
     @classmethod
     def take(cls, settings: Mapping[str, Any]) -> Self:
@@ -62,12 +72,13 @@ class Settings(BaseModel):
             raise InputError(_explain(error)) from None
 
     def written(self) -> dict[str, Any]:
-        """Every setting in force, defaults included."""
+        """Return every setting in force, defaults included."""
         displaced = self.displaced_by(dict.fromkeys(self.model_fields_set))
         return self.model_dump(exclude_none=True, exclude=displaced)
 
 
 def _explain(error: ValidationError) -> str:
+    """Return the first of pydantic's complaints, as a sentence that names the key."""
     first = error.errors()[0]
     reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if not first["loc"]:
@@ -75,4 +86,6 @@ def _explain(error: ValidationError) -> str:
     key, *inside = first["loc"]
     place = f"{key}" + "".join(f"[{index}]" for index in inside if isinstance(index, int))
     given = repr(first["input"])
-    return f"Bad {place}{f' = {given}' if len(given) <= 40 else ''}: {reason}."
+    if len(given) > _LONGEST_QUOTE:
+        return f"Bad {place}: {reason}."
+    return f"Bad {place} = {given}: {reason}."

@@ -114,7 +114,7 @@ def read_whole(path: Path, rows: int | None = None, columns: Iterable[str] = ())
     for name in columns:
         if name not in table:
             raise damaged(path, f"it has no column {name!r}")
-    for name in table.columns.difference(TEXT_COLUMNS):
+    for name in table.columns.difference(list(TEXT_COLUMNS)):
         if table[name].dtype.kind not in "biuf":
             raise damaged(path, f"its column {name!r} holds more than numbers")
     return table
