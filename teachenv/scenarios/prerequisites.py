@@ -1,35 +1,53 @@
-"""Skills that open only after others have been answered rightly."""
+"""Prerequisites keep a skill closed until the skills that it needs have been answered rightly."""
 
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from teachenv.support.arrays import Flags, frozen
+from teachenv.support.arrays import Flags, Ints, frozen
 from teachenv.support.errors import InputError
 
 
 class Prerequisites:
+    """The graph of which skills need which. It has no cycles.
+
+    Args:
+        pairs: each is a skill, and one that stays closed until the first has had a right answer.
+        skills: the number of skills in the course.
+    """
+
     def __init__(self, pairs: list[tuple[int, int]], skills: int) -> None:
         self.pairs = frozen(np.array(pairs, np.int64).reshape(-1, 2))
-        needs: dict[int, set[int]] = {}
-        for first, then in pairs:
-            needs.setdefault(then, set()).add(first)
-        try:
-            order = list(TopologicalSorter(needs).static_order())
-        except CycleError as error:
-            raise InputError(f"The prerequisites go in a circle, {error.args[1]}.") from None
-        later = dict.fromkeys(order, 0)  # Sets of skills, as bits.
-        for skill in reversed(order):
-            for first in needs.get(skill, ()):
-                later[first] |= later[skill] | 1 << skill
-        #: (K,) how many skills wait for each, directly or through others.
-        self.dependents = np.zeros(skills, np.int64)
-        self.dependents[list(later)] = [bits.bit_count() for bits in later.values()]
-        frozen(self.dependents)
+        #: For each skill, how many others wait for it, directly or through others.
+        self.dependents = frozen(_count_dependents(pairs, skills))
 
     def open_skills(self, has_won: Flags) -> Flags:
-        """(B, K) from whether each skill has had a right answer."""
+        """Return which skills are open, given which have had a right answer.
+
+        Both are arrays of (students, skills).
+        """
+        needed, waiting = self.pairs.T
+        students, unmet_pairs = np.nonzero(~has_won[:, needed])
         is_open = np.ones(has_won.shape, np.bool_)
-        students, places = np.nonzero(~has_won[:, self.pairs[:, 0]])
-        is_open[students, self.pairs[places, 1]] = False
+        is_open[students, waiting[unmet_pairs]] = False
         return is_open
+
+
+def _count_dependents(pairs: list[tuple[int, int]], skills: int) -> Ints:
+    """Count the skills that wait for each skill, and refuse a graph with a cycle."""
+    needs: dict[int, set[int]] = {}
+    for needed, waiting in pairs:
+        needs.setdefault(waiting, set()).add(needed)
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        raise InputError(f"The prerequisites go in a circle, {error.args[1]}.") from None
+    # Each set of skills is the bits of an integer, so that a union is fast in a large course.
+    dependents = dict.fromkeys(order, 0)
+    for skill in reversed(order):
+        for needed in needs.get(skill, ()):
+            dependents[needed] |= dependents[skill] | (1 << skill)
+    counts = np.zeros(skills, np.int64)
+    for skill, bits in dependents.items():
+        counts[skill] = bits.bit_count()
+    return counts

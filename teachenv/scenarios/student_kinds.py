@@ -1,4 +1,8 @@
-"""Kinds of student by name: a model of memory, and settings under which reviewing matters."""
+"""The kinds of student that a scenario can name.
+
+A kind is a model of memory together with a preset, which is a set of changes to the scenario's
+keys. Most kinds are a model as it comes; `atypical` and `dash` are presets of DAS3H.
+"""
 
 import inspect
 from typing import Any
@@ -11,7 +15,7 @@ from teachenv.support.plugins import load_plugin, plugins
 DAS3H = Das3h.name
 _DAS3H_PRESETS: dict[str, dict[str, Any]] = {
     DAS3H: {},
-    "atypical": {"win_weights": "uniform(-1, 0) * attempt_weights"},  # equation 18
+    "atypical": {"win_weights": "uniform(-1, 0) * attempt_weights"},  # The paper's equation 18.
     "dash": {
         "max_extra_skills": 0,
         "win_weights": [0.5, 0.5, 0.5, 0.5, 0.5],
@@ -19,20 +23,27 @@ _DAS3H_PRESETS: dict[str, dict[str, Any]] = {
         "known": ["win_weights", "attempt_weights"],
     },
 }
-# A file names a model and never a path to code, so users' classes must be met first.
-_met: dict[str, type[StudentModel]] = {}
+_OTHER_SPELLINGS = {"actr": "act-r", "fsrs-6": "fsrs"}
+#: The classes that this process has been given as students, by name. A scenario's file holds only
+#: a model's name and never a path to code, so a user's class must be given before its file loads.
+_registered: dict[str, type[StudentModel]] = {}
 
 
 def names() -> list[str]:
-    return [*_DAS3H_PRESETS, *sorted(plugins("students").keys() | _met.keys())]
+    """Return the name of every kind: those that are installed, and users' classes seen so far."""
+    return [*_DAS3H_PRESETS, *sorted(plugins("students").keys() | _registered.keys())]
 
 
 def resolve(student: Any) -> tuple[str, dict[str, Any]]:
-    """The name of a kind's model, and the settings of its preset."""
+    """Return the name of a kind's model, and the keys that its preset changes.
+
+    Args:
+        student: the name of a kind, or a StudentModel class, which is known by name from then on.
+    """
     if inspect.isclass(student) and issubclass(student, StudentModel):
-        student = _meet(student)
+        student = _register(student)
     name = str(student).strip().lower().replace("_", "-")
-    name = {"actr": "act-r", "fsrs-6": "fsrs"}.get(name, name)
+    name = _OTHER_SPELLINGS.get(name, name)
     if name in _DAS3H_PRESETS:
         return DAS3H, _DAS3H_PRESETS[name]
     if name not in names():
@@ -41,20 +52,34 @@ def resolve(student: Any) -> tuple[str, dict[str, Any]]:
 
 
 def model_class(name: str) -> type[StudentModel]:
-    return Das3h if name == DAS3H else _met.get(name) or load_plugin("students", name)
+    """Return the class of a model whose name came from `resolve`."""
+    if name == DAS3H:
+        return Das3h
+    return _registered.get(name) or load_plugin("students", name)
 
 
-def _meet(model: type[StudentModel]) -> str:
+def _register(model: type[StudentModel]) -> str:
+    """Check a model's class, remember it under its name, and return that name."""
     if model is Das3h:
         return DAS3H
-    combines = one_of("way to combine skills", model.combines, ("chances", "logits"))
-    needed = ("name", "practise", "logit" if combines == "logits" else "recall")
-    missing = [n for n in needed if getattr(model, n, None) is getattr(StudentModel, n, None)]
-    if missing := missing or sorted(model.__abstractmethods__):
-        raise InputError(f"The student model {model.__name__} needs {' and '.join(missing)}.")
+    _check_complete(model)
     name = model.name.lower().replace("_", "-")
-    is_installed = name in plugins("students")
-    if name in _DAS3H_PRESETS or (is_installed and load_plugin("students", name) is not model):
+    is_another_model = name in plugins("students") and load_plugin("students", name) is not model
+    if name in _DAS3H_PRESETS or is_another_model:
         raise InputError(f"The name {name!r} is taken. Give {model.__name__} a name of its own.")
-    _met[name] = model
+    _registered[name] = model
     return name
+
+
+def _check_complete(model: type[StudentModel]) -> None:
+    """Refuse a class that leaves out something that every student model must define."""
+
+    def is_inherited(attribute: str) -> bool:
+        return getattr(model, attribute, None) is getattr(StudentModel, attribute, None)
+
+    combines = one_of("way to combine skills", model.combines, ("chances", "logits"))
+    equation = "logit" if combines == "logits" else "recall"
+    missing = [attribute for attribute in ("name", "practise", equation) if is_inherited(attribute)]
+    missing = missing or sorted(model.__abstractmethods__)
+    if missing:
+        raise InputError(f"The student model {model.__name__} needs {' and '.join(missing)}.")

@@ -1,4 +1,7 @@
-"""The benchmark's tasks. A change to a scenario or its settings needs a new version of the id."""
+"""The benchmark's tasks are fixed scenarios, each with a Gymnasium id and teachers to beat.
+
+A change to a task's scenario, actions or knowledge needs a new version of its id.
+"""
 
 from typing import Any, NamedTuple
 
@@ -7,143 +10,167 @@ from teachenv.support.errors import unknown
 
 
 class Task(NamedTuple):
-    #: As a dictionary of keys, so that the environment's spec is JSON.
+    """One task of the benchmark: its environment, its best known teachers, and how ours trains."""
+
+    #: The scenario's keys. They are plain data, so that the environment's spec is JSON.
     scenario: dict[str, Any]
+    #: The kind of action and the level of knowledge of the task's environment.
     actions: str
     knowledge: str
-    #: The strongest that we have, for each level of knowledge.
+    #: For each level of knowledge, the spec of the strongest heuristic that we have.
     heuristics: dict[str, str]
-    #: The best of those that are shipped.
+    #: The name of the best trained teacher that is shipped for the task.
     teacher: str
-    #: The budget of our PPO, and the changes to its hyperparameters.
+    #: The number of steps for which our PPO trains.
     steps: int
+    #: Changes to PPO's default hyperparameters.
     hyper: dict[str, float] = {}
-    #: How the test differs from training, and its number of curricula.
+    #: Changes to the scenario's keys that hold in the test, but not in training.
     test: dict[str, Any] = {}
+    #: The number of runs in the test, each with a curriculum of its own.
     runs: int = 400
     #: Changes that give cheaper courses, on which the shared network does most of its training.
     smaller: list[dict[str, Any]] = []
 
 
-def _course(skills: int, sittings: range, reviews: int, **keys: Any) -> dict[str, Any]:
-    """Each skill has one item, and is taught on day 0."""
-    return {
-        "skills": skills,
-        "items_per_skill": 1,
-        "max_extra_skills": 0,
-        "introduction_days": 0,
-        "sittings": [[day, reviews] for day in sittings],
-        "student": "spaced",
-        "answers": "drawn",
-    } | keys
+def _sittings(days: range, reviews: int) -> list[list[int]]:
+    return [[day, reviews] for day in days]
 
 
-#: Skills that need several reviews each, and differ so much that the reviews must be shared out.
-_HARD = {"easiness": "normal(-11, 3)", "learnability": "uniform(0.5, 2)"}
+#: What most tasks share: `spaced` students, and skills that have one item each and start on day 0.
+_SIMPLE_COURSE = {
+    "items_per_skill": 1,
+    "max_extra_skills": 0,
+    "introduction_days": 0,
+    "student": "spaced",
+    "answers": "drawn",
+}
+#: With a low easiness, skills need several reviews each. This spread of learnability makes them
+#: differ so much that the reviews must be shared out with care.
+_UNEVEN_LEARNABILITY = "uniform(0.5, 2)"
+#: PPO's settings for tasks in which a review pays off many steps later.
 _FAR_SIGHTED = {"gae_lambda": 0.95, "round_steps": 2048}
-_EXACT = "greedy-per-cost:exact=true"
+_EXACT_GREEDY = "greedy-per-cost:exact=true"
+_LARGE_COURSE_DAYS = range(6, 121, 6)
+
 _BY_NAME = {
     "Standard": Task(
-        {"base": "standard"},
-        "subset",
-        "full",
-        {"full": _EXACT, "history": "greedy-per-cost:model=dash"},
-        "ppo",
-        2_000_000,
+        scenario={"base": "standard"},
+        actions="subset",
+        knowledge="full",
+        heuristics={"full": _EXACT_GREEDY, "history": "greedy-per-cost:model=dash"},
+        teacher="ppo",
+        steps=2_000_000,
     ),
     "Atypical": Task(
-        {"base": "atypical"},
-        "item",
-        "full",
-        {"full": _EXACT, "history": "threshold-multi:model=prior"},
-        "ppo-item-atypical",
-        600_000,
+        scenario={"base": "atypical"},
+        actions="item",
+        knowledge="full",
+        heuristics={"full": _EXACT_GREEDY, "history": "threshold-multi:model=prior"},
+        teacher="ppo-item-atypical",
+        steps=600_000,
     ),
     "Flashcards": Task(
-        {"base": "flashcards"},
-        "skill",
-        "full",
-        PACED["Flashcards"],
-        "ppo-flashcards",
-        1_000_000,
+        scenario={"base": "flashcards"},
+        actions="skill",
+        knowledge="full",
+        heuristics=PACED["Flashcards"],
+        teacher="ppo-flashcards",
+        steps=1_000_000,
     ),
     "Timing": Task(
-        _course(10, range(3, 121, 3), 1, review_budget=20, test_days=[76, 121], **_HARD),
-        "skill",
-        "full",
-        PACED["Timing"],
-        "ppo-timing",
-        3_000_000,
-        _FAR_SIGHTED,
+        scenario={
+            **_SIMPLE_COURSE,
+            "skills": 10,
+            "sittings": _sittings(range(3, 121, 3), reviews=1),
+            "review_budget": 20,
+            "test_days": [76, 121],
+            "easiness": "normal(-11, 3)",
+            "learnability": _UNEVEN_LEARNABILITY,
+        },
+        actions="skill",
+        knowledge="full",
+        heuristics=PACED["Timing"],
+        teacher="ppo-timing",
+        steps=3_000_000,
+        hyper=_FAR_SIGHTED,
     ),
     "Diagnosis": Task(
-        _course(
-            10,
-            range(5, 121, 5),
-            1,
-            exam_day=121,
-            level="normal(0, 4)",
-            difficulty=0,
-            known=["easiness", "learnability", "difficulty"],
-            **_HARD | {"easiness": "normal(-10, 2)"},
-        ),
-        "skill",
-        "history",
-        PACED["Diagnosis"],
-        "ppo-diagnosis",
-        3_000_000,
-        _FAR_SIGHTED,
+        scenario={
+            **_SIMPLE_COURSE,
+            "skills": 10,
+            "sittings": _sittings(range(5, 121, 5), reviews=1),
+            "exam_day": 121,
+            "level": "normal(0, 4)",
+            "difficulty": 0,
+            "known": ["easiness", "learnability", "difficulty"],
+            "easiness": "normal(-10, 2)",
+            "learnability": _UNEVEN_LEARNABILITY,
+        },
+        actions="skill",
+        knowledge="history",
+        heuristics=PACED["Diagnosis"],
+        teacher="ppo-diagnosis",
+        steps=3_000_000,
+        hyper=_FAR_SIGHTED,
     ),
     "Pacing": Task(
-        _course(
-            12,
-            range(3, 46, 3),
-            2,
-            exam_day=50,
-            introductions_are_attempts=False,
-            prerequisites=[[skill, skill + 3] for skill in range(9)],
-            easiness="normal(-8, 3)",
-            learnability="uniform(0.5, 2)",
-        ),
-        "skill",
-        "full",
-        PACED["Pacing"],
-        "ppo-pacing",
-        3_000_000,
-        _FAR_SIGHTED,
+        scenario={
+            **_SIMPLE_COURSE,
+            "skills": 12,
+            "sittings": _sittings(range(3, 46, 3), reviews=2),
+            "exam_day": 50,
+            "introductions_are_attempts": False,
+            "prerequisites": [[skill, skill + 3] for skill in range(9)],
+            "easiness": "normal(-8, 3)",
+            "learnability": _UNEVEN_LEARNABILITY,
+        },
+        actions="skill",
+        knowledge="full",
+        heuristics=PACED["Pacing"],
+        teacher="ppo-pacing",
+        steps=3_000_000,
+        hyper=_FAR_SIGHTED,
     ),
     "LargeCourse": Task(
-        _course(100, range(6, 121, 6), 10, exam_day=121, **_HARD | {"easiness": "normal(-13, 3)"}),
-        "skill",
-        "full",
-        PACED["LargeCourse"],
-        "ppo-large-course",
-        2_000_000,
-        _FAR_SIGHTED,
+        scenario={
+            **_SIMPLE_COURSE,
+            "skills": 100,
+            "sittings": _sittings(_LARGE_COURSE_DAYS, reviews=10),
+            "exam_day": 121,
+            "easiness": "normal(-13, 3)",
+            "learnability": _UNEVEN_LEARNABILITY,
+        },
+        actions="skill",
+        knowledge="full",
+        heuristics=PACED["LargeCourse"],
+        teacher="ppo-large-course",
+        steps=2_000_000,
+        hyper=_FAR_SIGHTED,
         runs=40,
         smaller=[
-            {"skills": 10 * size, "sittings": [[day, size] for day in range(6, 121, 6)]}
-            for size in (1, 2, 1, 4)
+            {"skills": 10 * reviews, "sittings": _sittings(_LARGE_COURSE_DAYS, reviews)}
+            for reviews in (1, 2, 1, 4)
         ],
     ),
     "UnknownStudent": Task(
-        _course(
-            8,
-            range(4, 33, 4),
-            2,
-            exam_day=46,
-            student="mixed",
-            kinds=["das3h", "spaced", "hlr"],
-            belief="spaced",
-        ),
-        "skill",
-        "history",
-        PACED["UnknownStudent"],
-        "ppo-unknown-student",
-        600_000,
-        _FAR_SIGHTED,
-        {"kinds": ["das3h", "spaced", "hlr", "fsrs", "act-r"]},
-        2000,
+        scenario={
+            **_SIMPLE_COURSE,
+            "skills": 8,
+            "sittings": _sittings(range(4, 33, 4), reviews=2),
+            "exam_day": 46,
+            "student": "mixed",
+            "kinds": ["das3h", "spaced", "hlr"],
+            "belief": "spaced",
+        },
+        actions="skill",
+        knowledge="history",
+        heuristics=PACED["UnknownStudent"],
+        teacher="ppo-unknown-student",
+        steps=600_000,
+        hyper=_FAR_SIGHTED,
+        test={"kinds": ["das3h", "spaced", "hlr", "fsrs", "act-r"]},
+        runs=2000,
     ),
 }
 BY_ID = {f"teachenv/{name}-v0": task for name, task in _BY_NAME.items()}
@@ -152,11 +179,12 @@ TASKS = tuple(BY_ID)
 
 
 def short_name(id: str) -> str:
+    """Return a task's name, such as "Timing" for the id "teachenv/Timing-v0"."""
     return id.removeprefix("teachenv/").removesuffix("-v0")
 
 
 def task_id(name: object) -> str:
-    """From an id, or a name such as "Timing" or "large-course"."""
+    """Return the id of the task that a user means, who may type "Timing" or "large-course"."""
     ids = {short_name(id).lower(): id for id in TASKS}
     key = short_name(str(name).strip().lower()).replace("-", "").replace("_", "")
     if key not in ids:

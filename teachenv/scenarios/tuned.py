@@ -1,4 +1,8 @@
-"""The settings of `paced` for each task and level of knowledge, from benchmarks/tune_paced.py."""
+"""These are the tuned settings of the heuristic `paced`, written as teachers' specs.
+
+There is one for each task of the benchmark and each level of knowledge. benchmarks/tune_paced.py
+finds them, and baselines/paced.py says what each setting means.
+"""
 
 PACED = {
     "Flashcards": {
