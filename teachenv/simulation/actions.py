@@ -1,4 +1,12 @@
-"""The four kinds of action, and how each becomes an item."""
+"""There are four kinds of action, and each ends in an item being put to the student.
+
+- "skill" names one skill, and an item that holds it is drawn.
+- "subset" names a set of skills, and an item that holds all of them is drawn.
+- "priority" scores every skill. The best skills that share an item are taken, and one is drawn.
+- "item" names the item itself.
+
+Draws are uniform among the feasible items. With discrete actions, -1 means no review.
+"""
 
 import math
 from functools import cached_property
@@ -19,65 +27,81 @@ MAX_SUBSETS = 50_000
 
 
 class Actions:
-    """Actions that each name a skill, and leave the item to chance. -1 means no review."""
+    """A scenario's action space, and the way from an action to an item.
+
+    In this class each action names a skill. Its subclasses are the other three kinds.
+    """
 
     kind: ClassVar[str] = "skill"
     #: The skills of each action, when actions are subsets.
     subsets: tuple[tuple[int, ...], ...] = ()
 
     def __init__(self, scenario: Scenario) -> None:
-        self._skills = scenario.skills
-        self._width = scenario.curriculum.most_skills_on_item
+        self._skill_count = scenario.skills
+        self._item_width = scenario.curriculum.most_skills_on_item
         self._are_items = scenario.protocol.items_are_skills
-        sets = np.array(self._list_sets(scenario), np.int32)
-        self._count(scenario, len(sets) - 1)
-        #: (A + 1, M) padded with -1. The last row, which -1 selects, is empty.
-        self._table = frozen(sets[np.minimum(np.arange(self.size + 1), len(sets) - 1)])
+        skill_sets = self._list_skill_sets(scenario)
+        self._set_size(scenario, len(skill_sets))
+        #: Each action's skills, padded with -1. The row for waiting is empty, and so is an extra
+        #: last row, which the action -1 selects.
+        self._skills_of = frozen(_padded(skill_sets, rows=self.size + 1))
 
-    def _count(self, scenario: Scenario, reviews: int) -> None:
-        #: The action that waits: the last under a budget of reviews, and otherwise only -1.
-        self.wait = reviews if scenario.rules.can_wait and self.kind != "priority" else -1
-        self._reviews = reviews
-        self.size = reviews + (self.wait >= 0)
+    def _set_size(self, scenario: Scenario, review_actions: int) -> None:
+        """Number the actions: those that review, and under a budget of reviews one that waits."""
+        has_wait_action = scenario.rules.can_wait and self.kind != "priority"
+        self._review_actions = review_actions
+        #: The action that waits. It is -1, outside the action space, if there is no budget.
+        self.wait = review_actions if has_wait_action else -1
+        #: The number of actions, or of priorities in one action.
+        self.size = review_actions + 1 if has_wait_action else review_actions
 
     @property
     def space(self) -> spaces.Space[Any]:
         return spaces.Discrete(self.size)
 
     def skills(self, history: History, actions: Array) -> Counts:
-        """(B, M) the skills that the item must hold."""
-        return self._table.take(actions, axis=0)
+        """Return the skills that each student's item must hold, in rows padded with -1."""
+        return self._skills_of.take(actions, axis=0)
 
     def items(self, history: History, actions: Array, draws: Floats) -> Ints:
-        """(B,) the item that each action leads to, or -1 if it is infeasible."""
-        return history.bank.draw_containing(self._table, actions, history.day, draws)
+        """Return the item that each student's action leads to, or -1 if it is infeasible.
+
+        `draws` holds a uniform number for each student, which picks among the items that fit.
+        """
+        return history.bank.draw_containing(self._skills_of, actions, history.day, draws)
 
     def mask(self, history: History, item_difficulty: Floats) -> ActionMask:
-        """For priorities, it lists the skills."""
+        """Return a mask that follows `history`. For priorities, it has an entry for each skill."""
         if self._are_items:
-            mask = ActionMask(history, self._reviews, item_difficulty)
+            mask = ActionMask(history, self._review_actions, item_difficulty)
         else:
-            mask = SetMask(history, self._reviews, item_difficulty, self._sets)
+            mask = SetMask(history, self._review_actions, item_difficulty, self._skill_sets)
         return mask if self.wait < 0 else WithWaiting(history, mask)
 
     @cached_property
-    def _sets(self) -> SkillSets:
-        return SkillSets(self._table[: self._reviews], self._skills, self._width)
+    def _skill_sets(self) -> SkillSets:
+        sets = self._skills_of[: self._review_actions]
+        return SkillSets(sets, self._skill_count, self._item_width)
 
-    def _list_sets(self, scenario: Scenario) -> Any:
-        return np.append(np.arange(scenario.skills), -1)[:, None]
+    def _list_skill_sets(self, scenario: Scenario) -> list[tuple[int, ...]]:
+        """Return the skills of each action that reviews."""
+        return [(skill,) for skill in range(scenario.skills)]
 
 
 class SubsetActions(Actions):
+    """Each action names a set of skills, all of which the item must hold."""
+
     kind = "subset"
 
-    def _list_sets(self, scenario: Scenario) -> Any:
-        self.subsets = tuple(_list_subsets(scenario))
-        width = max(map(len, self.subsets))
-        return [[*subset, *[-1] * (width - len(subset))] for subset in [*self.subsets, ()]]
+    def _list_skill_sets(self, scenario: Scenario) -> list[tuple[int, ...]]:
+        subsets = _list_subsets(scenario)
+        self.subsets = tuple(subsets)
+        return subsets
 
 
 class PriorityActions(Actions):
+    """An action is a priority for every skill, as in the paper's Algorithm 3."""
+
     kind = "priority"
 
     @property
@@ -88,44 +112,69 @@ class PriorityActions(Actions):
         return history.bank.select_skills(actions, history.day)
 
     def items(self, history: History, actions: Array, draws: Floats) -> Ints:
+        # Frozen like the table of the other kinds, so that one compiled kernel serves all.
         sets = frozen(self.skills(history, actions))
         return history.bank.draw_containing(sets, np.arange(len(sets)), history.day, draws)
 
 
 class ItemActions(Actions):
+    """Each action names an item, so nothing is left to chance."""
+
     kind = "item"
 
     def __init__(self, scenario: Scenario) -> None:
         self._are_items = True
-        self._count(scenario, scenario.items)
+        self._set_size(scenario, scenario.items)
 
     def items(self, history: History, actions: Array, draws: Floats) -> Ints:
         bank = history.bank
-        actions = actions if self.wait < 0 else np.where(actions == self.wait, -1, actions)
-        return np.where(bank.ready[bank.row, actions] < history.day, actions, -1)
+        if self.wait >= 0:
+            actions = np.where(actions == self.wait, -1, actions)
+        is_feasible = bank.ready[bank.row, actions] < history.day
+        return np.where(is_feasible, actions, -1)
 
 
-KINDS = {each.kind: each for each in (Actions, SubsetActions, PriorityActions, ItemActions)}
+KINDS = {cls.kind: cls for cls in (Actions, SubsetActions, PriorityActions, ItemActions)}
 
 
 def make_actions(kind: str, scenario: Scenario) -> Actions:
+    """Return the actions of one `kind` for a scenario, and refuse an unknown kind."""
     return KINDS[one_of("kind of action", kind, KINDS)](scenario)
 
 
+def _padded(skill_sets: list[tuple[int, ...]], rows: int) -> Counts:
+    """Return the sets as the first rows of an array that holds -1 everywhere else."""
+    width = max(map(len, skill_sets))
+    table = np.full((rows, width), -1, np.int32)
+    table[: len(skill_sets)] = [skills + (-1,) * (width - len(skills)) for skills in skill_sets]
+    return table
+
+
 def _list_subsets(scenario: Scenario) -> list[tuple[int, ...]]:
-    """Sets of skills, smallest first and then in dictionary order."""
-    curriculum = scenario.curriculum
+    """List the sets of skills that can be asked for, by size and then in dictionary order."""
+    q_matrix = scenario.curriculum.fixed_q_matrix
+    if q_matrix is None:
+        return _possible_subsets(scenario)
+    return _subsets_of_items(q_matrix[0])
+
+
+def _subsets_of_items(q_matrix: Counts) -> list[tuple[int, ...]]:
+    """List the sets of skills that a given curriculum's items have."""
+    distinct_rows = set(map(tuple, q_matrix.tolist()))
+    subsets = {tuple(skill for skill in row if skill >= 0) for row in distinct_rows}
+    # Single skills are listed too, so that the one-skill heuristics can be expressed.
+    subsets |= {(skill,) for skills in subsets for skill in skills}
+    _check_count(len(subsets))
+    return sorted(subsets, key=lambda subset: (len(subset), subset))
+
+
+def _possible_subsets(scenario: Scenario) -> list[tuple[int, ...]]:
+    """List the sets that a drawn item could have, of the skills that are ever reviewed."""
     calendar = scenario.calendar
-    if curriculum.fixed_q_matrix is not None:
-        rows = set(map(tuple, curriculum.fixed_q_matrix[0].tolist()))
-        found = {tuple(skill for skill in row if skill >= 0) for row in rows}
-        # Single skills are listed too, so that the one-skill heuristics can be expressed.
-        found |= {(skill,) for skills in found for skill in skills}
-        _check_count(len(found))
-        return sorted(found, key=lambda subset: (len(subset), subset))
     last_review = calendar.review_days.max(initial=0)
-    skills = np.flatnonzero(calendar.introduction_days < last_review).tolist() or [0]
-    sizes = range(1, curriculum.most_skills_on_item + 1)
+    skills = np.flatnonzero(calendar.introduction_days < last_review).tolist()
+    skills = skills or [0]  # An action space cannot be empty.
+    sizes = range(1, scenario.curriculum.most_skills_on_item + 1)
     _check_count(sum(math.comb(len(skills), size) for size in sizes))
     return [subset for size in sizes for subset in combinations(skills, size)]
 

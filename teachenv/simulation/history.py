@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teachenv.scenarios.scenario import Scenario
-from teachenv.simulation.items import Deck, ItemBank
+from teachenv.simulation.items import CardBank, ItemBank
 from teachenv.students.log_recall import LOG_RECALL
 from teachenv.students.memories import memory_class
 from teachenv.students.memory import Memory
@@ -50,7 +50,7 @@ class History:
     def __init__(self, scenario: Scenario, item_skills: Counts, run: Ints, keys: Bits) -> None:
         calendar = scenario.calendar
         self._shape = (len(run), scenario.skills)
-        bank = Deck if scenario.protocol.items_are_skills else ItemBank
+        bank = CardBank if scenario.protocol.items_are_skills else ItemBank
         self.prerequisites = scenario.prerequisites if scenario.rules.prerequisites else None
         if self.prerequisites:  # Each student then has items of their own open.
             item_skills = item_skills.take(run, axis=0, mode="clip")

@@ -1,4 +1,4 @@
-"""The names in an observation, and where each lies in the flat vector.
+"""A layout names the features of an observation, and says where each lies in the flat vector.
 
 docs/environments/observations.md defines each feature. Changing one needs a new environment id.
 """
@@ -12,12 +12,15 @@ from gymnasium import spaces
 from teachenv.scenarios.calendar import WEEK
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.actions import Actions
-from teachenv.support.arrays import Features, Floats
+from teachenv.support.arrays import Array, Features, Floats
 from teachenv.support.errors import one_of
 
 KNOWLEDGE_LEVELS = ("full", "history")
 OBSERVATIONS = ("flat", "dict", "events")
+#: Every feature is clipped to lie between -BOUND and BOUND.
 BOUND = 10.0
+#: A wait of d days is shown as d / (d + _WAIT_SCALE), which lies between 0 and 1.
+_WAIT_SCALE = 4 * WEEK
 COURSE_FEATURES = (
     "progress",
     "reviews_left_per_skill",
@@ -41,12 +44,23 @@ SKILL_FEATURES = (
     "win_gain",
     "failure_gain",
 )
-#: Followed by a 1 for each of the item's skills.
+#: An observation of events has these, and then a flag for each skill that the item holds.
 EVENT_FEATURES = ("item", "right", "wrong", "time_since", "time")
 
 
 class Layout:
-    """The course, then each skill, each item, each action's difficulty, and the action mask."""
+    """The shape of one scenario's observations.
+
+    The flat vector has five parts: the course's features, those of each skill in turn, those of
+    each item (only with item actions), each action's difficulty, and the action mask.
+
+    Args:
+        scenario, actions: what is observed.
+        knowledge: "full" or "history".
+        observations: the form in which they are shown: "flat", "dict" or "events".
+        with_parameters: whether full knowledge shows the student model's parameters. Without
+            them, all kinds of student give the same layout.
+    """
 
     def __init__(
         self,
@@ -56,9 +70,9 @@ class Layout:
         observations: str = "flat",
         with_parameters: bool = True,
     ) -> None:
-        """With full knowledge and no parameters, all kinds of student give one layout."""
         self.knowledge = one_of("knowledge level", knowledge, KNOWLEDGE_LEVELS)
         self.observations = one_of("form of observation", observations, OBSERVATIONS)
+        #: The arguments with which an environment gives this layout.
         self.arguments = {
             "actions": actions.kind,
             "knowledge": knowledge,
@@ -67,82 +81,131 @@ class Layout:
         self.actions = actions
         self.skills = scenario.skills
         self.steps = scenario.steps
-        shown = scenario.population.skill_features
-        #: The student model's parameters among each skill's features; None for `surprise`.
-        self.parameters = tuple(shown) if knowledge == "full" and with_parameters else None
-        extra = ["surprise"] if self.parameters is None else sum(shown.values(), [])  # noqa: RUF017
-        self.skill_features = (
-            *SKILL_FEATURES,
-            *extra,
-            *["dependents"] * bool(scenario.rules.prerequisites),
-        )
-        self.items = scenario.items * (actions.kind == "item")
+        #: The number of items that have features of their own.
+        self.items = scenario.items if actions.kind == "item" else 0
         self._item_width = scenario.curriculum.most_skills_on_item
-        sizes = (self.skills * len(self.skill_features), self.items * self._item_width)
-        ends = np.cumsum([len(COURSE_FEATURES), *sizes, actions.size, actions.size]).tolist()
-        self.skill_part, self.item_part, self.difficulty_part, self.mask_part = map(
-            slice, ends, ends[1:]
-        )
-        self.size: int = len(EVENT_FEATURES) + self.skills if observations == "events" else ends[-1]
-        calendar = scenario.calendar
-        self._days = calendar.review_days, calendar.readings[scenario.objective]
+        self._review_days = scenario.calendar.review_days
+        self._test_days = scenario.calendar.readings[scenario.objective]
+
+        shows_parameters = knowledge == "full" and with_parameters
+        #: The student model's parameters that are among each skill's features. It is None if
+        #: `surprise` is shown in their place.
+        self.parameters = tuple(scenario.population.skill_features) if shows_parameters else None
+        self.skill_features = _skill_features(scenario, shows_parameters)
+
+        course_part = slice(0, len(COURSE_FEATURES))
+        self.skill_part = _part_after(course_part, self.skills * len(self.skill_features))
+        self.item_part = _part_after(self.skill_part, self.items * self._item_width)
+        self.difficulty_part = _part_after(self.item_part, actions.size)
+        self.mask_part = _part_after(self.difficulty_part, actions.size)
+        #: The length of the vector.
+        self.size: int = self.mask_part.stop
+        if observations == "events":
+            self.size = len(EVENT_FEATURES) + self.skills
 
     @cached_property
     def places(self) -> dict[str, slice]:
+        """For each named array of a "dict" observation, its slice of the flat vector."""
         places = {name: slice(i, i + 1) for i, name in enumerate(COURSE_FEATURES)}
-        places |= {"action_difficulty": self.difficulty_part, "action_mask": self.mask_part}
-        item_features = [f"item_skill_{m}" for m in range(self._item_width if self.items else 0)]
-        for part, names in (self.item_part, item_features), (self.skill_part, self.skill_features):
-            for i, name in enumerate(names):
-                # A user's parameter may be called `recall`, say.
-                key = f"{name}_parameter" if name in places else name
-                places[key] = slice(part.start + i, part.stop, len(names))
+        places["action_difficulty"] = self.difficulty_part
+        places["action_mask"] = self.mask_part
+        if self.items:
+            for i in range(self._item_width):
+                places[f"item_skill_{i}"] = _feature_slice(self.item_part, i, self._item_width)
+        for i, name in enumerate(self.skill_features):
+            # A user's parameter may be called `recall`, say.
+            key = f"{name}_parameter" if name in places else name
+            places[key] = _feature_slice(self.skill_part, i, len(self.skill_features))
         return places
 
     def shown(self, rows: Features) -> Any:
-        """(B, size) or (size,) in the form that was asked for."""
+        """Return a flat observation, or a batch of them, in the form that was asked for."""
         if self.observations != "dict":
             return rows
-        named = {name: rows[..., place].copy() for name, place in self.places.items()}
-        return named | {"action_mask": named["action_mask"].astype(np.int8)}
+        named: dict[str, Array] = {
+            name: rows[..., place].copy() for name, place in self.places.items()
+        }
+        named["action_mask"] = named["action_mask"].astype(np.int8)
+        return named
 
     @property
     def space(self) -> spaces.Space[Any]:
-        """It says what it shows, and a model that stores its space remembers that."""
-        shown = self.shown(np.zeros(self.size, np.float32))
-        space: Any = spaces.Box(-BOUND, BOUND, (self.size,), np.float32)
-        if isinstance(shown, dict):
-            space = {name: spaces.Box(-BOUND, BOUND, each.shape) for name, each in shown.items()}
-            # A Box too, as SB3 stacks and normalises no other kind.
-            mask = spaces.Box(0, 1, (self.actions.size,), np.int8)
-            space = spaces.Dict(space | {"action_mask": mask})
-        space.teachenv_arguments = self.arguments
-        return space  # type: ignore[no-any-return]
+        """The Gymnasium space of one observation.
+
+        It carries the environment's `arguments`, so that a model which stores its observation
+        space, as Stable-Baselines3's do, remembers what it was trained on.
+        """
+        space: spaces.Space[Any]
+        if self.observations == "dict":
+            example = self.shown(np.zeros(self.size, np.float32))
+            boxes: dict[str, spaces.Space[Any]] = {
+                name: spaces.Box(-BOUND, BOUND, array.shape) for name, array in example.items()
+            }
+            # The mask is a Box too, as Stable-Baselines3 stacks and normalises no other kind.
+            boxes["action_mask"] = spaces.Box(0, 1, (self.actions.size,), np.int8)
+            space = spaces.Dict(boxes)
+        else:
+            space = spaces.Box(-BOUND, BOUND, (self.size,), np.float32)
+        space.teachenv_arguments = self.arguments  # type: ignore[attr-defined]
+        return space
 
     @cached_property
     def calendar_features(self) -> Features:
-        """(steps + 1, 7) the course features that depend on the step alone."""
-        days, tests = self._days
-        steps = len(self._days[0])
+        """The course's features other than `ability`, which depend on the step alone.
+
+        There is a row for each step, and a last one for the end of the course.
+        """
+        days = self._review_days
+        tests = self._test_days
+        steps = len(days)
         step = np.arange(steps)
-        sitting_start = days.searchsorted(days)
+        sitting_start = days.searchsorted(days, side="left")
         sitting_end = days.searchsorted(days, side="right")
         next_sitting = days[np.minimum(sitting_end, steps - 1)]
         next_test = tests[np.minimum(tests.searchsorted(days), len(tests) - 1)]
-        waits = np.maximum(np.stack([next_sitting, next_test, np.full(steps, tests[-1])]) - days, 0)
-        features = np.zeros((steps + 1, len(COURSE_FEATURES) - 1))
-        features[-1, 0] = 1
-        features[:-1] = np.column_stack(
-            [
-                step / max(steps, 1),
-                np.log1p((steps - step) / self.skills),
-                np.log(sitting_end - step),
-                np.log(sitting_end - sitting_start),
-                *(waits / (waits + 4 * WEEK)),
-            ]
-        )
+        during_course = {
+            "progress": step / max(steps, 1),
+            "reviews_left_per_skill": np.log1p((steps - step) / self.skills),
+            "reviews_left_today": np.log(sitting_end - step),
+            "reviews_today": np.log(sitting_end - sitting_start),
+            "time_to_next_sitting": _scaled_wait(next_sitting - days),
+            "time_to_first_test": _scaled_wait(next_test - days),
+            "time_to_last_test": _scaled_wait(tests[-1] - days),
+        }
+        features = np.zeros((steps + 1, len(during_course)))
+        for name, values in during_course.items():
+            features[:-1, COURSE_FEATURES.index(name)] = values
+        features[-1, COURSE_FEATURES.index("progress")] = 1
         return as_features(features)
 
 
 def as_features(values: Floats) -> Features:
+    """Clip values to the bounds of an observation, and give them its type."""
     return np.minimum(np.maximum(values, -BOUND), BOUND).astype(np.float32)
+
+
+def _skill_features(scenario: Scenario, shows_parameters: bool) -> tuple[str, ...]:
+    """Return the names of the features that each skill has in this scenario."""
+    names = list(SKILL_FEATURES)
+    if shows_parameters:
+        for features_of_parameter in scenario.population.skill_features.values():
+            names.extend(features_of_parameter)
+    else:
+        names.append("surprise")
+    if scenario.rules.prerequisites:
+        names.append("dependents")
+    return tuple(names)
+
+
+def _part_after(previous: slice, size: int) -> slice:
+    return slice(previous.stop, previous.stop + size)
+
+
+def _feature_slice(part: slice, feature: int, features: int) -> slice:
+    """Select one feature of every skill or item, from a part that has that many for each."""
+    return slice(part.start + feature, part.stop, features)
+
+
+def _scaled_wait(days: Floats) -> Floats:
+    days = np.maximum(days, 0)
+    return days / (days + _WAIT_SCALE)
