@@ -15,7 +15,7 @@ from common import print_markdown
 from scipy.stats import binomtest
 
 from teachenv.web.analysis import LEVEL, compare, gains
-from teachenv.web.design import Design
+from teachenv.web.design import StudyDesign
 from teachenv.web.planning import plan
 from teachenv.web.store import read_records
 
@@ -47,7 +47,7 @@ def row(name: str, studies: list[pd.DataFrame], expected: float) -> dict[str, ob
 def main(folder: Path) -> None:
     file = write_study(folder, arms=["greedy", "random"], **KEYS)
     people = simulated(file, 0)
-    power = plan(Design(file)).power[SIZE].item()
+    power = plan(StudyDesign(file)).power[SIZE].item()
     studies = [study for _, study in people.groupby(np.arange(len(people)) // (2 * SIZE))]
     rows = [row(f"greedy and random, {SIZE} each", studies, power)]
     # Those of one arm had the same teacher, so halving them makes identical arms.

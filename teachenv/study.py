@@ -31,14 +31,14 @@ class Card(NamedTuple):
         return _plain(typed) == _plain(self.back)
 
 
-class Deck(list[Card]):
+class DeckFile(list[Card]):
     #: On how its file was read.
     remarks: list[str]
 
 
-def read_deck(path: Path, has_header: bool, encoding: str | None = None) -> Deck:
+def read_deck(path: Path, has_header: bool, encoding: str | None = None) -> DeckFile:
     cards, remarks = read_cards(path, has_header, encoding)
-    deck = Deck(Card(*pair) for pair in cards.items())
+    deck = DeckFile(Card(*pair) for pair in cards.items())
     deck.remarks = remarks
     return deck
 

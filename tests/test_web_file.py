@@ -14,7 +14,7 @@ from web_support import direct, opened, take_part, write_study
 from teachenv import InputError
 from teachenv.cli import main
 from teachenv.web.deck import draw
-from teachenv.web.design import Design
+from teachenv.web.design import StudyDesign
 
 TYPES = {"common": [10, 5], "rare": [3, 1.5]}
 TEACHER = "def first(view):\n    return -view.attempts\n"
@@ -30,7 +30,7 @@ def test_a_file_as_people_type_it(tmp_path):
         'Answer-Seconds = "7"\r\ncompletion = 4711\r\n[Card_Types]\r\nCOMMON = [10, 5]\r\n'
         "rare = [3, 1.5]\r\n[delayed-test]\r\nHours = 24\r\n"
     )
-    design = Design(file)
+    design = StudyDesign(file)
     settings = design.settings
     sofa, cafe = design.deck.cards
     assert (settings.showings, settings.answer_seconds, settings.completion) == (5, 7, "4711")
@@ -68,7 +68,7 @@ def test_a_file_as_people_type_it(tmp_path):
 )
 def test_a_bad_file_names_the_cause(tmp_path, keys, message):
     with pytest.raises(InputError, match=f"study.toml.*{message}"):
-        Design(write_study(tmp_path, **keys))
+        StudyDesign(write_study(tmp_path, **keys))
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_picture_is_upright_small_and_without_its_caption(tmp_path):
     exif[0x0112] = 6
     Image.new("RGB", (1600, 400), "red").save(tmp_path / "owl.jpg", exif=exif, comment="barn owl")
     (tmp_path / "deck.csv").write_text("Image,Answer\nowl.jpg,owl\n")
-    ((_, content),) = Design(write_study(tmp_path, cards=1)).deck.pictures()
+    ((_, content),) = StudyDesign(write_study(tmp_path, cards=1)).deck.pictures()
     picture = Image.open(io.BytesIO(content))
     assert picture.size == (200, 800)
     assert picture.getpixel((9, 9))[:3] == pytest.approx((255, 0, 0), abs=5)
@@ -110,7 +110,7 @@ def test_a_picture_is_upright_small_and_without_its_caption(tmp_path):
     [({}, (4, 2)), ({"common": [10, 5, 1], "rare": [3, 1.5, 2]}, (2, 4))],
 )
 def test_each_type_gets_its_share_and_each_card_its_turn(tmp_path, types, counts):
-    design = Design(write_study(tmp_path, cards=6, card_types=types))
+    design = StudyDesign(write_study(tmp_path, cards=6, card_types=types))
     rng = np.random.default_rng(0)
     draws = [draw(design.deck.cards, design.counts, rng) for _ in range(30)]
     for cards in draws:
@@ -125,11 +125,11 @@ def test_code_runs_only_if_allowed_and_is_part_of_the_design(tmp_path):
     )
     file = write_study(tmp_path, arms=["mine.py:first"])
     with pytest.raises(InputError, match="--allow-code"):
-        Design(file)
+        StudyDesign(file)
     assert not (tmp_path / "ran").exists()
-    record = Design(file, allow_code=True).record
+    record = StudyDesign(file, allow_code=True).record
     code.write_text(TEACHER.replace("-", "+"))
-    assert Design(file, allow_code=True).record["teacher_files"] != record["teacher_files"]
+    assert StudyDesign(file, allow_code=True).record["teacher_files"] != record["teacher_files"]
 
 
 def test_the_design_is_fixed_once_someone_has_begun(tmp_path):

@@ -20,7 +20,7 @@ from teachenv.cli import main
 from teachenv.report.web_study import study_sections
 from teachenv.web import planning
 from teachenv.web.analysis import compare, gains, participants
-from teachenv.web.design import Design
+from teachenv.web.design import StudyDesign
 from teachenv.web.store import STORE_FILE, read_records
 
 SAMPLE = Path(__file__).parent / "samples" / "v1" / "web-study"
@@ -94,7 +94,7 @@ def test_the_plans_power_is_how_often_scipy_finds_a_difference():
 
 def test_the_plan_expects_the_gains_that_participants_make(pilot, monkeypatch):
     monkeypatch.setattr(planning, "DRAWS", 3)
-    expected = planning.plan(Design(pilot.parent / "study.toml")).arms
+    expected = planning.plan(StudyDesign(pilot.parent / "study.toml")).arms
     made = gains(read_records(pilot), "second quiz").groupby("arm")["gain"]
     assert ((made.mean() - expected["gain"]).abs() < 3 * made.sem()).all()
     assert made.std().tolist() == pytest.approx(expected["sd"].tolist(), rel=0.3)
@@ -104,7 +104,7 @@ def test_a_plan_with_one_card_and_one_showing(tmp_path, monkeypatch, capsys):
     """The showing is failed, so the half-life is 2 ** b, and the quiz comes a step later."""
     monkeypatch.setattr(planning, "DRAWS", 10)
     file = write_study(tmp_path, cards=1, showings=1, participants=60)
-    plan = planning.plan(Design(file), changes={"wrong_weight": 1, "ceiling": 0.8})
+    plan = planning.plan(StudyDesign(file), changes={"wrong_weight": 1, "ceiling": 0.8})
     assert plan.arms["gain"].tolist() == pytest.approx([0.8 * 2**-0.5] * 2, abs=0.02)
     assert main(["serve", str(file), "--plan"]) == 0
     printed = capsys.readouterr().out
@@ -119,7 +119,7 @@ def test_a_pilots_export_is_fitted_and_plans_the_study(pilot, tmp_path, monkeypa
     assert len(read_log(tmp_path / "trials.csv").answers) == 60 * 16
     assert len(read_log(tmp_path / "log.csv").answers) == 60 * 12
     fitted = fit(tmp_path / "log.csv", model="hlr", refits=0).scenario
-    design = Design(write_study(tmp_path, words=9, **HARD))
+    design = StudyDesign(write_study(tmp_path, words=9, **HARD))
     plan = planning.plan(design, fitted)
     made = gains(read_records(pilot), "second quiz")["gain"].mean()
     assert (plan.cards, plan.arms["gain"].mean()) == (6, pytest.approx(made, abs=0.06))

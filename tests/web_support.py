@@ -15,7 +15,7 @@ from functools import partial
 
 import tomli_w
 
-from teachenv.web.design import Design
+from teachenv.web.design import StudyDesign
 from teachenv.web.procedure import Procedure, Visitor
 from teachenv.web.store import STORE_FILE, Store
 
@@ -46,7 +46,7 @@ class Clock:
 @contextmanager
 def opened(file, clock=time.time, seed=0):
     """The study without HTTP, and without waiting for the disk. It is stored in out/."""
-    design = Design(file)
+    design = StudyDesign(file)
     with closing(Store(file.parent / "out", design)) as store:
         store._database.execute("pragma synchronous = off")
         yield Procedure(design, store, clock, seed)

@@ -14,7 +14,7 @@ from teachenv.support.errors import InputError, whole_number
 from teachenv.support.terminal import counted, printable, progress_bar
 
 if TYPE_CHECKING:
-    from teachenv.web.design import Design
+    from teachenv.web.design import StudyDesign
 
 _UNENCRYPTED = "This server does not encrypt. On the internet, put it behind HTTPS."
 
@@ -34,14 +34,14 @@ def add_arguments(parser: Parser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from teachenv.web.definition import EXAMPLE
-    from teachenv.web.design import Design
+    from teachenv.web.design import StudyDesign
 
     if not options.plan and (options.scenario or options.set):
         raise InputError("--scenario and --set need --plan. A study's settings go in its file.")
     if not options.plan and not all(map(find_spec, ("flask", "limits", "waitress"))):
         raise InputError('serve needs the web extra. In teachenv\'s folder: pip install ".[web]"')
     file = (options.file or EXAMPLE).expanduser()
-    design = Design(file, options.allow_code)
+    design = StudyDesign(file, options.allow_code)
     cards = design.deck.cards
     for remark in design.deck.remarks:
         print(printable(remark))
@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
         _serve(design, (options.out or Path("results") / file.stem).expanduser(), options)
 
 
-def _serve(design: "Design", out: Path, options: argparse.Namespace) -> None:
+def _serve(design: "StudyDesign", out: Path, options: argparse.Namespace) -> None:
     from teachenv.report.console import print_warnings
     from teachenv.report.web_study import researcher_files
     from teachenv.web.server import listening
@@ -75,7 +75,7 @@ def _serve(design: "Design", out: Path, options: argparse.Namespace) -> None:
     print(f"  teachenv report {quoted(out)}")
 
 
-def _plan(design: "Design", options: argparse.Namespace) -> None:
+def _plan(design: "StudyDesign", options: argparse.Namespace) -> None:
     from teachenv.fitting.fit import fitted_scenario
     from teachenv.report.console import print_tables, print_warnings
     from teachenv.report.web_study import plan_tables

@@ -27,7 +27,7 @@ _LONGEST_SIDE = 800
 _PICTURE_NAME = re.compile(r"(?i)\w\.(?:jpe?g|png|webp|gif)$")
 
 
-class Card(NamedTuple):
+class WebCard(NamedTuple):
     #: As logs and teachers know it. No participant sees it, as a file's name may be the answer.
     name: str
     front: str
@@ -41,9 +41,9 @@ class Card(NamedTuple):
         return any(study.Card(self.front, answer).accepts(typed) for answer in self.answers)
 
 
-class Deck(NamedTuple):
-    cards: list[Card]
-    #: The file of each `Card.picture`.
+class CardPool(NamedTuple):
+    cards: list[WebCard]
+    #: The file of each `WebCard.picture`.
     files: dict[str, Path]
     remarks: list[str]
 
@@ -51,19 +51,21 @@ class Deck(NamedTuple):
         return ((digest, _for_the_web(file)) for digest, file in self.files.items())
 
 
-def read_deck(path: Path, has_header: bool, encoding: str | None) -> Deck:
+def read_deck(path: Path, has_header: bool, encoding: str | None) -> CardPool:
     notes, remarks = read_notes(path, has_header, encoding, with_pictures=True)
     if len(notes) > MAX_CARDS:
         raise InputError(f"{path} has {len(notes):,} cards, and a study's limit is {MAX_CARDS:,}.")
     names = tidy_names(f"{note.front} {note.picture}" for note in notes)
-    deck = Deck([], {}, remarks)
+    deck = CardPool([], {}, remarks)
     for name, note in zip(names, notes, strict=True):
         digest = ""
         if note.picture:
             file = _picture_file(path, note.picture)
             digest = hashlib.sha256(file.read_bytes()).hexdigest()
             deck.files[digest] = file
-        deck.cards.append(Card(name, note.front, _answers(path, note), type_key(note.type), digest))
+        deck.cards.append(
+            WebCard(name, note.front, _answers(path, note), type_key(note.type), digest)
+        )
     _check(path, deck.cards)
     return deck
 
@@ -72,7 +74,9 @@ def type_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def draw(cards: Sequence[Card], counts: Mapping[str, int], rng: np.random.Generator) -> list[Card]:
+def draw(
+    cards: Sequence[WebCard], counts: Mapping[str, int], rng: np.random.Generator
+) -> list[WebCard]:
     """So many of each type, in a random order."""
     drawn = []
     for kind, count in counts.items():
@@ -91,7 +95,7 @@ def _answers(path: Path, note: Note) -> list[str]:
     return answers
 
 
-def _check(path: Path, cards: list[Card]) -> None:
+def _check(path: Path, cards: list[WebCard]) -> None:
     name, count = Counter(card.name for card in cards).most_common(1)[0]
     if count > 1:
         raise InputError(f"{path} has {count} cards for {name!r}. Keep one.")

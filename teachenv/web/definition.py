@@ -52,7 +52,7 @@ class DelayedTest(Section):
     advice = "The study's own keys go above the first [section]."
 
 
-class Definition(Section):
+class StudySettings(Section):
     deck: str
     header: bool = False
     encoding: str | None = None
@@ -76,19 +76,19 @@ class Definition(Section):
     advice = "The keys of the teachers' model go under [set]."
 
 
-def read_definition(path: Path) -> Definition:
+def read_definition(path: Path) -> StudySettings:
     table = read_toml(path, FORMAT_VERSION, 'arms = ["greedy", "random"]')
     try:
         _check(table)
         if isinstance(delayed := table.get("delayed_test"), dict):
             table["delayed_test"] = DelayedTest.read(with_normal_keys(delayed, "[delayed_test]"))
-        return Definition.read(table)
+        return StudySettings.read(table)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def _check(table: dict[str, Any]) -> None:
-    own = Definition.model_fields.keys() | Definition.synonyms.keys()
+    own = StudySettings.model_fields.keys() | StudySettings.synonyms.keys()
     for name in ("arms", "teachers", "card_types", "set"):
         if isinstance(section := table.get(name), dict):
             for key in sorted(own & with_normal_keys(section, f"[{name}]").keys()):

@@ -17,7 +17,7 @@ from teachenv.support.errors import InputError, unknown
 from teachenv.support.units import SECONDS_IN_DAY
 from teachenv.teachers.protocol import Teacher
 from teachenv.teachers.specs import names_code, read_spec
-from teachenv.web.deck import Card, draw, read_deck, type_key
+from teachenv.web.deck import WebCard, draw, read_deck, type_key
 from teachenv.web.definition import read_definition
 
 #: How the deck was found and how many may take part change nothing for a participant.
@@ -28,7 +28,7 @@ _FREE_KEYS: Any = {
 _NOT_FOR_SET = ("card_names", "start_date", "start_time")
 
 
-class Design:
+class StudyDesign:
     """Paths in the file at `path` are taken from its folder."""
 
     def __init__(self, path: Path, allow_code: bool = False) -> None:
@@ -57,7 +57,7 @@ class Design:
         """The days that a showing takes, if its answer takes half the time allowed."""
         return (self.settings.answer_seconds / 2 + self.settings.feedback_seconds) / SECONDS_IN_DAY
 
-    def scenario(self, cards: Sequence[Card], teacher: Teacher | None = None) -> Scenario:
+    def scenario(self, cards: Sequence[WebCard], teacher: Teacher | None = None) -> Scenario:
         """The teachers' model of someone who has these cards."""
         model = self.settings.set
         if teacher and isinstance(teacher.belief, Scenario):  # A fit counts real time.

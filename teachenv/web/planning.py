@@ -19,8 +19,8 @@ from teachenv.teachers.loop import teach
 from teachenv.teachers.protocol import Teacher
 from teachenv.teachers.specs import ready_teacher
 from teachenv.web.analysis import LEVEL, Moments, corrected, welch
-from teachenv.web.deck import Card, draw
-from teachenv.web.design import Design
+from teachenv.web.deck import WebCard, draw
+from teachenv.web.design import StudyDesign
 
 #: Draws of cards, students for each, and imagined studies of each size.
 DRAWS = 20
@@ -44,7 +44,7 @@ class Plan(NamedTuple):
 
 
 def plan(
-    design: Design,
+    design: StudyDesign,
     fitted: Scenario | None = None,
     changes: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -127,7 +127,7 @@ def _gains(teacher: Teacher, believed: Cohort, real: Cohort, rng: np.random.Gene
     return (quiz(steps) - before).round(12)
 
 
-def _pool(design: Design, fitted: Scenario | None) -> list[Card]:
+def _pool(design: StudyDesign, fitted: Scenario | None) -> list[WebCard]:
     """A pilot may not have shown every card."""
     known = set(fitted.skill_names) if fitted else None
     pool = [card for card in design.deck.cards if known is None or card.name in known]

@@ -12,9 +12,9 @@ import numpy as np
 
 from teachenv.web.deck import draw
 from teachenv.web.definition import MAX_PARTICIPANTS, is_address
-from teachenv.web.design import Design
+from teachenv.web.design import StudyDesign
 from teachenv.web.store import Store
-from teachenv.web.tutoring import Tutors
+from teachenv.web.tutoring import ArmTeachers
 
 FIRST_QUIZ, LEARNING, SECOND_QUIZ, DELAYED_TEST = PHASES = (
     "first quiz",
@@ -43,7 +43,7 @@ class Procedure:
 
     def __init__(
         self,
-        design: Design,
+        design: StudyDesign,
         store: Store,
         clock: Callable[[], float] = time.time,
         seed: int | None = None,
@@ -52,7 +52,7 @@ class Procedure:
         self.store = store
         self._clock = clock
         self._settings = settings = design.settings
-        self._tutors = Tutors(design)
+        self._tutors = ArmTeachers(design)
         self._rng = np.random.default_rng(seed)
         self._cards = {card.name: card for card in design.deck.cards}
         quiz = settings.cards

@@ -11,7 +11,7 @@ from waitress.server import create_server
 from teachenv.support.errors import InputError
 from teachenv.support.storage import owned
 from teachenv.web.app import MAX_BODY_BYTES, ResearcherFiles, create_app, researcher_secret
-from teachenv.web.design import Design
+from teachenv.web.design import StudyDesign
 from teachenv.web.procedure import Procedure
 from teachenv.web.store import Store
 
@@ -26,7 +26,7 @@ class Served(NamedTuple):
 
 @contextmanager
 def listening(
-    design: Design, folder: Path, host: str, port: int, researcher_files: ResearcherFiles
+    design: StudyDesign, folder: Path, host: str, port: int, researcher_files: ResearcherFiles
 ) -> Iterator[Served]:
     with owned(folder), closing(Store(folder, design)) as store:
         app = create_app(Procedure(design, store), researcher_files)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from teachenv.support.errors import InputError
 from teachenv.support.storage import check_version, require_unused
-from teachenv.web.design import Design
+from teachenv.web.design import StudyDesign
 
 FORMAT_VERSION = 1
 STORE_FILE = "study.sqlite"
@@ -40,7 +40,7 @@ _CHANGED = {"deck": "the deck's cards or pictures", "teacher_files": "a teacher'
 class Store:
     """Open for writing. The caller owns the `folder`."""
 
-    def __init__(self, folder: Path, design: Design) -> None:
+    def __init__(self, folder: Path, design: StudyDesign) -> None:
         self.folder = folder
         self._lock = threading.Lock()
         file = folder / STORE_FILE
@@ -87,7 +87,7 @@ class Store:
             with suppress(sqlite3.OperationalError):  # A report is reading it.
                 self._database.execute("pragma journal_mode = delete")
 
-    def _adopt(self, design: Design) -> None:
+    def _adopt(self, design: StudyDesign) -> None:
         record = design.record
         version = metadata.version("teachenv")
         with self.transaction() as database:
@@ -124,7 +124,7 @@ class Store:
 class Records(NamedTuple):
     """A study as it stood at one moment."""
 
-    #: As `Design.record`.
+    #: As `StudyDesign.record`.
     design: dict[str, Any]
     teachenv: str
     participants: pd.DataFrame

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from teachenv.support.errors import InputError
 from teachenv.support.units import SECONDS_IN_DAY
 from teachenv.tutoring.tutor import Tutor
-from teachenv.web.deck import Card
-from teachenv.web.design import Design
+from teachenv.web.deck import WebCard
+from teachenv.web.design import StudyDesign
 
 _LEARNER = "participant"
 
 
-class Tutors:
+class ArmTeachers:
     """Keeps nothing of a participant, so a restart cannot change what a teacher does."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: StudyDesign) -> None:
         self._design = design
         self._lock = threading.Lock()
         for arm in design.teachers:  # A fault, and the wait for compiling, come before anyone does.
@@ -24,7 +24,7 @@ class Tutors:
                 self.choose(arm, design.sample, 0, [(first, False)])
 
     def choose(
-        self, arm: str, cards: Sequence[Card], seed: int, answers: Sequence[tuple[str, bool]]
+        self, arm: str, cards: Sequence[WebCard], seed: int, answers: Sequence[tuple[str, bool]]
     ) -> str:
         """The name of the card that follows `answers`, each a card's name and the outcome."""
         with self._lock:  # An arm's participants share its teacher.
