@@ -1,7 +1,6 @@
 """The slides' study with a person: a quiz, cards chosen by a teacher, and the quiz again."""
 
 import csv
-import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from teachenv.logs.decks import read_cards
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError
+from teachenv.support.marking import is_right
 from teachenv.support.storage import owned
 from teachenv.support.tables import as_text
 from teachenv.support.units import SECONDS_IN_DAY
@@ -27,8 +27,7 @@ class Card(NamedTuple):
     back: str
 
     def accepts(self, typed: str) -> bool:
-        """Case and spacing do not matter; accents do."""
-        return _plain(typed) == _plain(self.back)
+        return is_right(typed, self.back)
 
 
 class DeckFile(list[Card]):
@@ -94,7 +93,3 @@ class Study:
             for name in self._tutor.next(0, at, 1)["item"]:
                 card = self.cards[scenario.item_names.index(name)]
                 self._tutor.observe(0, name, answer(card), at)
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -35,7 +35,7 @@ def test_a_file_as_people_type_it(tmp_path):
     sofa, cafe = design.deck.cards
     assert (settings.showings, settings.answer_seconds, settings.completion) == (5, 7, "4711")
     assert (list(design.teachers), settings.delayed_test.hours) == (["Round Robin"], 24)
-    assert [sofa.accepts(typed) for typed in (" COUCH", "sofa", "Sofa | Couch", "")] == [1, 1, 0, 0]
+    assert [sofa.accepts(typed) for typed in (" COUCH", "sofa", "Sofa Couch", "")] == [1, 1, 0, 0]
     assert [cafe.accepts(typed) for typed in ("cafe\u0301", "cafe")] == [True, False]
     model = design.scenario([cafe, sofa]).settings
     assert (model["right_weight"], model["wrong_weight"]) == ([10, 3], [5, 1.5])

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
-from teachenv import study
 from teachenv.logs.cells import tidy_names
 from teachenv.logs.decks import Note, read_notes
 from teachenv.support.errors import InputError
+from teachenv.support.marking import accepted_answers, is_right
 
 MAX_CARDS = 5_000
 MAX_TYPES = 10
@@ -31,14 +31,24 @@ class WebCard(NamedTuple):
     #: As logs and teachers know it. No participant sees it, as a file's name may be the answer.
     name: str
     front: str
-    #: The first is shown as the answer.
-    answers: Sequence[str]
+    back: str
     type: str
     #: The SHA-256 of its file, or "".
     picture: str
 
+    @property
+    def answers(self) -> list[str]:
+        """The accepted answers, of which feedback shows the first."""
+        return accepted_answers(self.back)
+
     def accepts(self, typed: str) -> bool:
-        return any(study.Card(self.front, answer).accepts(typed) for answer in self.answers)
+        return is_right(typed, self.back)
+
+    def as_record(self) -> dict[str, object]:
+        """Return the card as a study's store keeps it."""
+        record = self._asdict() | {"answers": self.answers}
+        del record["back"]
+        return record
 
 
 class CardPool(NamedTuple):
@@ -64,7 +74,7 @@ def read_deck(path: Path, has_header: bool, encoding: str | None) -> CardPool:
             digest = hashlib.sha256(file.read_bytes()).hexdigest()
             deck.files[digest] = file
         deck.cards.append(
-            WebCard(name, note.front, _answers(path, note), type_key(note.type), digest)
+            WebCard(name, note.front, _checked_back(path, note), type_key(note.type), digest)
         )
     _check(path, deck.cards)
     return deck
@@ -85,14 +95,14 @@ def draw(
     return [drawn[at] for at in rng.permutation(len(drawn))]
 
 
-def _answers(path: Path, note: Note) -> list[str]:
-    answers = [answer.strip() for answer in note.back.split("|") if answer.strip()]
+def _checked_back(path: Path, note: Note) -> str:
+    answers = accepted_answers(note.back)
     if not answers or min(map(len, answers)) > MAX_TYPED:
         raise InputError(
             f"In {path}, {note.front or note.picture!r} needs an answer of 1 to {MAX_TYPED} "
             "characters. Put | between several."
         )
-    return answers
+    return note.back
 
 
 def _check(path: Path, cards: list[WebCard]) -> None:

@@ -73,7 +73,7 @@ class StudyDesign:
     def record(self) -> dict[str, Any]:
         """All that may not change once someone has begun, as JSON gives it back."""
         record = self.settings.model_dump(exclude=_FREE_KEYS)
-        record["deck"] = [card._asdict() for card in sorted(self.deck.cards)]
+        record["deck"] = [card.as_record() for card in sorted(self.deck.cards)]
         record["teacher_files"] = self._sources
         return dict(json.loads(json.dumps(record, default=str)))
 
