@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from teachenv.logs.decks import read_cards
+from teachenv.logs.decks import read_notes
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError
 from teachenv.support.marking import is_right
@@ -33,11 +33,15 @@ class Card(NamedTuple):
 class DeckFile(list[Card]):
     #: On how its file was read.
     remarks: list[str]
+    #: What the log calls each card. Two cards may have one front, but never one name.
+    names: dict[Card, str]
 
 
 def read_deck(path: Path, has_header: bool, encoding: str | None = None) -> DeckFile:
-    cards, remarks = read_cards(path, has_header, encoding)
-    deck = DeckFile(Card(*pair) for pair in cards.items())
+    notes, remarks = read_notes(path, has_header, encoding, with_pictures=False)
+    names = {Card(note.front, note.back): note.name for note in notes}
+    deck = DeckFile(names.keys())
+    deck.names = names
     deck.remarks = remarks
     return deck
 
@@ -57,9 +61,9 @@ class AnswerLog:
             if not content.endswith(b"\n"):
                 self._append([] if content else LOG_COLUMNS)
 
-    def add(self, card: Card, correct: bool, phase: str) -> None:
+    def add(self, item: str, correct: bool, phase: str) -> None:
         time = datetime.now(UTC).isoformat(timespec="microseconds")
-        self._append([as_text(self._learner), as_text(card.front), time, str(int(correct)), phase])
+        self._append([as_text(self._learner), as_text(item), time, str(int(correct)), phase])
 
     def _append(self, row: list[str]) -> None:
         with owned(self._path), self._path.open("a", encoding="utf-8", newline="") as file:

@@ -9,7 +9,7 @@ import teachenv
 from teachenv import Fit, Scenario, read_log, simulate_log
 from teachenv.cli import main
 from teachenv.recommending import ClassTutor
-from teachenv.study import AnswerLog, Card
+from teachenv.study import AnswerLog
 
 DECK = Scenario(cards=3, steps=9)
 
@@ -50,7 +50,7 @@ def test_studies_share_a_log_with_one_header_and_every_answer(tmp_path):
             start.wait(30)
             log = AnswerLog(tmp_path / "logs" / f"{number}.csv", learner)
             for card in "abc":
-                log.add(Card(card, "back"), True, "study")
+                log.add(card, True, "study")
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(study, ["ann", "bo"]))

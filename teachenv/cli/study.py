@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
             correct = card.accepts(input(f"{printable(card.front)}: "))
         except EOFError:
             raise InputError(f"The input ended. Your answers so far are in {name}.") from None
-        log.add(card, correct, phase)
+        log.add(deck.names[card], correct, phase)
         if phase == "study":
             print("  Right." if correct else f"  No: {printable(card.back)}")
         return correct

@@ -1,6 +1,7 @@
 """Anki's collections (.anki2) and packages (.apkg, .colpkg), and what its review log holds."""
 
 import json
+import locale
 import os
 import sqlite3
 import tempfile
@@ -59,6 +60,8 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
                     with part.open("rb") as file:
                         _unpack(file, Path(f"{copy}{ending}"))
         with closing(sqlite3.connect(copy)) as database:
+            # SQLite reads some tables only if it knows Anki's order of names, which is not used.
+            database.create_collation("unicase", locale.strcoll)
             yield database
 
 
@@ -68,15 +71,20 @@ def has_table(database: sqlite3.Connection, table: str) -> bool:
     return (table,) in tables.fetchall()
 
 
-def read_collection(path: Path, table: str) -> pd.DataFrame:
-    """Return one whole table of a collection."""
+def require_table(database: sqlite3.Connection, table: str, path: Path) -> None:
+    """Refuse a database that is not Anki's."""
+    if not has_table(database, table):
+        raise InputError(
+            f"{path} is a database without Anki's table {table!r}. Export its rows as CSV."
+        )
+
+
+def read_reviews(path: Path) -> pd.DataFrame:
+    """Return a collection's review log."""
     with opened(path) as database:
-        if not has_table(database, table):
-            raise InputError(
-                f"{path} is a database without Anki's table {table!r}. Export its rows as CSV."
-            )
-        limits.check(rows=database.execute(f"select count(*) from {table}").fetchone()[0])
-        return pd.read_sql(f"select * from {table}", database)
+        require_table(database, "revlog", path)
+        limits.check(rows=database.execute("select count(*) from revlog").fetchone()[0])
+        return pd.read_sql("select * from revlog", database)
 
 
 def active_cards(database: sqlite3.Connection) -> set[str] | None:

@@ -32,6 +32,8 @@ OPTIONAL_NAMES = {
         *(name + unit for name in _DURATIONS.split() for unit in ("seconds", "sec", "s", "ms", "")),
     ],
 }
+#: The columns that hold what an item says, where the item itself is only a number.
+TEXT_NAMES = ("text", "itemtext", "cardtext", "questiontext", "front", "lexemestring")
 ROLES = (*COMMON_NAMES, *OPTIONAL_NAMES)
 
 

@@ -4,108 +4,109 @@ import csv
 import gzip
 import io
 import re
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
-from teachenv.logs import headers, limits
+from teachenv.logs import dialects, headers, limits
 from teachenv.logs.decoding import Decoder
 from teachenv.support.errors import InputError
 
-_DELIMITERS = "\t;,|"
-_HEAD_CHARACTERS = 1 << 20
+#: The apostrophe that keeps a spreadsheet from taking a cell for a formula.
 _FORMULA_GUARD = r"^'([=+\-@\t\r'])"
+_BLOCK_BYTES = 1 << 22
 
 
-def read_delimited(
-    path: Path, is_gzip: bool, is_header: headers.IsHeader, decoder: Decoder
-) -> pd.DataFrame:
-    """Text cells from the header row down."""
-    text, line_count = read_text(path, is_gzip, decoder)
-    head = text[:_HEAD_CHARACTERS]
-    if "\0" in text:
-        raise InputError(
-            f"{path} is not a table: it holds NUL bytes. Save it as CSV, TSV, Parquet or xlsx."
-        )
-    lines = list(islice(io.StringIO(head, newline=""), headers.SEARCHED_ROWS))
-    splits = {delimiter: [_split(line, delimiter) for line in lines] for delimiter in _DELIMITERS}
-    delimiter = max(splits, key=lambda delimiter: _fit(splits[delimiter], is_header))
-    rows = splits[delimiter]
+def read_delimited(path: Path, is_header: headers.IsHeader, decoder: Decoder) -> pd.DataFrame:
+    """Return a file's cells as text, from the header row down."""
+    text, line_count = read_text(path, decoder)
+    delimiter = dialects.best_delimiters(text, is_header)[0]
+    head = dialects.first_records(text, delimiter)
+    rows = [record.cells for record in head]
     if not headers.usual_width(rows):
         return pd.DataFrame()
     start = headers.header_position(rows, is_header)
-    named = len(rows[start])
-    room = max(map(len, rows[start:])) + 1
-    if is_header is None:
-        named = max(named, headers.usual_width(rows))
-    limits.check_table(line_count, room)
-    text = text[sum(map(len, lines[:start])) :]
+    header_width = len(rows[start])
+    # One spare column shows whether a later row is too long.
+    width = max(map(len, rows[start:])) + 1
+    limits.check_table(line_count, width)
 
-    stray = _stray_quote(text, delimiter)
-    # DataShop's tab-separated exports quote nothing, so their cells may start with a quote.
-    if stray is not None and delimiter != "\t":
-        line = start + text.count("\n", 0, stray) + 1
-        raise InputError(f"Line {line} of {path} has a quote that is not closed. Close it.")
-    data = io.BytesIO(text.encode())
-    del text
+    titles = "".join(record.text for record in head[:start])
+    text = text[len(titles) :]
+    has_quoting = dialects.has_quoting(text, delimiter)
+    if has_quoting:
+        check_quotes(path, text, delimiter, first_line=_line_breaks(titles) + 1)
+    content = io.BytesIO(text.encode())
+    del text  # A large log should not be in memory three times.
     cells: pd.DataFrame = pd.read_csv(
-        data,
+        content,
         sep=delimiter,
-        names=list(range(room)),
+        names=list(range(width)),
         dtype="str",
         na_filter=False,
         skipinitialspace=True,
-        quoting=csv.QUOTE_MINIMAL if stray is None else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE,
     )
-    del data
+    del content
     for column in cells:
-        cells[column] = cells[column].fillna("").str.strip()
-        if cells[column].str.startswith("'").any():
-            cells[column] = cells[column].str.replace(_FORMULA_GUARD, r"\1", regex=True)
-    too_long = (cells.iloc[:, named:] != "").any(axis=1)
-    if too_long.any():
-        row = delimiter.join(cells[too_long].iloc[0]).rstrip(delimiter)
+        cells[column] = _plain_column(cells[column])
+
+    is_too_long = (cells.iloc[:, header_width:] != "").any(axis=1)
+    if is_too_long.any():
+        row = delimiter.join(cells[is_too_long].iloc[0]).rstrip(delimiter)
         raise InputError(
             f"A row of {path} has more cells than the header: {row[:80]!r}. "
             f"Put quotes around cells that hold {delimiter!r}."
         )
-    return cells.iloc[:, :named]
+    return cells.iloc[:, :header_width]
 
 
-def read_text(path: Path, is_gzip: bool, decoder: Decoder) -> tuple[str, int]:
-    """Measured before it is kept, so that refusing a file takes no memory."""
+def read_text(path: Path, decoder: Decoder) -> tuple[str, int]:
+    """Return a file's text and its number of lines.
+
+    The file is measured before it is kept, so that refusing a large one takes no memory.
+    """
     limits.check(bytes=path.stat().st_size)
-    size = feeds = returns = 0
+    with path.open("rb") as file:
+        is_gzip = file.read(2) == b"\x1f\x8b"
+    size = 0
+    line_feeds = 0
+    returns = 0
     with gzip.open(path) if is_gzip else path.open("rb") as file:
-        while block := file.read(1 << 22):
+        while block := file.read(_BLOCK_BYTES):
             size += len(block)
-            feeds += block.count(b"\n")
-            returns += block.count(b"\r") if b"\r" in block else 0
-            limits.check(bytes=size, rows=max(feeds, returns) - 1)
+            line_feeds += block.count(b"\n")
+            if b"\r" in block:  # Looking is much faster than counting.
+                returns += block.count(b"\r")
+            limits.check(bytes=size, rows=max(line_feeds, returns) - 1)
         file.seek(0)
-        return decoder.decode(file.read(), path), max(feeds, returns)
+        text = decoder.decode(file.read(), path)
+    if "\0" in text:
+        raise InputError(
+            f"{path} is not a table: it holds NUL bytes. Save it as CSV, TSV, Parquet or xlsx."
+        )
+    return text, max(line_feeds, returns)
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error:  # A cell too long to be a column's name.
-        return [line]
+def check_quotes(path: Path, text: str, delimiter: str, first_line: int = 1) -> None:
+    """Refuse a quote that is not closed, since it would swallow the rows below it."""
+    position = dialects.unclosed_quote(text, delimiter)
+    if position is not None:
+        line = first_line + _line_breaks(text[:position])
+        raise InputError(f"Line {line} of {path} has a quote that is not closed. Close it.")
 
 
-def _fit(rows: list[list[str]], is_header: headers.IsHeader) -> tuple[int, int]:
-    """The right delimiter shows the header, or else gives rows of one width."""
-    header = headers.recognised_header(rows, is_header)
-    usual = headers.usual_width(rows)
-    regular = sum(headers.width(row) == usual for row in rows) if usual > 1 else 0
-    return 0 if header is None else headers.width(rows[header]), regular
+def plain_cell(cell: str) -> str:
+    """Return a cell without the spaces around it, and without its guard against formulas."""
+    return re.sub(_FORMULA_GUARD, r"\1", cell.strip())
 
 
-def _stray_quote(text: str, delimiter: str) -> int | None:
-    """Where a cell opens a quote without closing it, and so would swallow the rows below."""
-    edge = re.escape(delimiter) + r"\r\n"
-    inside = r'[^"\t]' if delimiter == "\t" else '[^"]'
-    quoted = rf'"(?:{inside}++|"")*+" *(?![^{edge}])'
-    sound = re.match(rf'(?:[^"]++|(?<![^{edge} ]){quoted}|(?<=[^{edge}])")*+', text)
-    return sound.end() if sound and sound.end() < len(text) else None
+def _plain_column(cells: pd.Series) -> pd.Series:
+    cells = cells.fillna("").str.strip()
+    if cells.str.startswith("'").any():
+        return cells.str.replace(_FORMULA_GUARD, r"\1", regex=True)
+    return cells
+
+
+def _line_breaks(text: str) -> int:
+    return text.count("\n") or text.count("\r")

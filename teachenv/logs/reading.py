@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from teachenv.logs import anki, datashop, duolingo, ednet, outcomes, slips
+from teachenv.logs.anki_cards import card_fronts
 from teachenv.logs.cells import LIST_SEPARATOR, CellError, has_no_value, ids, refuse_rounded
-from teachenv.logs.columns import ROLES
+from teachenv.logs.columns import ROLES, TEXT_NAMES
 from teachenv.logs.dates import DATE_ORDERS
 from teachenv.logs.decoding import Decoder
 from teachenv.logs.formats import CHOICE, Format, format_of, is_log_header, pick_columns
@@ -23,7 +24,6 @@ from teachenv.logs.rows import Rows
 from teachenv.logs.skills import read_skills
 from teachenv.logs.slips import ANSWER
 from teachenv.logs.tables import Source, read_table
-from teachenv.logs.texts import TEXT_COLUMNS, anki_fronts
 from teachenv.logs.times import TIME_UNITS, TimeScale, read_times, unit_name
 from teachenv.logs.zones import in_utc
 from teachenv.support.errors import InputError, one_of
@@ -112,7 +112,7 @@ def read_log(
         pasts=answers[duolingo.PAST] if items_are_skills and "elapsed" in answers else None,
         short_items=short_items,
         source_rows=source_rows,
-        texts=texts or (anki_fronts(source) if form.name == "anki" else {}),
+        texts=texts,
     )
     if form.name == "anki" and (path := anki.path_of(source)):
         log = _with_collection(log, path)
@@ -121,11 +121,13 @@ def read_log(
 
 def _with_collection(log: Log, path: Path) -> Log:
     """Add what an Anki collection knows beyond its reviews."""
+    cards = set(log.answers["item"])
     with anki.opened(path) as database:
+        texts = card_fronts(database, cards)
         active = anki.active_cards(database)
         hour = anki.rollover_hour(database)
-    retired = set() if active is None else set(log.answers["item"]) - active
-    return dataclasses.replace(log, rollover_hour=hour, retired=frozenset(retired))
+    retired = set() if active is None else cards - active
+    return dataclasses.replace(log, texts=texts, rollover_hour=hour, retired=frozenset(retired))
 
 
 def _select(
@@ -137,7 +139,7 @@ def _select(
     if "learner" not in rows.names:
         rows.left["learner"] = pd.Series("learner", index=table.index, dtype="str")
     rows.left["answer_id"] = rows.other("orderid", "problemlogid", "transactionid")
-    rows.left["text"] = rows.other(*TEXT_COLUMNS)
+    rows.left["text"] = rows.other(*TEXT_NAMES)
     rows.drop("repeated header", rows.left["correct"].str.lstrip("\ufeff") == rows.names["correct"])
     # Such a row shows the learner the answer, and asks for none.
     rows.left["is_study"] = rows.left["correct"].str.lower() == "study"

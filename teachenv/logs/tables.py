@@ -61,6 +61,12 @@ def readable(path: Path) -> Iterator[None]:
         ) from None
 
 
+def is_text(path: Path) -> bool:
+    """Say whether a table's file is text, gzipped or not, as opposed to Parquet or xlsx."""
+    with path.open("rb") as file:
+        return file.read(4) not in (b"PAR1", b"PK\3\4")
+
+
 def _read_file(path: Path, is_header: IsHeader, decoder: Decoder) -> pd.DataFrame:
     with readable(path):
         with path.open("rb") as file:
@@ -68,11 +74,11 @@ def _read_file(path: Path, is_header: IsHeader, decoder: Decoder) -> pd.DataFram
         if signature == b"PAR1":
             return _read_parquet(path)
         if anki.is_anki(path):
-            return _frame_text(anki.read_collection(path, "revlog"))
+            return _frame_text(anki.read_reviews(path))
         if signature == b"PK\3\4":
             cells = read_workbook(path, is_header)
         else:
-            cells = read_delimited(path, signature.startswith(b"\x1f\x8b"), is_header, decoder)
+            cells = read_delimited(path, is_header, decoder)
     if cells.empty:
         raise InputError(f"{path} is empty. It needs a header row that names the columns.")
     return cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1).reset_index(drop=True)

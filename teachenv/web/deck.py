@@ -65,7 +65,7 @@ def read_deck(path: Path, has_header: bool, encoding: str | None) -> CardPool:
     notes, remarks = read_notes(path, has_header, encoding, with_pictures=True)
     if len(notes) > MAX_CARDS:
         raise InputError(f"{path} has {len(notes):,} cards, and a study's limit is {MAX_CARDS:,}.")
-    names = tidy_names(f"{note.front} {note.picture}" for note in notes)
+    names = tidy_names(note.name for note in notes)
     deck = CardPool([], {}, remarks)
     for name, note in zip(names, notes, strict=True):
         digest = ""
