@@ -17,7 +17,7 @@ from scipy.stats import binomtest
 from teachenv.web.analysis import LEVEL, compare, gains
 from teachenv.web.design import StudyDesign
 from teachenv.web.planning import plan
-from teachenv.web.store import read_records
+from teachenv.web.records import read_records
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from web_support import SlidesLearner, direct, opened, take_part, write_study

@@ -2,8 +2,13 @@
 
 import http.client
 import io
+import re
+import sqlite3
+import time
 from collections import Counter
+from contextlib import closing
 from functools import partial
+from urllib.parse import urljoin
 
 import pytest
 from limits import RateLimitItemPerHour
@@ -14,14 +19,17 @@ from web_support import (
     Server,
     assert_stored_once,
     crowd,
+    direct,
     opened,
     stored,
     take_part,
     write_study,
 )
 
+from teachenv.report.charts import Chart
 from teachenv.report.web_study import researcher_files
-from teachenv.web.app import create_app, researcher_secret
+from teachenv.web.app import create_app
+from teachenv.web.researcher import researcher_secret
 
 
 @pytest.fixture
@@ -38,6 +46,13 @@ def site(tmp_path, request):
 def visit(site, query=""):
     (client := site.test_client()).get(f"/{query}")
     return client, lambda action, **body: client.post(f"/api/{action}{query}", json=body).json
+
+
+def delete_on(site, **form):
+    """Gives the page that follows."""
+    response = site.test_client().post(site.researcher, data=form)
+    assert response.status_code == 303
+    return site.test_client().get(urljoin(site.researcher, response.location)).text
 
 
 def test_a_participant_gets_the_present_picture_and_no_other_file(site, tmp_path):
@@ -66,6 +81,8 @@ def test_a_participant_gets_the_present_picture_and_no_other_file(site, tmp_path
         "/researcher/guess/",
         "/researcher/é/",
         "/researcher/guess/data/trials.csv",
+        "/researcher/guess/tables/attendance.md",
+        f"{site.researcher}data/study.sqlite",
         f"{site.researcher[:-2]}/",
     ):
         assert client.get(path, follow_redirects=True).status_code == 404, path
@@ -98,6 +115,22 @@ def test_a_study_can_require_an_id(site):
     assert visit(site, "?workerId=A1")[1]("consent")["screen"] == "ready"
 
 
+@pytest.mark.parametrize(
+    "site",
+    [{"id_parameter": "id", "completion": "https://a.test/credit?token=x&survey_code={id}"}],
+    indirect=True,
+)
+def test_a_completion_address_carries_the_id(site):
+    result = take_part(visit(site, "?id=a%2Bb@c")[1], lambda screen: "")
+    assert result["address"] == "https://a.test/credit?token=x&survey_code=a%2Bb%40c"
+
+
+@pytest.mark.parametrize("site", [{"completion": "DONE-{id}"}], indirect=True)
+def test_a_completion_with_the_id_needs_an_id(site):
+    assert "lacks your id" in visit(site)[1]("consent").get("error", "")
+    assert take_part(visit(site, "?PROLIFIC_PID=p1")[1], lambda screen: "")["code"] == "DONE-p1"
+
+
 def test_a_bad_request_is_refused_and_the_question_stays_open(site):
     client, call = visit(site)
     take_part(call, until=1)
@@ -109,6 +142,8 @@ def test_a_bad_request_is_refused_and_the_question_stays_open(site):
         ('{"trial": 1, "typed": 5}', 400),
         ('{"trial": 1, "typed": "\\ud800"}', 400),
         (f'{{"trial": 1, "typed": "{"x" * 201}"}}', 400),
+        ('{"trial": 1, "seconds": -1}', 400),
+        ('{"trial": 1, "seconds": NaN}', 400),
         ("[" * 4000, 400),
         (" " * 5000, 413),
     ):
@@ -139,12 +174,63 @@ def test_deleting_a_participant_leaves_no_trace_in_the_folder(site, tmp_path):
     client = site.test_client()
     delete = {"by": "id", "participant": "leaving-person"}
     assert b"leaving-person" in b"".join(files_in(tmp_path / "out").values())
-    assert "participant 2 are deleted" in client.post(site.researcher, data=delete).text
+    assert "participant 2 are deleted" in delete_on(site, **delete)
     assert b"leaving-person" not in b"".join(files_in(tmp_path / "out").values())
     for again in (delete, {"by": "number", "participant": "2"}):
-        assert "Nothing was deleted" in client.post(site.researcher, data=again).text
+        assert "Nothing was deleted" in delete_on(site, **again)
     assert client.get(f"{site.researcher}data/trials.csv").text.count("typed by 2") == 8
     assert visit(site, "?PROLIFIC_PID=leaving-person")[1]("resume") == {"screen": "consent"}
+
+
+def test_a_deletion_waits_for_no_reader_and_is_wiped_once_it_has_gone(site, tmp_path):
+    take_part(visit(site, "?PROLIFIC_PID=leaving-person")[1], lambda screen: "", until=3)
+    with closing(sqlite3.connect(tmp_path / "out" / "study.sqlite")) as reader:
+        reader.execute("begin")
+        reader.execute("select * from participants").fetchall()
+        start = time.monotonic()
+        site.test_client().post(site.researcher, data={"by": "number", "participant": "1"})
+        assert time.monotonic() - start < 15  # SQLite would wait for 30 seconds.
+        assert "still hold deleted data" in site.test_client().get(site.researcher).text
+    wait_for(lambda: "still hold deleted data" not in site.test_client().get(site.researcher).text)
+    assert b"leaving-person" not in b"".join(files_in(tmp_path / "out").values())
+
+
+def test_what_a_reader_kept_until_the_server_stopped_is_wiped_at_the_next_start(tmp_path):
+    file = write_study(tmp_path)
+    with opened(file) as study:
+        for name in ("staying-person", "leaving-person"):
+            take_part(direct(study, name), until=3)
+        reader = sqlite3.connect(f"file:{tmp_path}/out/study.sqlite?mode=ro", uri=True)
+        reader.execute("begin")
+        reader.execute("select * from participants").fetchall()
+        study.store.delete(2)
+    reader.close()
+    assert b"leaving-person" in b"".join(files_in(tmp_path / "out").values())
+    with opened(file):
+        assert b"leaving-person" not in b"".join(files_in(tmp_path / "out").values())
+
+
+def test_a_number_is_never_given_twice(tmp_path):
+    for number in (1, 2, 3):
+        with opened(write_study(tmp_path, showings=number)) as study:
+            direct(study, "p")("consent")
+            assert stored(tmp_path / "out", "select number from participants") == [(number,)]
+            study.store.delete(number)
+
+
+def test_downloads_draw_nothing_again_and_hold_nobody_who_was_deleted(site, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(Chart, "render", lambda chart: drawn.append(chart) or {"png": b"picture"})
+    take_part(visit(site, "?PROLIFIC_PID=leaving-person")[1], lambda screen: "")
+    client = site.test_client()
+    links = re.findall(r'href="(\w+/[^"]+)"', client.get(site.researcher).text)
+    files = {link: client.get(site.researcher + link) for link in links}
+    assert {link.split("/")[0] for link in links} == {"data", "figures", "tables"}
+    assert {response.status_code for response in files.values()} == {200}
+    assert len(drawn) == 1
+    assert "leaving-person" in files["tables/participants.md"].text
+    client.post(site.researcher, data={"by": "number", "participant": "1"})
+    assert not [link for link in links if "leaving" in client.get(site.researcher + link).text]
 
 
 def test_a_crowd_finishes_although_the_server_is_killed(tmp_path):

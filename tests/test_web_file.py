@@ -62,6 +62,9 @@ def test_a_file_as_people_type_it(tmp_path):
         ({"set": {"start_time": 5}}, "decides start_time itself"),
         ({"set": {"student": "model.py:Mine"}}, "Unknown student"),
         ({"completion": "example.org/done"}, "starts with https://"),
+        ({"instructions": ["Read."]}, "instructions as text"),
+        ({"instructions": {"lerning": "Read."}}, "Did you mean 'learning'"),
+        ({"instructions": {"completion": "A"}}, "above the first"),
         ({"delayed_test": 24}, "hours = 24"),
         ({"delayed_test": {"days": 1}}, "Unknown key 'days'"),
     ],
@@ -137,7 +140,13 @@ def test_the_design_is_fixed_once_someone_has_begun(tmp_path):
         pass
     with opened(write_study(tmp_path)) as study:  # Nobody had begun.
         question = take_part(direct(study, "p"), until=5)
-    for key, value in {"showings": 9, "consent": "Other.", "arms": ["random", "sm2"]}.items():
+    changes = {
+        "showings": 9,
+        "consent": "Other.",
+        "instructions": "New.",
+        "arms": ["random", "sm2"],
+    }
+    for key, value in changes.items():
         with (
             pytest.raises(InputError, match=f"has changed since: {key}\\."),
             opened(write_study(tmp_path, **{key: value})),
@@ -173,6 +182,6 @@ def test_only_serving_needs_the_extra(monkeypatch, capsys):
     graph = grimp.build_graph("teachenv", include_external_packages=True, cache_dir=None)
     extra = ("flask", "limits", "waitress", "werkzeug")
     needing = set().union(*map(graph.find_modules_that_directly_import, extra))
-    assert needing == {"teachenv.web.app", "teachenv.web.server"}
+    assert needing == {"teachenv.web.app", "teachenv.web.researcher", "teachenv.web.server"}
     others = set().union(*map(graph.find_modules_that_directly_import, needing)) - needing
     assert others == {"teachenv.cli.serve"}

@@ -12,14 +12,16 @@ from web_support import (
     SlidesLearner,
     answer_to,
     direct,
+    exported,
     opened,
     stored,
     take_part,
     write_study,
 )
 
-from teachenv import InputError
-from teachenv.web.procedure import Visitor
+from teachenv import InputError, Tutor
+from teachenv.web.judging import Reply
+from teachenv.web.queries import Visitor
 
 
 @pytest.fixture
@@ -100,7 +102,7 @@ def test_only_feedback_holds_an_answer_and_no_screen_holds_the_arm(study, clock)
 
 
 @pytest.mark.parametrize(("delay", "marks"), [(9.9, (1, 0)), (11.9, (1, 1)), (12.1, (0, 1))])
-def test_the_server_keeps_the_time_for_an_answer(study, clock, delay, marks):
+def test_the_server_times_an_answer_that_comes_without_a_time(study, clock, delay, marks):
     question = until(study, clock, 1)
     call = direct(study, "p")
     clock.now += 4
@@ -108,6 +110,95 @@ def test_the_server_keeps_the_time_for_an_answer(study, clock, delay, marks):
     clock.now += delay - 4
     call("answer", trial=1, typed=answer_to(question["front"]))
     assert stored(study.store.folder, "select correct, timed_out from trials") == [marks]
+
+
+@pytest.mark.parametrize(
+    ("typed", "seconds", "delay", "marks"),
+    [
+        ("Wort", 3, 3, ("0", "0", "0", "")),
+        ("all", 3, 40, ("1", "0", "1", "")),
+        ("all", 14, 14, ("1", "1", "0", "")),
+        ("all", 18, 18, ("0", "1", "1", "late")),
+        ("all", None, 13, ("0", "1", "0", "late")),
+        ("Wort", 10, 10, ("0", "1", "0", "cut off")),
+        ("other", 10, 10, ("0", "1", "0", "")),
+        ("", 10, 10, ("0", "1", "0", "")),
+    ],
+)
+def test_the_pages_time_decides_and_unfair_answers_are_marked(
+    study, clock, typed, seconds, delay, marks
+):
+    answer = answer_to(until(study, clock, 1)["front"])
+    clock.now += delay
+    direct(study, "p")("answer", trial=1, typed=typed.replace("all", answer), seconds=seconds)
+    (row,) = exported(study.store.folder)
+    assert (row["correct"], row["timed_out"], row["restarts"], row["unfair"]) == marks
+    assert float(row["response_seconds"]) == (seconds or delay)
+
+
+def test_only_a_wrong_answer_from_a_countdown_gives_way_and_not_for_long(study, clock):
+    call = direct(study, "p")
+    first = answer_to(until(study, clock, 1)["front"])
+    call("answer", trial=1, typed="", seconds=10)
+    call("begin", trial=2)
+    call("answer", trial=2, typed="by hand", seconds=4)
+    call("begin", trial=3)
+    call("answer", trial=3, typed="", seconds=10)
+    for typed, seconds in (("", 10.1), ("untimed", None), ("late", 30)):
+        call("answer", trial=1, typed=typed, seconds=seconds)
+    assert exported(study.store.folder)[0]["response_seconds"] == "10.0"
+
+    call("answer", trial=1, typed=first, seconds=9)
+    call("answer", trial=2, typed="second", seconds=4)
+    call("begin", trial=4)
+    call("answer", trial=3, typed="from an earlier phase", seconds=4)
+    rows = [(row["typed"], row["correct"], row["unfair"]) for row in exported(study.store.folder)]
+    assert rows == [(first, "1", ""), ("by hand", "0", ""), ("", "0", "other window")]
+
+
+def test_a_teacher_hears_of_an_unfair_answer_only_that_the_card_was_studied(tmp_path, monkeypatch):
+    with opened(write_study(tmp_path)) as study:
+        call = direct(study, "p")
+        take_part(call, until=4)
+        call("answer", trial=4, typed="Wor", seconds=10)
+        call("begin", trial=5)
+        call("answer", trial=5, typed="?", seconds=10)
+        heard = []
+        observe = Tutor.observe
+        monkeypatch.setattr(Tutor, "observe", lambda *a: heard.append(a[3]) or observe(*a))
+        call("begin", trial=6)
+    assert heard == [None, False]
+
+
+@pytest.mark.parametrize("arm", [*SLIDES_ARMS, "leitner", "sm2", "pimsleur"])
+def test_every_teacher_goes_on_after_unfair_answers(tmp_path, arm):
+    with opened(write_study(tmp_path, arms=[arm])) as study:
+        call = direct(study, "p")
+
+        def slowly(action, **message):
+            return call(action, **message, **({"seconds": 10} if action == "answer" else {}))
+
+        take_part(slowly, lambda screen: "W")
+    assert [row["unfair"] for row in exported(tmp_path / "out")] == ["cut off"] * 10
+    (person,) = exported(tmp_path / "out", "participants.csv")
+    assert (person["status"], person["gain"]) == ("finished", "")
+
+
+def test_someone_who_drops_out_frees_their_place_and_may_still_finish(tmp_path, clock):
+    with opened(write_study(tmp_path, participants=3), clock) as study:
+        take_part(direct(study, "finishes"))
+        take_part(direct(study, "leaves"), until=5)
+        direct(study, "only consents")("consent")
+        clock.now += 1799
+        assert direct(study, "a")("consent")["screen"] == "full"
+        clock.now += 2
+        screens = [direct(study, name)("consent") for name in "abc"]
+        assert [screen["screen"] for screen in screens] == ["ready", "ready", "full"]
+        assert screens[2]["may_reopen"]
+        for name in ("leaves", "a"):
+            take_part(direct(study, name))
+        clock.now += 86_400
+        assert direct(study, "c")("consent") == {"screen": "full", "may_reopen": False}
 
 
 def test_feedback_cannot_be_cut_short_and_a_lost_one_comes_again(study, clock):
@@ -157,7 +248,7 @@ def test_another_browser_with_the_id_goes_on_but_sees_no_text_or_scores(study, c
     until(study, clock, 4)
     other = Visitor("p", "another browser")
     assert direct(study, "p")("answer", trial=4, typed="private")["typed"] == "private"
-    assert "private" not in json.dumps([study.resume(other), study.answer(other, 4, "")])
+    assert "private" not in json.dumps([study.resume(other), study.answer(other, 4, Reply(""))])
     assert until(study, clock)["scores"]
     assert (study.resume(other)["scores"], study.resume(other)["code"]) == ([], "ONE")
 

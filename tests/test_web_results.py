@@ -1,7 +1,5 @@
 """The web study's statistics, report, exports, stored format and plan."""
 
-import csv
-import io
 import random
 import shutil
 import sqlite3
@@ -13,7 +11,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from web_support import Clock, SlidesLearner, answer_to, direct, opened, take_part, write_study
+from web_support import (
+    Clock,
+    SlidesLearner,
+    answer_to,
+    direct,
+    exported,
+    opened,
+    take_part,
+    write_study,
+)
 
 from teachenv import InputError, Scenario, fit, read_log
 from teachenv.cli import main
@@ -21,7 +28,8 @@ from teachenv.report.web_study import study_sections
 from teachenv.web import planning
 from teachenv.web.analysis import compare, gains, participants
 from teachenv.web.design import StudyDesign
-from teachenv.web.store import STORE_FILE, read_records
+from teachenv.web.records import read_records
+from teachenv.web.schema import STORE_FILE
 
 SAMPLE = Path(__file__).parent / "samples" / "v1" / "web-study"
 HARD = {"cards": 4, "showings": 8, "set": {"right_weight": 2, "wrong_weight": 1}}
@@ -159,12 +167,54 @@ def test_the_report_counts_people_and_gains_by_arm_and_type(tmp_path, monkeypatc
     assert [row["gain"][:5] for row in by_type] == ["1.000", "1.000", "0.500", "0.000"]
 
 
+def test_a_card_without_a_fair_chance_is_left_out_of_both_quizzes_and_the_log(tmp_path):
+    """One card is known, and cut off at first. Of the other two, one is learnt."""
+    with opened(write_study(tmp_path, arms=["random"])) as study:
+        call = direct(study, "p")
+        known = take_part(call, until=1)["front"]
+        call("answer", trial=1, typed="Wor", seconds=10)
+        learnt = take_part(call, until=2)["front"]
+        take_part(call, lambda screen: "", until=4)
+        call("answer", trial=4, typed="Wor", seconds=10)
+        take_part(call, lambda s: answer_to(s["front"]) if s["front"] in (known, learnt) else "")
+    (person,) = exported(tmp_path / "out", "participants.csv")
+    scores = [person[key] for key in ("first_quiz", "second_quiz", "gain", "unfair")]
+    assert scores == ["0.0", "0.5", "0.5", "2"]
+    assert len(exported(tmp_path / "out", "log.csv")) == 3 + 3
+    tables = tables_of(tmp_path / "out")[1]
+    assert tables["Attendance"].rows[0]["unfair answers"] == 2
+    assert tables["Gains at the second quiz"].rows[0]["gain"] == "0.500"
+
+
+def test_the_report_shows_progress_and_claims_nothing_of_untested_arms(tmp_path):
+    def tests_after(people):
+        for n in range(people):
+            take_part(direct(study, f"p{n}"), lambda s, n=n: reply(s, has_learnt=n // 3 % 2))
+        return tables_of(tmp_path / "out")[1]["Tests at the second quiz"]
+
+    def reply(screen, has_learnt):
+        return answer_to(screen["front"]) if has_learnt and screen["trial"] > 3 else ""
+
+    arms = dict.fromkeys("abc", "random")
+    with opened(write_study(tmp_path, arms=arms, participants=8)) as study:
+        none = tests_after(3)
+        assert none.findings == ["No pair of arms can be tested yet."]
+        assert [row["p"] for row in none.rows] == ["no test"] * 3
+        assert "no test while one of its arms has fewer than two" in " ".join(none.notes)
+        assert tests_after(5).findings[0] == "Only 1 of the 3 pairs of arms can be tested yet."
+        every = tests_after(6)
+        assert every.findings == ["No two arms are shown to differ at the 5% level."]
+        assert "no test" not in " ".join(every.notes)
+        direct(study, "last")("consent")
+    progress = tables_of(tmp_path / "out")[1]["Attendance"].findings
+    assert progress == ["6 of 8 participants finished (75%), 1 under way, and 1 place free."]
+
+
 def test_typed_text_stays_text_in_the_export(tmp_path):
     texts = ["=1+1", " @SUM(A1)", "-2", "a;=1+1", 'x,"y"\r\n=z\0', "NA", "007", "", "ß", "\t+1"]
     with opened(write_study(tmp_path)) as study:
         take_part(direct(study, "p"), lambda screen: texts[screen["trial"] - 1])
-    exported = tables_of(tmp_path / "out")[0].data["trials.csv"].decode()
-    assert [row["typed"] for row in csv.DictReader(io.StringIO(exported, newline=""))] == [
+    assert [row["typed"] for row in exported(tmp_path / "out")] == [
         "'=1+1",
         "'@SUM(A1)",
         "'-2",
@@ -186,17 +236,32 @@ def test_a_store_of_the_first_format_is_reported_and_goes_on(tmp_path):
     assert main(["report", str(folder)]) == 0
     assert "Gains at the delayed test" in (folder / "report" / "index.html").read_text()
     assert len(read_log(folder / "report" / "data" / "out-log.csv").answers) == 25
+    assert (folder / "out" / STORE_FILE).read_bytes() == (SAMPLE / "out" / STORE_FILE).read_bytes()
+    before = exported(folder / "out")
     with opened(folder / "study.toml") as study:
+        assert exported(folder / "out") == before
         assert direct(study, "p5")("resume")["trial"] == 4
         assert take_part(direct(study, "p5"))["code"] == "DONE"
+        direct(study, "new")("consent")
+    assert read_records(folder / "out").participants["participant"].tolist() == [*range(1, 8)]
+
+
+def test_a_store_of_the_second_format_is_reported_and_goes_on(tmp_path):
+    folder = shutil.copytree(SAMPLE.parents[1] / "v2" / "web-study", tmp_path / "copy")
+    trials = exported(folder / "out")
+    assert [row["unfair"] for row in trials if row["unfair"]] == ["cut off"]
+    assert {row["response_seconds"] for row in trials} == {"2.5", "10.0"}
+    assert "1 of 4 participants" in tables_of(folder / "out")[1]["Attendance"].findings[0]
+    with opened(folder / "study.toml") as study:
+        assert take_part(direct(study, "p3"))["address"] == "https://example.org/done?code=p3"
 
 
 def test_a_later_or_damaged_store_is_refused_and_left_as_it_is(tmp_path):
     folder = shutil.copytree(SAMPLE, tmp_path / "copy")
     with closing(sqlite3.connect(file := folder / "out" / STORE_FILE)) as database:
         cut = file.read_bytes()[:5000]
-        database.execute("pragma user_version = 2")
-    for content, message in ((file.read_bytes(), "format_version 2"), (cut, "Restore it")):
+        database.execute("pragma user_version = 3")
+    for content, message in ((file.read_bytes(), "format_version 3"), (cut, "Restore it")):
         file.write_bytes(content)
         with pytest.raises(InputError, match=message):
             read_records(file.parent)

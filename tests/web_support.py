@@ -1,6 +1,8 @@
 """Studies, servers and scripted participants, for the web study's tests and benchmarks."""
 
+import csv
 import http.client
+import io
 import json
 import random
 import re
@@ -15,9 +17,13 @@ from functools import partial
 
 import tomli_w
 
+from teachenv.report.web_study import study_sections
 from teachenv.web.design import StudyDesign
-from teachenv.web.procedure import Procedure, Visitor
-from teachenv.web.store import STORE_FILE, Store
+from teachenv.web.judging import Reply
+from teachenv.web.procedure import Procedure
+from teachenv.web.queries import Visitor
+from teachenv.web.schema import STORE_FILE
+from teachenv.web.store import Store
 
 SLIDES_ARMS = ["greedy", "least-recall", "round-robin", "random"]
 SMALL = {"arms": ["greedy", "random"], "cards": 3, "showings": 4, "feedback_seconds": 0}
@@ -55,7 +61,13 @@ def opened(file, clock=time.time, seed=0):
 def direct(procedure, name):
     """A participant's `call(action, **message)`."""
     visitor = Visitor(name, f"browser of {name}")
-    return lambda action, **message: getattr(procedure, action)(visitor, **message)
+
+    def call(action, **message):
+        if action == "answer":
+            return procedure.answer(visitor, message.pop("trial"), Reply(**message))
+        return getattr(procedure, action)(visitor, **message)
+
+    return call
 
 
 def take_part(call, reply=lambda screen: answer_to(screen["front"]), until=None, wait=time.sleep):
@@ -101,6 +113,12 @@ def stored(folder, query):
         return database.execute(query).fetchall()
 
 
+def exported(folder, name="trials.csv"):
+    """The rows of one of the report's CSV files."""
+    (section,) = study_sections(folder, "")
+    return list(csv.DictReader(io.StringIO(section.data[name].decode(), newline="")))
+
+
 class Server:
     """`teachenv serve` in a process of its own, on the loopback address."""
 
@@ -132,7 +150,7 @@ class Server:
 
 
 class Remote:
-    """A participant's `call` over HTTP, which tries again as the page does."""
+    """A participant's `call` over HTTP, which tries again until the server has it."""
 
     def __init__(self, port, name):
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
@@ -140,14 +158,18 @@ class Remote:
         self.latencies = []
         self.acknowledged = []
         self.refusals = self.lost = 0
+        self._shown = time.monotonic()
 
     def __call__(self, action, **message):
         deadline = time.monotonic() + 120
+        if action == "answer":
+            message["seconds"] = time.monotonic() - self._shown
         screen = self._post(action, message)
         while screen is None:
             assert time.monotonic() < deadline
             time.sleep(0.2)
-            screen = self._post("resume", {}) and self._post(action, message)
+            screen = self._post(action, message)
+        self._shown = time.monotonic()
         if action == "answer":
             self.acknowledged.append((self.name, message["trial"], message["typed"]))
         if screen["screen"] == "result":

@@ -65,12 +65,13 @@ def _serve(design: "StudyDesign", out: Path, options: argparse.Namespace) -> Non
         print_warnings(served.warnings, sys.stderr)
         if options.host not in ("127.0.0.1", "::1", "localhost"):
             print_warnings([_UNENCRYPTED], sys.stderr)
-        parameter = design.settings.id_parameter
+        parameter = design.settings.required_id_parameter
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stop as for Ctrl-C.
         print(f"For participants: {served.link}{f'?{parameter}=ID' if parameter else ''}")
         print(f"For you alone:    {served.researcher_link}")
         print(f"Answers are saved in {printable(out)}. Ctrl-C stops the server.", flush=True)
         served.run()
+    print_warnings(served.warnings, sys.stderr)
     print("\nStopped. The same command goes on with the study. For its results:")
     print(f"  teachenv report {quoted(out)}")
 

@@ -32,7 +32,7 @@ from teachenv.support.errors import InputError
 from teachenv.support.folders import damaged, read_whole
 from teachenv.support.plugins import load_plugin
 from teachenv.support.storage import read_record
-from teachenv.web.store import STORE_FILE
+from teachenv.web.schema import STORE_FILE
 
 MAX_FOLDERS = 500
 #: A larger experiment gets an overview only.

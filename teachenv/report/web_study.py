@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,13 @@ from teachenv.evaluation.statistics import half_width
 from teachenv.report.charts import RIGHT, Chart, label
 from teachenv.report.page import Section, report_files
 from teachenv.report.tables import Code, Table, interval
-from teachenv.support.tables import csv_text
+from teachenv.support.terminal import counted
 from teachenv.web import analysis
-from teachenv.web.analysis import LEVEL
+from teachenv.web.analysis import DROPPED_OUT, FINISHED, LEVEL, UNDER_WAY
+from teachenv.web.exports import export_files
+from teachenv.web.phases import DELAYED_TEST, IDLE_MINUTES, SECOND_QUIZ
 from teachenv.web.planning import POWER, Plan
-from teachenv.web.procedure import DELAYED_TEST, SECOND_QUIZ
-from teachenv.web.store import Records, read_records
+from teachenv.web.records import Records, read_records
 
 _GAIN = "A gain is the share of cards answered correctly, minus that share in the first quiz."
 _TESTS = (
@@ -28,6 +29,15 @@ _TESTS = (
     "the tests in this table, and not the intervals."
 )
 _ONE_LOOK = "The tests hold if the number of participants was fixed before anyone looked at them."
+_NO_TEST = (
+    "A pair has no test while one of its arms has fewer than two gains, or while the gains vary "
+    "within neither arm."
+)
+_UNFAIR = (
+    "An answer is unfair if the participant had no fair chance, and trials.csv says why. A gain "
+    "leaves out a card that was unfair in either of its quizzes."
+)
+_STATUSES = (FINISHED, DROPPED_OUT, UNDER_WAY)
 
 
 def study_sections(folder: Path, name: str) -> list[Section]:
@@ -52,15 +62,14 @@ def study_sections(folder: Path, name: str) -> list[Section]:
     )
     settings = {key: value for key, value in design.items() if key != "deck"}
     details = {"The design": json.dumps(settings, indent=2, ensure_ascii=False)}
-    tables = analysis.exports(records, now)
-    files = {file: csv_text(table).encode() for file, table in tables.items()}
+    files = export_files(records, now)
     title = f"Web study: {name}" if name else "Web study"
     return [Section(title, name, parts, [note], details, warnings, files)]
 
 
-def researcher_files(folder: Path, message: str) -> dict[str, bytes]:
+def researcher_files(folder: Path, messages: Sequence[str]) -> dict[str, bytes]:
     sections = study_sections(folder, "")
-    return report_files("The researcher's page", sections, "researcher.html", message=message)
+    return report_files("The researcher's page", sections, "researcher.html", messages=messages)
 
 
 def plan_tables(plan: Plan, deck: int) -> list[Table]:
@@ -102,17 +111,34 @@ def _attendance(records: Records, people: pd.DataFrame) -> Table:
     for arm, spec in records.design["arms"].items():
         own = people[people["arm"] == arm]
         row: dict[str, Any] = {"arm": Code(arm), "started": len(own)}
-        row |= {status: int((own["status"] == status).sum()) for status in analysis.STATUSES[::-1]}
+        row |= {status: int((own["status"] == status).sum()) for status in _STATUSES}
         if "delayed_gain" in own:
             row["took the delayed test"] = int(own["delayed_gain"].count())
+        if people["unfair"].any():
+            row["unfair answers"] = int(own["unfair"].sum())
         if len(everyone) > len(people):
             row["deleted"] = int((everyone["arm"] == arm).sum()) - len(own)
         rows.append(row | ({"spec": Code(spec)} if spec != arm else {}))
     note = (
         "To finish is to complete the second quiz. Anyone else who has been idle for "
-        f"{analysis.IDLE_MINUTES} minutes has dropped out, unless they return."
+        f"{IDLE_MINUTES} minutes has dropped out, unless they return."
     )
-    return Table("attendance", "Attendance", rows, notes=[note])
+    notes = [note, _UNFAIR] if people["unfair"].any() else [note]
+    findings = [_progress(records.places, people)]
+    return Table("attendance", "Attendance", rows, notes=notes, findings=findings)
+
+
+def _progress(places: int | None, people: pd.DataFrame) -> str:
+    """Say how far the study has come towards its number of participants."""
+    finished = int((people["status"] == FINISHED).sum())
+    under_way = int((people["status"] == UNDER_WAY).sum())
+    if places is None:
+        return f"{counted(finished, 'participant')} finished, and {under_way:,} under way."
+    free = max(0, places - finished - under_way)
+    return (
+        f"{finished:,} of {counted(places, 'participant')} finished ({finished / places:.0%}), "
+        f"{under_way:,} under way, and {counted(free, 'place')} free."
+    )
 
 
 def _outcomes(records: Records, test: str) -> Iterator[Table | Chart]:
@@ -146,7 +172,7 @@ def _tables(gains: pd.DataFrame, arms: list[str], when: str) -> Iterator[Table]:
     ]
     notes = [_GAIN, "± gives the 95% interval over participants."]
     yield Table(f"gains {when}", f"Gains {when}", rows, 1 + is_typed, notes)
-    tests = analysis.compare(gains, arms).dropna(subset="difference").to_dict("records")
+    tests = analysis.compare(gains, arms).to_dict("records")
     rows = [
         ({"type": test["type"]} if is_typed else {})
         | {"arm": Code(test["arm"]), "other": Code(test["other"])}
@@ -154,14 +180,28 @@ def _tables(gains: pd.DataFrame, arms: list[str], when: str) -> Iterator[Table]:
         | {"corrected p": _p(test["p_holm"]), "p": _p(test["p"])}
         for test in tests
     ]
-    findings = [_finding(test) for test in tests if test["p_holm"] < LEVEL]
-    findings = findings or [f"No two arms are shown to differ at the {LEVEL:.0%} level."]
+    findings = _findings(tests, pairs=math.comb(len(arms), 2))
     notes = [_TESTS, _ONE_LOOK]
     if is_typed:  # Conclusions from both tables would raise the chance of a false one.
         findings = []
         notes = [_TESTS, "These tests are secondary to those over all cards."]
+    if any(math.isnan(test["p"]) for test in tests):
+        notes.append(_NO_TEST)
     if rows:
         yield Table(f"tests {when}", f"Tests {when}", rows, 2 + is_typed, notes, findings)
+
+
+def _findings(tests: list[dict[Any, Any]], pairs: int) -> list[str]:
+    """Say which arms differ, and claim nothing about a pair that has no test."""
+    tested = [test for test in tests if not math.isnan(test["p"])]
+    if not tested:
+        return ["No pair of arms can be tested yet."]
+    differences = [_finding(test) for test in tested if test["p_holm"] < LEVEL]
+    if len(tested) == pairs:
+        return differences or [f"No two arms are shown to differ at the {LEVEL:.0%} level."]
+    coverage = f"Only {len(tested)} of the {pairs} pairs of arms can be tested yet."
+    no_difference = f"No pair that was tested is shown to differ at the {LEVEL:.0%} level."
+    return [coverage, *(differences or [no_difference])]
 
 
 def _finding(test: dict[Any, Any]) -> str:
@@ -200,9 +240,9 @@ def _participants(people: pd.DataFrame) -> Table:
     rows = [
         {"number": number, "id": row["id"], "arm": Code(row["arm"]), "status": row["status"]}
         | {"last seen (UTC)": row["last_seen"][:16].replace("T", " "), "answers": row["answers"]}
-        | {"timed out": row["timed_out"], "restarts": row["restarts"]}
+        | {"timed out": row["timed_out"], "restarts": row["restarts"], "unfair": row["unfair"]}
         | {"gain": "" if math.isnan(row["gain"]) else f"{row['gain']:.3f}"}
         for number, row in people.to_dict("index").items()
     ]
-    note = "A restart is a question that got its time again after an absence."
-    return Table("participants", "Participants", rows, 5, [note])
+    note = "A restart is a countdown that stood still or began again, as when a phone was locked."
+    return Table("participants", "Participants", rows, 5, [note, _UNFAIR])

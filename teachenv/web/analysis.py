@@ -1,4 +1,4 @@
-"""From a study's records to each participant's gains, the tests between arms, and the exports."""
+"""From a study's records to each participant's gains, and the tests between arms."""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -9,14 +9,15 @@ from scipy.special import stdtr, stdtrit
 
 from teachenv.evaluation.statistics import holm
 from teachenv.support.arrays import Floats
-from teachenv.web.procedure import DELAYED_TEST, FIRST_QUIZ, SECOND_QUIZ
-from teachenv.web.store import Records
+from teachenv.web.phases import DELAYED_TEST, FIRST_QUIZ, IDLE_MINUTES, SECOND_QUIZ
+from teachenv.web.records import Records
 
 #: The chance of any false finding that a family of tests allows.
 LEVEL = 0.05
-#: Someone who has not finished and has been idle for so long has dropped out, until they return.
-IDLE_MINUTES = 30
-STATUSES = ("under way", "dropped out", "finished")
+# A participant's status.
+FINISHED = "finished"
+DROPPED_OUT = "dropped out"
+UNDER_WAY = "under way"
 
 
 class Moments(NamedTuple):
@@ -63,69 +64,75 @@ def compare(gains: pd.DataFrame, arms: list[str]) -> pd.DataFrame:
 
 
 def gains(records: Records, test: str, by_type: bool = False) -> pd.DataFrame:
-    """The share right at the `test` minus that at the first quiz, of all who completed the test.
+    """Return the share of cards right at the first quiz and at a later `test`, and the gain.
 
-    A row for each participant and `type`, which is "" unless `by_type`.
+    There is a row for each participant who completed the test and, if `by_type`, for each type of
+    card. Otherwise the column `type` is empty. A card that had no fair chance in one of the two
+    quizzes is left out of both, so that the two shares are of the same cards.
     """
-    answers = _answers(records)
-    taken = answers["participant"][answers["phase"] == test].value_counts()
-    answers = answers[answers["participant"].isin(taken.index[taken == records.design["cards"]])]
-    answers = answers if by_type else answers.assign(type="")
-    first, last = (
-        answers[answers["phase"] == phase].groupby(["participant", "arm", "type"])["correct"].mean()
-        for phase in (FIRST_QUIZ, test)
-    )
-    return pd.DataFrame({"before": first, "after": last, "gain": last - first}).reset_index()
+    answers = answered_trials(records)
+    has_completed = answers["participant"].isin(_who_completed(records, test))
+    quizzes = answers[has_completed & answers["phase"].isin([FIRST_QUIZ, test])]
+    is_unfair = quizzes["unfair"] != ""
+    is_spoilt = is_unfair.groupby([quizzes["participant"], quizzes["card"]]).transform("any")
+    counted = quizzes[~is_spoilt.astype(bool)]
+    if not by_type:
+        counted = counted.assign(type="")
+
+    def share_right(phase: str) -> pd.Series:
+        in_phase = counted[counted["phase"] == phase]
+        return in_phase.groupby(["participant", "arm", "type"])["correct"].mean()
+
+    before = share_right(FIRST_QUIZ)
+    after = share_right(test)
+    return pd.DataFrame({"before": before, "after": after, "gain": after - before}).reset_index()
 
 
 def participants(records: Records, now: float) -> pd.DataFrame:
-    """A row for each who began and is not deleted."""
+    """Return the status, counts and scores of each participant who is not deleted, by number."""
     table = records.participants.dropna(subset="began").set_index("participant").fillna({"id": ""})
-    trials = records.trials.groupby("participant")
+    trials = records.trials.assign(unfair=records.trials["unfair"] != "").groupby("participant")
     times = [table["began"], trials["clock_started"].max(), trials["answered"].max()]
     table["last_seen"] = pd.concat(times, axis=1).max(axis=1)
     counts = trials.agg(
-        answers=("answered", "count"), timed_out=("timed_out", "sum"), restarts=("restarts", "sum")
+        answers=("answered", "count"),
+        timed_out=("timed_out", "sum"),
+        restarts=("restarts", "sum"),
     )
     table = table.join(counts.reindex(table.index, fill_value=0).astype(int))
-    second, delayed = (
-        gains(records, test).set_index("participant") for test in (SECOND_QUIZ, DELAYED_TEST)
-    )
+
+    has_finished = table.index.isin(_who_completed(records, SECOND_QUIZ))
     is_idle = now - table["last_seen"] > 60 * IDLE_MINUTES
-    table["status"] = np.take(STATUSES, np.where(table.index.isin(second.index), 2, is_idle))
-    table[["first_quiz", "second_quiz", "gain"]] = second[["before", "after", "gain"]]
+    table["status"] = np.select([has_finished, is_idle], [FINISHED, DROPPED_OUT], UNDER_WAY)
+
+    second = gains(records, SECOND_QUIZ).set_index("participant")
+    table["first_quiz"] = second["before"]
+    table["second_quiz"] = second["after"]
+    table["gain"] = second["gain"]
     if records.design["delayed_test"]:
-        table[["delayed_test", "delayed_gain"]] = delayed[["after", "gain"]]
-    return table.assign(began=_dates(table["began"]), last_seen=_dates(table["last_seen"]))
+        delayed = gains(records, DELAYED_TEST).set_index("participant")
+        table["delayed_test"] = delayed["after"]
+        table["delayed_gain"] = delayed["gain"]
+    table["unfair"] = trials["unfair"].sum().reindex(table.index, fill_value=0).astype(int)
+    return table.assign(began=iso_times(table["began"]), last_seen=iso_times(table["last_seen"]))
 
 
-def exports(records: Records, now: float) -> dict[str, pd.DataFrame]:
-    """By file name. Only participants.csv holds the ids from the links."""
-    answers = _answers(records)
-    trials = answers.rename(columns={"participant": "learner", "card": "item"}).assign(
-        time=_dates(answers["answered"]),
-        shown=_dates(answers["shown"]),
-        response_seconds=(answers["answered"] - answers["clock_started"]).round(3),
-        # A spreadsheet that splits rows at semicolons would start a cell there.
-        typed=answers["typed"].astype("str").str.replace(r";([\s\"]*[=+@-])", r";'\1", regex=True),
-    )
-    trials = trials.astype({"correct": int, "timed_out": int})
-    for_fit = ["learner", "item", "time", "correct", "phase", "arm"]
-    rest = ["trial", "type", "typed", "shown", "response_seconds", "timed_out", "restarts"]
-    return {
-        # The student models take an answer for practice, and nothing is learnt in the first quiz.
-        "log.csv": trials.loc[trials["phase"] != FIRST_QUIZ, for_fit],
-        "trials.csv": trials[for_fit + rest],
-        "participants.csv": participants(records, now).reset_index(names="learner"),
-    }
-
-
-def _answers(records: Records) -> pd.DataFrame:
+def answered_trials(records: Records) -> pd.DataFrame:
+    """Return the trials that have an answer, each with its card's `type`."""
     answers = records.trials.dropna(subset="answered")
     types = {card["name"]: card["type"] for card in records.design["deck"]}
     return answers.assign(type=answers["card"].map(types))
 
 
-def _dates(seconds: pd.Series) -> pd.Series:
+def iso_times(seconds: pd.Series) -> pd.Series:
+    """Return seconds from 1970 as text, such as 2027-01-15T08:00:00.000Z."""
     moments = (1000 * seconds.to_numpy(float)).round().astype("datetime64[ms]")
     return pd.Series(np.datetime_as_string(moments, timezone="UTC"), seconds.index, dtype="str")
+
+
+def _who_completed(records: Records, quiz: str) -> pd.Index:
+    """Return the numbers of the participants who have answered every card of a quiz."""
+    trials = records.trials
+    answers = trials[(trials["phase"] == quiz) & trials["answered"].notna()]
+    counts = answers["participant"].value_counts()
+    return counts[counts == int(records.design["cards"])].index

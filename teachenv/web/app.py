@@ -3,9 +3,6 @@
 import hashlib
 import re
 import secrets
-import threading
-from collections.abc import Callable, Mapping
-from mimetypes import guess_type
 from typing import Annotated
 
 from flask import Flask, Response, abort, g, jsonify, make_response, render_template, request
@@ -15,138 +12,142 @@ from limits.strategies import FixedWindowRateLimiter
 from pydantic import BaseModel, Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
-from teachenv.support.storage import atomic_file
 from teachenv.web.deck import MAX_TYPED
-from teachenv.web.procedure import Procedure, Screen, Visitor
-from teachenv.web.store import Store
+from teachenv.web.definition import DEFAULT_ID_PARAMETER, Instructions
+from teachenv.web.judging import OVERTIME_SECONDS, UNATTENDED_TRIALS, Reply
+from teachenv.web.procedure import Procedure
+from teachenv.web.queries import Visitor
+from teachenv.web.researcher import DrawReport, ResearcherPages
+from teachenv.web.screens import Screen
 
-SECRET_FILE = "secret.txt"
 MAX_BODY_BYTES = 4096
-#: For one participant, for all the others at one address, and for consents from one address.
+#: The requests allowed to one participant.
 OWN_RATE = RateLimitItemPerMinute(600)
+#: The requests allowed to all at one network address who are not participants.
 STRANGERS_RATE = RateLimitItemPerMinute(3000)
+#: The new participants allowed from one network address, in ten minutes.
 CONSENT_RATE = RateLimitItemPerMinute(500, 10)
-#: From a message for the researcher, or "", to the files of their page by name.
-ResearcherFiles = Callable[[str], Mapping[str, bytes]]
+
 _COOKIE = "teachenv-study"
-_YEAR = 365 * 86_400
-_ID = re.compile(r"[^\W_][\w.@+-]{0,99}")
+_COOKIE_SECONDS = 365 * 86_400
+_VALID_ID = re.compile(r"[^\W_][\w.@+-]{0,99}")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_OWN_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'"
+_STUDY_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'"
+#: A report's page states the rest of its policy itself.
+_REPORT_POLICY = "frame-ancestors 'none'"
 
 
 class Message(BaseModel, strict=True):
+    """The body of a page's request. All but `trial` belong to an answer, as in `Reply`."""
+
     trial: Annotated[int, Field(ge=0, le=10**6)] = 0
     typed: Annotated[str, Field(max_length=MAX_TYPED)] = ""
+    seconds: Annotated[float, Field(ge=0, le=10**6)] | None = None
+    restarts: Annotated[int, Field(ge=0, le=10**6)] = 0
+    skipped: bool = False
 
 
-def researcher_secret(store: Store) -> str:
-    """It is kept apart from the data, so that those can be shared."""
-    file = store.folder / SECRET_FILE
-    if not file.exists() or not re.fullmatch(rb"[\w-]{16,}", file.read_bytes().strip()):
-        with atomic_file(file) as new:
-            new.write(f"{secrets.token_urlsafe(24)}\n".encode())
-        file.chmod(0o600)
-    return file.read_text().strip()
-
-
-def create_app(procedure: Procedure, researcher_files: ResearcherFiles) -> Flask:
+def create_app(procedure: Procedure, draw_report: DrawReport) -> Flask:
+    """Return the web application of one study, for its participants and its researcher."""
     app = Flask(__name__)
-    settings = procedure.design.settings
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    limiter = FixedWindowRateLimiter(MemoryStorage())
-    drawing = threading.Lock()
-    secret = researcher_secret(procedure.store).encode()
-
-    def limit(rate: RateLimitItem, who: object) -> None:
-        if not limiter.hit(rate, str(who), str(request.remote_addr)):
-            abort(429, "There have been too many requests. Please wait a minute.")
-
-    @app.before_request
-    def admit() -> None:
-        cookie = request.cookies.get(_COOKIE)
-        browser = hashlib.sha256(cookie.encode()).hexdigest() if cookie else None
-        given = {name.lower(): value.strip() for name, value in request.args.items()}
-        link_id = given.get((settings.id_parameter or "PROLIFIC_PID").lower())
-        g.visitor = Visitor(link_id or None, browser)
-        g.number = procedure.number_of(g.visitor)
-        limit(OWN_RATE if g.number else STRANGERS_RATE, g.number)
-
-    @app.after_request
-    def protect(response: Response) -> Response:
-        response.headers.update(_HEADERS)
-        # The researcher's page is a report, which states its own policy.
-        is_report = request.endpoint == "researcher" and response.status_code == 200
-        policy = "frame-ancestors 'none'" if is_report else _OWN_POLICY
-        response.headers["Content-Security-Policy"] = policy
-        if response.status_code == 429:
-            response.headers["Retry-After"] = "60"
-        return response
-
-    @app.errorhandler(HTTPException)
-    def refuse(error: HTTPException) -> tuple[Response | str, int]:
-        if request.path.startswith("/api/"):
-            return jsonify(error=error.description), error.code or 500
-        return Response(f"{error.description}\n", mimetype="text/plain"), error.code or 500
-
-    @app.get("/")
-    def page() -> Response:
-        paragraphs = re.split(r"\n\s*\n", settings.consent.strip())
-        response = make_response(
-            render_template("study.html", study=settings, consent=paragraphs, longest=MAX_TYPED)
-        )
-        cookie = request.cookies.get(_COOKIE) or secrets.token_urlsafe(24)
-        response.set_cookie(
-            _COOKIE, cookie, _YEAR, secure=request.is_secure, httponly=True, samesite="Lax"
-        )
-        return response
-
-    @app.post("/api/<any(resume, consent, begin, answer):action>")
-    def act(action: str) -> Screen:
-        visitor = g.visitor
-        message = _message()
-        # A placeholder that the site did not fill in would make everyone one participant.
-        if visitor.id and not _ID.fullmatch(visitor.id):
-            abort(400, "The id in this link is not valid. Please use the link that you were given.")
-        if not g.number and not visitor.id:
-            if settings.id_parameter:
-                abort(403, "This link lacks your id. Please use the link that you were given.")
-            if not visitor.browser:
-                abort(403, "This study needs a cookie to keep your place. Please allow cookies.")
-        if action == "consent":
-            if not g.number:
-                limit(CONSENT_RATE, action)
-            return procedure.consent(visitor)
-        if action == "begin":
-            return procedure.begin(visitor, message.trial)
-        if action == "answer":
-            return procedure.answer(visitor, message.trial, message.typed)
-        return procedure.resume(visitor)
-
-    @app.get("/picture/<int:trial>")
-    def picture(trial: int) -> Response:
-        return Response(procedure.picture(g.visitor, trial) or abort(404), mimetype="image/webp")
-
-    @app.route("/researcher/<given>/", methods=["GET", "POST"])
-    @app.get("/researcher/<given>/<path:name>")
-    def researcher(given: str, name: str = "index.html") -> Response:
-        if not secrets.compare_digest(given.encode(), secret):
-            abort(404)
-        message = _delete(procedure) if request.method == "POST" else ""
-        with drawing:  # Matplotlib's style is shared by all threads.
-            files = researcher_files(message)
-        kind = guess_type(name)[0] or "text/plain"
-        return Response(files.get(name) or abort(404), mimetype=kind)
-
+    app.add_template_filter(_paragraphs, "paragraphs")
+    pages = ParticipantPages(procedure)
+    app.before_request(pages.admit)
+    app.after_request(_add_headers)
+    app.register_error_handler(HTTPException, _refusal)
+    app.get("/")(pages.page)
+    app.post("/api/<any(resume, consent, begin, answer):action>")(pages.act)
+    app.get("/picture/<int:trial>")(pages.picture)
+    app.register_blueprint(ResearcherPages(procedure, draw_report).blueprint())
     return app
 
 
-def _message() -> Message:
-    """Another site's page cannot send JSON here, so it cannot act for a participant."""
+class ParticipantPages:
+    """Answers the requests of participants' browsers."""
+
+    def __init__(self, procedure: Procedure) -> None:
+        self._procedure = procedure
+        self._settings = procedure.design.settings
+        self._limiter = FixedWindowRateLimiter(MemoryStorage())
+
+    def admit(self) -> None:
+        """Note who sent the request, as `g.visitor` and `g.number`, and hold them to their rate."""
+        cookie = request.cookies.get(_COOKIE)
+        browser = hashlib.sha256(cookie.encode()).hexdigest() if cookie else None
+        arguments = {name.lower(): value.strip() for name, value in request.args.items()}
+        parameter = self._settings.id_parameter or DEFAULT_ID_PARAMETER
+        g.visitor = Visitor(arguments.get(parameter.lower()) or None, browser)
+        g.number = self._procedure.number_of(g.visitor)
+        self._limit(OWN_RATE if g.number else STRANGERS_RATE, g.number)
+
+    def page(self) -> Response:
+        """Return the one page that holds every screen, and give the browser its cookie."""
+        html = render_template(
+            "study.html",
+            study=self._settings,
+            instructions=self._settings.instructions or Instructions(),
+            longest=MAX_TYPED,
+            overtime_seconds=OVERTIME_SECONDS,
+            unattended_trials=UNATTENDED_TRIALS,
+        )
+        response = make_response(html)
+        response.set_cookie(
+            _COOKIE,
+            request.cookies.get(_COOKIE) or secrets.token_urlsafe(24),
+            _COOKIE_SECONDS,
+            secure=request.is_secure,
+            httponly=True,
+            samesite="Lax",
+        )
+        return response
+
+    def act(self, action: str) -> Screen:
+        """Carry out one of the procedure's actions, and return the screen that follows."""
+        message = _read_message()
+        self._require_identity()
+        if action == "consent":
+            if not g.number:
+                self._limit(CONSENT_RATE, action)
+            return self._procedure.consent(g.visitor)
+        if action == "begin":
+            return self._procedure.begin(g.visitor, message.trial)
+        if action == "answer":
+            reply = Reply(**message.model_dump(exclude={"trial"}))
+            return self._procedure.answer(g.visitor, message.trial, reply)
+        return self._procedure.resume(g.visitor)
+
+    def picture(self, trial: int) -> Response:
+        """Return the picture of the participant's present card."""
+        content = self._procedure.picture(g.visitor, trial)
+        if content is None:
+            abort(404)
+        return Response(content, mimetype="image/webp")
+
+    def _require_identity(self) -> None:
+        """Refuse a visitor who could not be told from others."""
+        visitor = g.visitor
+        # A placeholder that the site did not fill in would make everyone one participant.
+        if visitor.id and not _VALID_ID.fullmatch(visitor.id):
+            abort(400, "The id in this link is not valid. Please use the link that you were given.")
+        if g.number or visitor.id:
+            return
+        if self._settings.required_id_parameter:
+            abort(403, "This link lacks your id. Please use the link that you were given.")
+        if not visitor.browser:
+            abort(403, "This study needs a cookie to keep your place. Please allow cookies.")
+
+    def _limit(self, rate: RateLimitItem, who: object) -> None:
+        if not self._limiter.hit(rate, str(who), str(request.remote_addr)):
+            abort(429, "There have been too many requests. Please wait a minute.")
+
+
+def _read_message() -> Message:
+    """Read the request's body. It must be JSON, which another site's page cannot send here."""
     if not request.is_json:
         abort(415, "Send JSON.")
     try:
@@ -155,17 +156,23 @@ def _message() -> Message:
         abort(400, f"Send a trial's number, and an answer of at most {MAX_TYPED} characters.")
 
 
-def _delete(procedure: Procedure) -> str:
-    """The form says which it gives, as one participant's id may be another's number."""
-    name = request.form["participant"].strip()
-    by = request.form["by"]
-    if by == "number":
-        number = int(name) if re.fullmatch(r"[0-9]{1,9}", name) else None
-    else:
-        number = procedure.number_of(Visitor(name, None))
-    if number is None or not procedure.store.delete(number):
-        return f"No participant has the {by} {name!r}. Nothing was deleted."
-    return (
-        f"The data of participant {number} are deleted. Reports, exports and copies that were "
-        "made earlier still hold them."
-    )
+def _add_headers(response: Response) -> Response:
+    """Keep browsers from storing a response, and a page from loading anything of another site."""
+    response.headers.update(_HEADERS)
+    is_report = request.blueprint == "researcher" and response.status_code == 200
+    response.headers["Content-Security-Policy"] = _REPORT_POLICY if is_report else _STUDY_POLICY
+    if response.status_code == 429:
+        response.headers["Retry-After"] = "60"
+    return response
+
+
+def _refusal(error: HTTPException) -> tuple[Response, int]:
+    """Return an error as JSON for the page's script, and as plain text for anyone else."""
+    status = error.code or 500
+    if request.path.startswith("/api/"):
+        return jsonify(error=error.description), status
+    return Response(f"{error.description}\n", mimetype="text/plain"), status
+
+
+def _paragraphs(text: str) -> list[str]:
+    return re.split(r"\n\s*\n", text.strip())

@@ -15,6 +15,10 @@ FORMAT_VERSION = 1
 EXAMPLE = Path(__file__).parent / "example" / "example-study.toml"
 MAX_ARMS = 10
 MAX_PARTICIPANTS = 10_000
+#: In a completion, this stands for the id in the participant's link.
+ID_PLACEHOLDER = "{id}"
+#: The part of a link that holds the id, unless the file names another.
+DEFAULT_ID_PARAMETER = "PROLIFIC_PID"
 _CONSENT = (
     "In this study you learn some flashcards and are quizzed on them. Your answers and their "
     "times are stored for research. You may stop at any time by closing this page."
@@ -42,12 +46,27 @@ def _named(arms: Any) -> Any:
 
 
 Completion = Annotated[str, BeforeValidator(_code_or_address)]
+Text = Annotated[str, Field(min_length=1, max_length=50_000)]
 Weights = Annotated[list[Real], Field(min_length=2, max_length=3)]
 
 
 class DelayedTest(Section):
     hours: Annotated[Real, Field(gt=0, le=24 * 365)]
     completion: Completion = ""
+
+    advice = "The study's own keys go above the first [section]."
+
+
+class Instructions(Section):
+    """The researcher's own words for the page that opens each phase."""
+
+    #: Is shown on each of those pages, above the phase's own text.
+    general: Text | None = None
+    # Each of these replaces teachenv's text for one phase.
+    first_quiz: Text | None = None
+    learning: Text | None = None
+    second_quiz: Text | None = None
+    delayed_test: Text | None = None
 
     advice = "The study's own keys go above the first [section]."
 
@@ -66,7 +85,8 @@ class StudySettings(Section):
     card_types: dict[str, Weights] = Field(default={})
     set: Table = Field(default={})
     title: str = "A study of learning"
-    consent: Annotated[str, Field(min_length=1, max_length=50_000)] = _CONSENT
+    consent: Text = _CONSENT
+    instructions: Instructions | None = None
     id_parameter: Annotated[str, Field(pattern=r"^[\w-]+$")] | None = None
     participants: Annotated[Whole, Field(ge=1, le=MAX_PARTICIPANTS)] | None = None
     completion: Completion = ""
@@ -75,6 +95,16 @@ class StudySettings(Section):
     synonyms = {"teachers": "arms", "steps": "showings"}
     advice = "The keys of the teachers' model go under [set]."
 
+    @property
+    def required_id_parameter(self) -> str | None:
+        """The part of the link that must hold an id, or None if people may come without one."""
+        completions = [self.completion]
+        if self.delayed_test:
+            completions.append(self.delayed_test.completion)
+        if any(ID_PLACEHOLDER in completion for completion in completions):
+            return self.id_parameter or DEFAULT_ID_PARAMETER
+        return self.id_parameter
+
 
 def read_definition(path: Path) -> StudySettings:
     table = read_toml(path, FORMAT_VERSION, 'arms = ["greedy", "random"]')
@@ -82,9 +112,23 @@ def read_definition(path: Path) -> StudySettings:
         _check(table)
         if isinstance(delayed := table.get("delayed_test"), dict):
             table["delayed_test"] = DelayedTest.read(with_normal_keys(delayed, "[delayed_test]"))
+        if "instructions" in table:
+            table["instructions"] = _read_instructions(table["instructions"])
         return StudySettings.read(table)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _read_instructions(given: Any) -> Instructions:
+    """Read the key `instructions`, which is one general text or a table of texts."""
+    if isinstance(given, str):
+        given = {"general": given}
+    if not isinstance(given, dict):
+        raise InputError('Give the instructions as text: instructions = "Type the German word."')
+    try:
+        return Instructions.read(with_normal_keys(given, "It"))
+    except InputError as error:
+        raise InputError(f"In the instructions: {error}") from None
 
 
 def _check(table: dict[str, Any]) -> None:

@@ -10,15 +10,17 @@ from waitress.server import create_server
 
 from teachenv.support.errors import InputError
 from teachenv.support.storage import owned
-from teachenv.web.app import MAX_BODY_BYTES, ResearcherFiles, create_app, researcher_secret
+from teachenv.web.app import MAX_BODY_BYTES, create_app
 from teachenv.web.design import StudyDesign
 from teachenv.web.procedure import Procedure
+from teachenv.web.researcher import STILL_IN_FILES, DrawReport, researcher_secret
 from teachenv.web.store import Store
 
 
 class Served(NamedTuple):
     link: str
     researcher_link: str
+    #: Those of the start. Once the server has stopped, those of its end.
     warnings: list[str]
     #: Answers requests until Ctrl-C.
     run: Callable[[], None]
@@ -26,10 +28,10 @@ class Served(NamedTuple):
 
 @contextmanager
 def listening(
-    design: StudyDesign, folder: Path, host: str, port: int, researcher_files: ResearcherFiles
+    design: StudyDesign, folder: Path, host: str, port: int, draw_report: DrawReport
 ) -> Iterator[Served]:
     with owned(folder), closing(Store(folder, design)) as store:
-        app = create_app(Procedure(design, store), researcher_files)
+        app = create_app(Procedure(design, store), draw_report)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is normal.
         try:
             server: Any = create_server(
@@ -56,3 +58,4 @@ def listening(
         with closing(server):
             secret_link = f"{link}researcher/{researcher_secret(store)}/"
             yield Served(link, secret_link, store.warnings, server.run)
+    store.warnings[:] = [STILL_IN_FILES] if store.holds_deleted_data else []

@@ -24,7 +24,11 @@ class ArmTeachers:
                 self.choose(arm, design.sample, 0, [(first, False)])
 
     def choose(
-        self, arm: str, cards: Sequence[WebCard], seed: int, answers: Sequence[tuple[str, bool]]
+        self,
+        arm: str,
+        cards: Sequence[WebCard],
+        seed: int,
+        answers: Sequence[tuple[str, bool | None]],
     ) -> str:
         """The name of the card that follows `answers`, each a card's name and the outcome."""
         with self._lock:  # An arm's participants share its teacher.

@@ -1,184 +1,160 @@
-// Shows the screen that the server sends. The server keeps the time and marks the answers.
+// Takes a participant through the study, one screen after another, as the server sends them.
+//
+// Each function that shows a screen returns the next request, as an action and its message, or
+// null once there is nothing more to do.
 
-const $ = (selector) => document.querySelector(selector);
-const { answerSeconds, feedbackSeconds } = document.body.dataset;
-// After so many questions in a row with no sign of life, the page waits for the participant.
-const UNATTENDED = 2;
-// A double click must not also skip the card that follows.
-const DOUBLE_CLICK_MS = 400;
-let screen = {}, shownAt = 0, isBusy = false, timer, silent = 0;
+import { secondsSinceTouch, untilLeftAlone } from "./activity.js";
+import { $, element, openSection, settings, showProgress } from "./page.js";
+import { send } from "./server.js";
+import { now, until } from "./time.js";
+import { runTrial, showFeedback } from "./trial.js";
 
-/** The server's reply, or null if there was none that can be used. */
-async function post(action, message = {}) {
-  try {
-    const response = await fetch(`api/${action}${location.search}`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(message),
-      signal: AbortSignal.timeout?.(15000),
-    });
-    if (response.status === 429 || response.status >= 500) return null;
-    return await response.json();
-  } catch {
+// Instructions cannot be left until hands have rested so long, lest a late press skip them.
+const SETTLING_SECONDS = 1;
+const RESUME = { action: "resume" };
+
+// How many questions in a row have run out of time with no sign of life.
+let unattended = 0;
+
+async function takePart() {
+  let request = RESUME;
+  while (request) {
+    const screen = await send(request.action, request.message);
+    request = await show(screen, request.action);
+  }
+}
+
+/** Show the screen that followed an action. */
+async function show(screen, action) {
+  showProgress(screen.progress);
+  switch (screen.screen) {
+    case "consent":
+      return showConsent();
+    case "full":
+      return tell(screen.may_reopen ? "#full-for-now" : "#full");
+    case "ready":
+      return showReady(screen, action);
+    case "question":
+      return showQuestion(screen, action);
+    case "feedback":
+      await showFeedback(screen, screen.seconds);
+      return afterFeedback(screen);
+    case "result":
+      return showResult(screen);
+    default:
+      $("#error").textContent = screen.error;
+      return tell("#error");
+  }
+}
+
+/** End on one of the messages that the page holds. */
+function tell(message) {
+  $(message).hidden = false;
+  openSection("message", message);
+  return null;
+}
+
+function showConsent() {
+  openSection("consent", "h2");
+  return new Promise((resolve) => {
+    $("#agree").onclick = () => resolve({ action: "consent" });
+    $("#decline").onclick = () => resolve(tell("#declined"));
+  });
+}
+
+/** Show the instructions before a phase, or wait for someone who was away. Otherwise go on. */
+async function showReady(screen, action) {
+  const isNewPhase = progressOf(screen).done === 0;
+  if (!isNewPhase && action !== "resume" && isAttended()) {
+    return beginAfter(screen);
+  }
+  $("#ready h2").textContent = screen.phase;
+  $("#general").hidden = !isNewPhase;
+  for (const text of document.querySelectorAll("[data-for]")) {
+    text.hidden = text.dataset.for !== (isNewPhase ? screen.phase : "pause");
+  }
+  showCompletion("#ready .first-part", screen.first_part);
+
+  const button = $("#start");
+  button.textContent = isNewPhase ? "Start" : "Continue";
+  button.disabled = true;
+  openSection("ready", "h2");
+  await untilLeftAlone(SETTLING_SECONDS);
+  button.disabled = false;
+  button.focus({ preventScroll: true });
+  await new Promise((resolve) => (button.onclick = resolve));
+  unattended = 0;
+  return beginAfter(screen);
+}
+
+async function showQuestion(question, action) {
+  const askedAt = now();
+  const { screen, isTimedOut } = await runTrial(question, action === "resume");
+  const wasIgnored = isTimedOut && secondsSinceTouch() >= now() - askedAt;
+  unattended = wasIgnored ? unattended + 1 : 0;
+  if (wasIgnored && screen.trial > question.trial) {
+    return showOtherWindow();
+  }
+  return screen.screen === "feedback" ? afterFeedback(screen) : show(screen, "answer");
+}
+
+/** Keep out of the way of the window in which the participant has gone on. */
+function showOtherWindow() {
+  openSection("elsewhere", "p");
+  return new Promise((resolve) => ($("#take-over").onclick = () => resolve(RESUME)));
+}
+
+function afterFeedback(screen) {
+  const { done, size } = progressOf(screen);
+  return done < size && isAttended() ? beginAfter(screen) : RESUME;
+}
+
+/** Show the scores and the completion. If a delayed test follows, open it when it is due. */
+async function showResult(screen) {
+  const [, , cards] = screen.progress[0];
+  const rows = screen.scores.map(([quiz, right]) =>
+    element("tr", {}, element("th", {}, quiz), element("td", {}, `${right} of ${cards}`)),
+  );
+  $("#scores").replaceChildren(...rows);
+  showCompletion("#completion", screen);
+  showCompletion("#result .first-part", screen.first_part);
+
+  // The calendar's clock, unlike the page's own, goes on while a computer sleeps.
+  const due = Date.now() + 1000 * screen.seconds;
+  const dueMinute = new Date(Math.ceil(due / 60000) * 60000);
+  const format = { dateStyle: "full", timeStyle: "short" };
+  $("#return strong").textContent = dueMinute.toLocaleString([], format);
+  $("#return").hidden = !screen.seconds;
+  openSection("result", "h2");
+  if (!screen.seconds) {
     return null;
   }
+  await until(() => Date.now() > due);
+  return RESUME;
 }
 
-/** Every action is safe to repeat, so it is sent until the server has it. */
-async function send(action, message) {
-  if (isBusy) return;
-  isBusy = true;
-  clearInterval(timer);
-  $("#answer").className = "closed";
-  let reply = await post(action, message);
-  while (!reply) {
-    $("#offline").hidden = false;
-    await new Promise((wake) => setTimeout(wake, 1000 + 500 * Math.random()));
-    // Resuming first keeps an answer from being late for the time that was lost.
-    reply = (await post("resume")) && (await post(action, message));
-    if (reply?.screen === "feedback") reply.seconds = Number(feedbackSeconds);
+/** Fill a part of the page with a completion's code or address, if it has one. */
+function showCompletion(part, { code, address } = {}) {
+  $(`${part} .code`).hidden = !code;
+  $(`${part} .code strong`).textContent = code ?? "";
+  $(`${part} .address`).hidden = !address;
+  if (address) {
+    $(`${part} .address a`).href = address;
   }
-  $("#offline").hidden = true;
-  isBusy = false;
-  show(reply, action);
 }
 
-function show(reply, action) {
-  screen = reply;
-  shownAt = performance.now();
-  $("#progress").replaceChildren(...(reply.progress ?? []).map(progressBar));
-  if (reply.error) tell(reply.error);
-  else if (reply.screen === "full") tell("This study has all the participants it needs. Thank you.");
-  else if (reply.screen === "consent") open("#consent", "h2");
-  else if (reply.screen === "ready") showReady(action);
-  else if (reply.screen === "result") showResult();
-  else showCard();
+function beginAfter(screen) {
+  return { action: "begin", message: { trial: screen.trial + 1 } };
 }
 
-function open(section, focused) {
-  for (const each of document.querySelectorAll("section")) each.hidden = each !== $(section);
-  $(`${section} ${focused}`).focus();
+function isAttended() {
+  return unattended < settings.unattendedTrials;
 }
 
-function tell(text) {
-  $("#message p").textContent = text;
-  open("#message", "p");
-}
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function progressBar([phase, value, max]) {
-  const count = element("span", {}, `${value}/${max}`);
-  return element("label", {}, `${phase} `, count, element("progress", { max, value }));
-}
-
-function begin() {
-  send("begin", { trial: screen.trial + 1 });
-}
-
-function showReady(action) {
-  const isNew = screen.progress.find(([phase]) => phase === screen.phase)[1] === 0;
-  if (!isNew && action !== "resume" && silent < UNATTENDED) return begin();
-  $("#ready h2").textContent = screen.phase;
-  for (const text of document.querySelectorAll("[data-for]")) {
-    text.hidden = text.dataset.for !== (isNew ? screen.phase : "pause");
-  }
-  $("#start").textContent = isNew ? "Start" : "Continue";
-  open("#ready", "button");
-}
-
-function showCard() {
-  const isQuestion = screen.screen === "question", picture = $("#picture");
-  $("#card h2").textContent = screen.phase;
-  $("#front").textContent = screen.front;
-  picture.hidden = !screen.picture;
-  if (picture.dataset.trial !== String(screen.trial)) {
-    picture.dataset.trial = screen.trial;
-    picture.removeAttribute("src"); // Or the last card's would stay until this one has loaded.
-    if (screen.picture) picture.src = `picture/${screen.trial}${location.search}`;
-    $("#typed").value = "";
-  }
-  if ("typed" in screen) $("#typed").value = screen.typed; // It may come from another tab.
-  const wrong = screen.timed_out ? "Time is up. The answer is" : "✗ The answer is";
-  $("#verdict").textContent = isQuestion ? "" : screen.correct ? "✓ Right:" : wrong;
-  $("#solution").textContent = screen.answer ?? "";
-  $("#feedback").hidden = screen.phase !== "learning";
-  $("#feedback").className = isQuestion ? "" : screen.correct ? "right" : "wrong";
-  $("#answer").className = isQuestion ? "" : "closed";
-  open("#card", "input");
-  if (isQuestion) countDown("Time left:", answerSeconds, timeOut);
-  else countDown("Next in", feedbackSeconds, leaveFeedback);
-}
-
-function countDown(label, whole, then) {
-  const end = performance.now() + 1000 * screen.seconds;
-  const draw = () => {
-    const left = Math.max(0, end - performance.now()) / 1000;
-    $("#countdown").textContent = `${label} ${Math.ceil(left)} s`;
-    $("#time").value = left / whole || 0;
-    return left;
-  };
-  draw();
-  timer = setInterval(() => draw() || (clearInterval(timer), then()), 50);
-}
-
-function submit() {
-  if (screen.screen !== "question") return;
-  const { value } = $("#typed"); // Its length limit can cut an emoji in two.
-  send("answer", { trial: screen.trial, typed: value.toWellFormed?.() ?? value });
-}
-
-function timeOut() {
-  silent += 1;
-  submit();
-}
-
-function leaveFeedback() {
+/** Return how many trials of the screen's phase are done, and how many it has. */
+function progressOf(screen) {
   const [, done, size] = screen.progress.find(([phase]) => phase === screen.phase);
-  if (done === size || silent >= UNATTENDED) send("resume");
-  else begin();
+  return { done, size };
 }
 
-function showResult() {
-  const size = screen.progress[0][2];
-  $("#scores").replaceChildren(
-    ...screen.scores.map(([phase, right]) =>
-      element("tr", {}, element("th", {}, phase), element("td", {}, `${right} of ${size}`))),
-  );
-  const due = new Date(Math.ceil(Date.now() / 60000 + screen.seconds / 60) * 60000);
-  $("#return").hidden = !screen.seconds;
-  $("#return strong").textContent = due.toLocaleString([], { dateStyle: "full", timeStyle: "short" });
-  $("#code").hidden = !screen.code;
-  $("#code strong").textContent = screen.code ?? "";
-  $("#address").hidden = !screen.address;
-  if (screen.address) $("#address a").href = screen.address;
-  open("#result", "h2");
-}
-
-$("#agree").onclick = () => send("consent");
-$("#decline").onclick = () => tell("You are not taking part, and nothing about you is stored.");
-$("#start").onclick = begin;
-$("#answer").onsubmit = (event) => {
-  event.preventDefault();
-  if ($("#typed").value || performance.now() - shownAt > DOUBLE_CLICK_MS) submit();
-};
-// The box keeps the focus while it is closed, so that a phone's keyboard stays up.
-$("#typed").onbeforeinput = (event) => {
-  if ($("#answer").className === "closed") event.preventDefault();
-};
-$("#submit").onmousedown = (event) => event.preventDefault();
-$("#picture").onerror = ({ target }) => {
-  const { src } = target;
-  setTimeout(() => target.src === src && !$("#card").hidden && (target.src = src), 1000);
-};
-addEventListener("keydown", (event) => {
-  silent = 0;
-  if (event.repeat && event.key === "Enter") event.preventDefault(); // A held key skips no cards.
-});
-addEventListener("pointerdown", () => (silent = 0));
-addEventListener("input", () => (silent = 0));
-send("resume");
+takePart();
