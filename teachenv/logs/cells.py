@@ -102,9 +102,9 @@ class CellError(InputError):
 
 def bad_cell(cells: pd.Series, problem: str, fix: str) -> CellError:
     """Return an error that names the first of `cells`, with its column and its row."""
+    row = cells.index.get_level_values(0)[0] + 1
     error = CellError(
-        f"Column {cells.name!r} has {cells.iloc[0][:60]!r} in data row {cells.index[0] + 1}, "
-        f"{problem}. {fix}"
+        f"Column {cells.name!r} has {cells.iloc[0][:60]!r} in data row {row}, {problem}. {fix}"
     )
     error.problem = problem
     return error

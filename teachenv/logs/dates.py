@@ -20,9 +20,12 @@ _OFFSET = r"(?i)(?::\d\d(?:[.,]\d+)?|T\d{2,6}|[AP]M|UTC|GMT)\s?([+-])(\d\d?):?(\
 
 def looks_like_date(text: str) -> bool:
     """Say whether a text is meant as a date, be it a valid one or not."""
-    text = text.strip()
-    starts_as_date = re.match(_ISO_DATE, text) or re.match(_SHORT_DATE, text)
-    return bool(starts_as_date or re.search(_NAMED_MONTH, text))
+    return starts_with_date(text.strip()) or re.search(_NAMED_MONTH, text) is not None
+
+
+def starts_with_date(text: str) -> bool:
+    """Say whether a text opens with a date in digits, such as 2024-03-29 or 29/3/24."""
+    return bool(re.match(_ISO_DATE, text) or re.match(_SHORT_DATE, text))
 
 
 def utc_offset(text: str) -> float:

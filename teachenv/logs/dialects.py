@@ -48,9 +48,11 @@ def records(text: str, delimiter: str) -> Iterator[Record]:
             lines.append(line)
             yield line
 
-    quoting = csv.QUOTE_MINIMAL if has_quoting(text, delimiter) else csv.QUOTE_NONE
     reader = csv.reader(
-        remembered_lines(), delimiter=delimiter, quoting=quoting, skipinitialspace=True
+        remembered_lines(),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if has_quoting(text, delimiter) else csv.QUOTE_NONE,
+        skipinitialspace=True,
     )
     for cells in reader:
         yield Record(cells, "".join(lines))

@@ -6,6 +6,9 @@ from teachenv.logs.columns import COMMON_NAMES, find
 from teachenv.logs.rows import Rows
 from teachenv.support.errors import InputError
 
+#: The column of the option that was chosen, as `key` writes it.
+CHOICE = "useranswer"
+
 
 def actions(rows: Rows) -> None:
     """From KT2 on, the answer is the last response to a question before its bundle is submitted."""

@@ -9,6 +9,7 @@ from teachenv.support.arrays import Ints
 from teachenv.support.terminal import counted
 
 STUDIED = "study, kept as practice"
+ANSWER_COLUMNS = ["learner", "item", "time", "correct", "skills"]
 #: The columns that `Log.answers` has only where its source does.
 OPTIONAL_COLUMNS = ["grade", "seconds"]
 
@@ -31,7 +32,8 @@ class Log:
         pasts: what each answer's row says of earlier ones that the log lacks (see `duolingo.PAST`).
         short_items: DataShop items' names without their units, as some fits and q-matrices have.
         texts: what each item says, where the source has that.
-        source_rows: for each answer, the position of its row in the source, counted from 0.
+        source_rows: for each answer, the position of its row in the source, counted from 0. In
+            a quiz export, all the answers of one attempt have the same.
         rollover_hour: the hour in UTC at which the learner's day begins, if the source says.
         retired: the items that are deleted or suspended Anki cards. Their answers are kept.
     """

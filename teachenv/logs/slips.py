@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from teachenv.logs.log import Log
+from teachenv.logs.log import ANSWER_COLUMNS, Log
 from teachenv.logs.times import moment_text
 from teachenv.support.terminal import counted
 from teachenv.support.units import SECONDS_IN_DAY
 
-ANSWER = ["learner", "item", "time", "correct", "skills"]
 _LEAST_FOR_PATTERN = 5
 _LEAST_GAP = 180 * SECONDS_IN_DAY
 
@@ -21,14 +20,14 @@ def copies(rows: pd.DataFrame) -> pd.Series:
     On a coarse clock, a learner can give the same answer twice within a tick. So equal rows are
     copies only if all of a learner's rows come equally often, or if the clock is too fine for that.
     """
-    is_repeat = rows.duplicated(ANSWER)
+    is_repeat = rows.duplicated(ANSWER_COLUMNS)
     if not is_repeat.any():
         return is_repeat
     distinct = rows[~is_repeat]
     has_hours = (rows["time"] % SECONDS_IN_DAY).nunique() > 1
     if has_hours and is_repeat.sum() > distinct.duplicated(["learner", "time"]).sum():
         return is_repeat
-    same = rows.groupby(ANSWER, sort=False)["time"]
+    same = rows.groupby(ANSWER_COLUMNS, sort=False)["time"]
     size = same.transform("size")
     counts = size[~is_repeat]
     by_learner = counts.groupby(distinct["learner"])
@@ -76,9 +75,9 @@ def warnings(log: Log, rows: pd.DataFrame) -> Iterator[str]:
 
 def _suspect_repeats(rows: pd.DataFrame) -> int:
     """True repeats are a minority, and are written within the sitting in which they were given."""
-    repeats = int(rows.duplicated(ANSWER).sum())
+    repeats = int(rows.duplicated(ANSWER_COLUMNS).sum())
     if not repeats:
         return 0
     sitting = (rows.groupby("learner")["time"].diff() != 0).groupby(rows["learner"]).cumsum()
-    apart = repeats - rows[ANSWER].assign(sitting=sitting).duplicated().sum()
+    apart = repeats - rows[ANSWER_COLUMNS].assign(sitting=sitting).duplicated().sum()
     return repeats if apart > len(rows) / 100 or repeats > len(rows) / 3 else 0

@@ -31,7 +31,7 @@ _SHORT_UNITS |= {"sec": "seconds", "secs": "seconds", "min": "minutes", "h": "ho
 _EPOCH_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 #: Columns that count answers, not time, as `key` writes them.
 _ORDERS = ["order", "orderid", "problemlogid", "actionnum", "actionid", "solvingid", "row", "rowid"]
-_ORDERS += ["index", "position", "sequence", "trial"]
+_ORDERS += ["index", "position", "sequence", "trial", "trialindex", "attempt"]
 _SPREADSHEET_ORIGIN = -25_569 * DAY  # 1899-12-30
 EARLIEST_DATE = 631_152_000  # 1990 and 2100
 LATEST_DATE = 4_102_444_800
