@@ -25,8 +25,8 @@ EXPORTS = {
     "canvas new": (
         "Name,ID,SISID,Submitted,ElapsedTime,Attempt,ItemID,ItemType,71,EarnedPoints,Status,"
         "ItemID,ItemType,72,EarnedPoints,Status,NumberOfCorrect,PointsPossible,OverallScore\n"
-        "Ann,ann,x1,2026-02-16 09:00:00 UTC,0:01:00,1,5,choice,4,1,Graded,6,choice,2,1,Graded,1,5,2\n"
-        "Ann,bo,x2,2026-02-17 09:00:00 UTC,0:01:00,1,5,choice,,0,Graded,6,choice,4,4,Graded,1,5,4\n"
+        "Ann,ann,x1,2026-02-16 09:00:00 UTC,1:00,1,5,choice,4,1,Graded,6,choice,2,1,Graded,1,5,2\n"
+        "Ann,bo,x2,2026-02-17 09:00:00 UTC,1:00,1,5,choice,,0,Graded,6,choice,4,4,Graded,1,5,4\n"
     ),
     "moodle": (
         'Surname,"First name",Username,Status,Started,Completed,Duration,Grade/5.00,'
