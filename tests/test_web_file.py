@@ -162,6 +162,18 @@ def test_the_design_is_fixed_once_someone_has_begun(tmp_path):
         assert take_part(direct(study, "p"))["code"] == "NEW"
 
 
+def test_a_study_of_an_anki_deck_keeps_the_cards_that_it_began_with(tmp_path):
+    notes = tmp_path / "deck.csv"
+    notes.write_text("#separator:tab\nword1\tWort1\nword2\tWort2\nword3\tWort3\n")
+    with opened(write_study(tmp_path)) as study:
+        take_part(direct(study, "early"), until=2)
+    notes.write_text("#separator:tab\nword1\tother\nword4\tWort4\nword5\tWort5\nword6\tWort6\n")
+    with opened(write_study(tmp_path)) as study:
+        assert "the 3 that it began with" in study.store.warnings[0]
+        for name in ("early", "late"):
+            assert take_part(direct(study, name))["scores"][1] == ["second quiz", 3]
+
+
 def test_serve_refuses_what_it_cannot_do(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "notes.txt").write_text("mine")

@@ -7,15 +7,17 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from PIL import Image, ImageOps
 
+from teachenv.logs.anki import is_anki
+from teachenv.logs.anki_cards import is_text_export
 from teachenv.logs.cells import tidy_names
 from teachenv.logs.decks import Note, read_notes
 from teachenv.support.errors import InputError
-from teachenv.support.marking import accepted_answers, is_right
+from teachenv.support.marking import SEPARATOR, accepted_answers, is_right
 
 MAX_CARDS = 5_000
 MAX_TYPES = 10
@@ -50,12 +52,19 @@ class WebCard(NamedTuple):
         del record["back"]
         return record
 
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        """Return the card that `as_record` gave this for."""
+        back = SEPARATOR.join(record["answers"])
+        return cls(record["name"], record["front"], back, record["type"], record["picture"])
+
 
 class CardPool(NamedTuple):
     cards: list[WebCard]
     #: The file of each `WebCard.picture`.
     files: dict[str, Path]
     remarks: list[str]
+    is_from_anki: bool
 
     def pictures(self) -> Iterator[tuple[str, bytes]]:
         return ((digest, _for_the_web(file)) for digest, file in self.files.items())
@@ -66,7 +75,7 @@ def read_deck(path: Path, has_header: bool, encoding: str | None) -> CardPool:
     if len(notes) > MAX_CARDS:
         raise InputError(f"{path} has {len(notes):,} cards, and a study's limit is {MAX_CARDS:,}.")
     names = tidy_names(note.name for note in notes)
-    deck = CardPool([], {}, remarks)
+    deck = CardPool([], {}, remarks, _is_from_anki(path))
     for name, note in zip(names, notes, strict=True):
         digest = ""
         if note.picture:
@@ -93,6 +102,11 @@ def draw(
         pool = [card for card in cards if card.type == kind]
         drawn += [pool[at] for at in rng.choice(len(pool), count, replace=False)]
     return [drawn[at] for at in rng.permutation(len(drawn))]
+
+
+def _is_from_anki(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return is_anki(path) or is_text_export(file.readline(1000))
 
 
 def _checked_back(path: Path, note: Note) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from teachenv.support.errors import InputError
 from teachenv.support.storage import require_unused
 from teachenv.web import queries
+from teachenv.web.deck import WebCard
 from teachenv.web.design import StudyDesign
 from teachenv.web.schema import (
     BUSY_SECONDS,
@@ -87,7 +87,7 @@ class Store:
             bring_up_to_date(database, file)
             deleted = database.execute("select 1 from participants where began is null").fetchone()
             if queries.count_begun(database):
-                self._require_same(database, design.record)
+                self._go_on_with(database, design)
             else:
                 _start_afresh(database, design)
             database.execute("update design set places = ?", [design.settings.participants])
@@ -95,10 +95,18 @@ class Store:
         if deleted:  # The last server may have stopped before it could finish.
             self._wipe()
 
-    def _require_same(self, database: sqlite3.Connection, record: dict[str, Any]) -> None:
-        """Refuse a design that differs from the one under which people began."""
+    def _go_on_with(self, database: sqlite3.Connection, design: StudyDesign) -> None:
+        """Hold a design to the one under which people began, or refuse it."""
         stored = database.execute("select record, teachenv from design").fetchone()
         earlier = json.loads(stored["record"])
+        # An Anki file may give other cards without anyone's editing them: some were suspended, say.
+        if design.deck.is_from_anki and design.record["deck"] != earlier["deck"]:
+            design.deck.cards[:] = map(WebCard.from_record, earlier["deck"])
+            self.warnings.append(
+                f"The Anki file now gives other cards. The study goes on with the "
+                f"{len(earlier['deck']):,} that it began with."
+            )
+        record = design.record
         changed = [key for key in earlier | record if record.get(key) != earlier.get(key)]
         if "arms" in changed and "teacher_files" in changed:
             changed.remove("teacher_files")
