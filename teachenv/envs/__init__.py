@@ -1,1 +1,1 @@
-"""Gymnasium adapters over the simulator."""
+"""This package presents the simulator as Gymnasium environments."""

@@ -1,4 +1,8 @@
-"""A batch of episodes with observations and rewards: what every environment adapter steps."""
+"""`Episodes` adds observations and rewards to a simulation.
+
+The single environment, the vector environment and the one for training all step it, and add only
+the conventions of their own interface.
+"""
 
 from typing import Any
 
@@ -13,7 +17,7 @@ from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.history import Event
 from teachenv.simulation.layout import Layout
 from teachenv.simulation.observations import Observer
-from teachenv.simulation.simulation import Simulation
+from teachenv.simulation.simulation import Simulation, Step
 from teachenv.support.arrays import Array, Bits, Features, Flags, Floats
 from teachenv.support.errors import InputError, one_of
 
@@ -21,7 +25,8 @@ REWARDS = ("dense", "sparse")
 _NOT_STARTED = "The episode has not started. Call reset() first."
 
 
-def following(protocol: Protocol, scenario: ScenarioLike | None) -> Scenario:
+def load_scenario(protocol: Protocol, scenario: ScenarioLike | None) -> Scenario:
+    """Load an environment's scenario, and refuse a deck where a course is due, or the reverse."""
     loaded = Scenario.load(protocol.preset if scenario is None else scenario)
     if loaded.protocol is not protocol:
         other = loaded.protocol.environment
@@ -29,17 +34,34 @@ def following(protocol: Protocol, scenario: ScenarioLike | None) -> Scenario:
     return loaded
 
 
+def seed_of(env: Any) -> int:
+    """Return the seed from which a single or vector environment's episodes descend.
+
+    Gymnasium reports -1 if the user has set `np_random` to a generator of their own. A seed is
+    then drawn from that generator.
+    """
+    seed: int = env.np_random_seed or 0
+    return int(env.np_random.integers(2**63)) if seed < 0 else seed
+
+
 def observer_of(simulation: Simulation, layout: Layout) -> Observer:
-    """It gives out only numbers, so with full knowledge it may read the true memory."""
+    """Return an observer that follows a simulation with the layout's level of knowledge.
+
+    An observer gives out only numbers, so with full knowledge it may read the true memory.
+    """
     history = simulation.history
     belief = simulation.truth
     if layout.knowledge != "full":
         belief = Belief(history, simulation.cohort.prior(), history.events, is_surprised=True)
-    return Observer(layout, belief, layout.actions.mask(history, belief.students.item_difficulty))
+    mask = layout.actions.mask(history, belief.students.item_difficulty)
+    return Observer(layout, belief, mask)
 
 
 class Episodes:
-    """One student in each of several runs. All start together and end together."""
+    """A batch of episodes, each of one student in a run of their own. All start and end together.
+
+    The arguments are those of ReviewEnv.
+    """
 
     def __init__(
         self,
@@ -54,60 +76,83 @@ class Episodes:
         self.layout = Layout(scenario, self.actions, knowledge, observations)
         self._reward = one_of("reward", reward, REWARDS)
         self._simulation: Simulation | None = None
-        #: Unlike `history.done`, false at the start of a course with no reviews: Gymnasium
-        #: needs a step, so that course has one on which nothing can be done.
+        #: Whether the last step has been taken. In a course with no reviews this differs from
+        #: `history.done`: Gymnasium needs a step, so there is one on which nothing can be done.
         self.ended = False
 
     @property
     def simulation(self) -> Simulation:
+        """The simulation of the present episodes."""
         if self._simulation is None:
             raise ResetNeeded(_NOT_STARTED)
         return self._simulation
 
     def start(self, runs: Bits) -> Features:
+        """Start an episode for each of the keys in `runs`, and return the first observations."""
         self._simulation = Simulation(Cohort(self.scenario, runs), self.actions, self._reward)
         self.observer = observer_of(self._simulation, self.layout)
         self.ended = False
         return self.observer.observe()
 
     def mask(self) -> Flags:
-        """(B, A) the feasible actions, in an array of the caller's own."""
+        """Return the feasible actions, in a new array of (episodes, actions)."""
         if self._simulation is None:
             raise ResetNeeded(_NOT_STARTED)
         return self.observer.mask.copy()
 
     def step(self, actions: Array) -> tuple[Features, Floats, Event, Floats]:
-        """Observations, rewards, the answers and their chances. `actions` passed `checked`."""
-        if (simulation := self._simulation) is None:
+        """Take one step with `actions` that have passed `checked`.
+
+        It returns the observations, the rewards, the answers, and the chance that each had of
+        being right.
+        """
+        simulation = self._simulation
+        if simulation is None:
             raise ResetNeeded(_NOT_STARTED)
         if self.ended:
             raise ResetNeeded("The episode has ended. Call reset() before the next step().")
         if simulation.history.done:
-            none = np.full(len(actions), -1)
-            answers = Event(0.0, none[:, None].astype(np.int32), none >= 0, none)
-            p_correct = np.zeros(len(actions))
-            reward = simulation.metrics()[self.scenario.objective] * (self._reward == "sparse")
+            answers, p_correct, reward = self._empty_step()
         else:
-            answers, p_correct, paid = simulation.step(actions)
-            reward = np.zeros(len(actions)) if paid is None else paid
+            answers, p_correct, reward = simulation.step(actions)
+        if reward is None:
+            reward = np.zeros(len(actions))
         self.ended = simulation.history.done
         return self.observer.observe(), reward, answers, p_correct
 
     def checked(self, actions: Any, batch: tuple[int, ...]) -> Array:
-        """The actions of a batch of shape `batch`, with one leading axis, if in the space."""
+        """Return a user's actions as `step` takes them, and refuse any outside the action space.
+
+        `batch` is () for a single environment, and (num_envs,) for a vector environment. The
+        result has a row for each episode in both cases.
+        """
         size = self.actions.size
-        is_discrete = self.actions.kind != "priority"
         given = np.asarray(actions)
-        if not is_discrete:
+        if self.actions.kind == "priority":
             is_numeric = given.dtype.kind in "iuf"
             if given.shape == (*batch, size) and is_numeric and (np.abs(given) <= 1).all():
                 return np.array(given, np.float64, order="C").reshape(-1, size)
             wanted = f"{size} priorities from -1 to 1"
         else:
             is_whole = given.dtype.kind in "iu"
+            # A negative number is huge when it is unsigned, so one comparison checks both ends.
             if given.shape == batch and is_whole and given.astype(np.uint64).max() < size:
                 return given.astype(np.int64).reshape(-1)
             wanted = f"a whole number from 0 to {size - 1}"
+        if batch:
+            wanted += f" for each of the {batch[0]} environments"
         shown = np.array2string(given, threshold=12)
-        each = f" for each of the {batch[0]} environments" if batch else ""
-        raise InputError(f"The action {shown} is outside the action space. Give {wanted}{each}.")
+        raise InputError(f"The action {shown} is outside the action space. Give {wanted}.")
+
+    def _empty_step(self) -> Step:
+        """Stand in for the only step of a course that has no reviews."""
+        simulation = self.simulation
+        students = simulation.cohort.size
+        no_answers = Event(
+            day=0.0,
+            skills=np.full((students, 1), -1, np.int32),
+            correct=np.zeros(students, np.bool_),
+            items=np.full(students, -1),
+        )
+        reward = simulation.metrics()[self.scenario.objective] if self._reward == "sparse" else None
+        return no_answers, np.zeros(students), reward

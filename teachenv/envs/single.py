@@ -1,4 +1,4 @@
-"""The environments, one student at a time."""
+"""These Gymnasium environments teach one student at a time."""
 
 from typing import Any
 
@@ -6,17 +6,17 @@ import gymnasium
 import numpy as np
 
 from teachenv.envs import rendering
-from teachenv.envs.episodes import Episodes, following
+from teachenv.envs.episodes import Episodes, load_scenario, seed_of
 from teachenv.scenarios.protocols import COURSE, DECK, Protocol
 from teachenv.scenarios.scenario import ScenarioLike
-from teachenv.support.arrays import Bits, Flags
+from teachenv.support.arrays import Array, Bits, Flags
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
-_WHOLE = (int, np.int64)
+_PLAIN_INTEGERS = (int, np.int64)
 
 
 class ReviewEnv(gymnasium.Env[Any, Any]):
-    """Each step is one review.
+    """An episode is one student's course, and each step is one review.
 
     Args:
         scenario: a preset's name, a dictionary of keys, a TOML file, a folder or a Scenario.
@@ -39,7 +39,7 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         render_mode: str | None = None,
         observations: str = "flat",
     ) -> None:
-        self.scenario = following(self._protocol, scenario)
+        self.scenario = load_scenario(self._protocol, scenario)
         actions = self._protocol.actions if actions is None else actions
         self.episodes = Episodes(self.scenario, actions, knowledge, reward, observations)
         #: The skills of each action, when actions are subsets.
@@ -51,9 +51,10 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         self.render_mode = rendering.checked_mode(render_mode)
         self._seed_key: Bits | None = None
         self._episode = 0
-        # Made once, as a step is short enough for any small array to count.
-        discrete = 0 if actions == "priority" else self.episodes.actions.size
-        self._each_action = list(np.arange(discrete)[:, None])
+        # A step is short enough for any small array to count. So each discrete action is made into
+        # a batch of one here, and the mask is converted for `info` only when it changes.
+        discrete_actions = 0 if actions == "priority" else self.episodes.actions.size
+        self._action_batches = list(np.arange(discrete_actions)[:, None])
         self._mask: Flags | None = None
 
     def reset(
@@ -62,10 +63,7 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         """Start the next episode or, with a `seed`, its first. There are no `options`."""
         super().reset(seed=seed)
         if seed is not None or self._seed_key is None:
-            # The seed is -1 if the user has set `np_random` to a generator of their own.
-            seed = self.np_random_seed
-            seed = int(self.np_random.integers(2**63)) if seed < 0 else seed
-            self._seed_key = seed_keys([seed])
+            self._seed_key = seed_keys([seed_of(self)])
             self._episode = 0
         run = run_keys(self._seed_key, Stream.ENVIRONMENT, range(self._episode, self._episode + 1))
         self._episode += 1
@@ -73,19 +71,20 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         return observation, {"action_mask": self._sampling_mask()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """An infeasible `action` spends the review on nothing."""
+        """Give one review. An infeasible `action` spends it on nothing."""
         episodes = self.episodes
-        if type(action) in _WHOLE and 0 <= action < len(self._each_action):
-            actions = self._each_action[action]
+        if type(action) in _PLAIN_INTEGERS and 0 <= action < len(self._action_batches):
+            actions = self._action_batches[action]
         else:
             actions = episodes.checked(action, ())
         observation, reward, answers, p_correct = episodes.step(actions)
         assert answers.items is not None
         item = answers.items.item()
+        wait = episodes.actions.wait
+        has_waited = wait >= 0 and actions.item() == wait
         info = {
             "action_mask": self._sampling_mask(),
-            "feasible": item >= 0
-            or (actions.size == 1 and actions.item() == episodes.actions.wait >= 0),
+            "feasible": item >= 0 or has_waited,
             "item": item,
             "correct": answers.correct.item(),
         }
@@ -96,30 +95,32 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         return episodes.layout.shown(observation[0]), reward.item(), episodes.ended, False, info
 
     def action_masks(self) -> Flags:
-        """The feasible actions, for MaskablePPO. With priority actions, the feasible skills."""
+        """Return the feasible actions for MaskablePPO. With priorities, they are the skills."""
         mask: Flags = self.episodes.mask()[0]
         return mask
 
     def render(self) -> Any:
+        """Show the student's true recall of each skill, in the form that `render_mode` names."""
         return rendering.render(self.episodes.simulation, 0, self.render_mode)
 
-    def _sampling_mask(self) -> Any:
-        if not self._each_action:
+    def _sampling_mask(self) -> Array | None:
+        """Return the mask in the form that `action_space.sample` takes."""
+        if not self._action_batches:
             return None  # The only mask that Box.sample accepts.
         mask = self.episodes.observer.mask
         if mask is not self._mask:
             self._mask = mask
-            self._mask_bytes = mask[0].astype(np.int8)
+            self._mask_bytes: Array = mask[0].astype(np.int8)
         return self._mask_bytes.copy()
 
 
 class MultiSkillReviewEnv(ReviewEnv):
-    """One student's course, by default `standard` with subset actions. See ReviewEnv."""
+    """This teaches a course: by default `standard`, with subset actions. See ReviewEnv."""
 
     _protocol = COURSE
 
 
 class FlashcardReviewEnv(ReviewEnv):
-    """One learner's deck, by default `flashcards`. An action is a card. See ReviewEnv."""
+    """This teaches a deck: by default `flashcards`, with a card as the action. See ReviewEnv."""
 
     _protocol = DECK

@@ -1,4 +1,4 @@
-"""The environments, natively batched."""
+"""These Gymnasium vector environments step a whole batch of students in one simulation."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,21 +8,33 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from teachenv.envs import rendering
-from teachenv.envs.episodes import Episodes, following
+from teachenv.envs.episodes import Episodes, load_scenario, seed_of
 from teachenv.scenarios.protocols import COURSE, DECK, Protocol
 from teachenv.scenarios.scenario import ScenarioLike
 from teachenv.simulation.cohort import bytes_per_run, bytes_per_student
-from teachenv.support.arrays import Array, Flags, Floats
+from teachenv.simulation.history import Event
+from teachenv.support.arrays import Array, Bits, Features, Flags, Floats
 from teachenv.support.errors import InputError, one_of, whole_number
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
+#: A batch that would need more memory than this is refused.
 MAX_BYTES = 16 * 2**30
+#: What one number of an observation costs, with its copies and the bounds of its space.
+_BYTES_PER_FEATURE = 16
 _MAX_SEED = 2**129  # Gymnasium draws seeds of 128 bits.
 _AUTORESET_MODES = [mode.value for mode in AutoresetMode]
 
 
 class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
-    """Row i after `reset(seed=s)` equals the single environment after `reset(seed=s + i)`."""
+    """A batch of review environments, called rows, whose episodes start and end together.
+
+    Row i after `reset(seed=s)` equals the single environment after `reset(seed=s + i)`.
+
+    Args:
+        num_envs: the number of rows.
+        autoreset_mode: Gymnasium's "NextStep", "SameStep" or "Disabled".
+        scenario, actions, knowledge, reward, render_mode, observations: as for ReviewEnv.
+    """
 
     metadata = rendering.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     _protocol: Protocol
@@ -38,13 +50,11 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         observations: str = "flat",
     ) -> None:
-        self.scenario = following(self._protocol, scenario)
+        self.scenario = load_scenario(self._protocol, scenario)
         actions = self._protocol.actions if actions is None else actions
         self.episodes = Episodes(self.scenario, actions, knowledge, reward, observations)
         self.subsets = list(self.episodes.actions.subsets) or None
-        row_bytes = bytes_per_student(self.scenario) + bytes_per_run(self.scenario)
-        most = MAX_BYTES // (row_bytes + 16 * self.episodes.layout.size)
-        self.num_envs = whole_number("For this scenario, num_envs", num_envs, 1, most)
+        self.num_envs = whole_number("For this scenario, num_envs", num_envs, 1, self._most_rows())
         self.single_observation_space = self.episodes.layout.space
         self.single_action_space = self.episodes.actions.space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -53,26 +63,25 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         self.autoreset_mode = AutoresetMode(one_of("autoreset mode", mode, _AUTORESET_MODES))
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        #: Each row's seed, and the number of its next episode under that seed.
         self._seeds: list[int] = []
-        self._episode = np.zeros(self.num_envs, np.int64)
+        self._next_episode = np.zeros(self.num_envs, np.int64)
         self._every_row = np.ones(self.num_envs, np.bool_)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Any = None
     ) -> tuple[Any, dict[str, Any]]:
-        if not np.all((options or {}).get("reset_mask", True)):
+        """Start each row's next episode or, where it is given a `seed`, that seed's first."""
+        reset_mask = (options or {}).get("reset_mask", True)
+        if not np.all(reset_mask):
             raise InputError("All rows share a clock and end together. Reset all of them at once.")
         if seed is not None or not self._seeds:
             self._seed_rows(seed)
-        runs = np.empty_like(self._seed_keys)
-        for episode in np.unique(self._episode).tolist():
-            rows = self._episode == episode
-            number = range(episode, episode + 1)
-            runs[rows] = run_keys(self._seed_keys[rows], Stream.ENVIRONMENT, number)
-        self._episode += 1
-        return self.episodes.layout.shown(self.episodes.start(runs)), self._info({})
+        observations = self.episodes.start(self._take_next_runs())
+        return self.episodes.layout.shown(observations), self._info({})
 
     def step(self, actions: Any) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
+        """Give each row one review. An infeasible action spends it on nothing."""
         episodes = self.episodes
         rows = self.num_envs
         truncated = np.zeros(rows, np.bool_)
@@ -81,30 +90,21 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
             return observation, np.zeros(rows), np.zeros(rows, np.bool_), truncated, info
         actions = episodes.checked(actions, (rows,))
         flat, reward, answers, p_correct = episodes.step(actions)
-        assert answers.items is not None
-        values: dict[str, Any] = {
-            "feasible": (answers.items >= 0)
-            | (actions.ndim == 1 and actions == episodes.actions.wait),
-            "item": answers.items.copy(),
-            "correct": answers.correct.copy(),
-        }
-        if episodes.layout.knowledge == "full":
-            values["p_correct"] = p_correct
         terminated = self._every_row & episodes.ended
-        info = self._info(values | (episodes.simulation.metrics() if episodes.ended else {}))
+        info = self._step_info(actions, answers, p_correct)
         if episodes.ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
-            last = flat
-            if episodes.layout.observations == "dict":
-                last = np.array(list(map(episodes.layout.shown, flat)))
             observation, _ = self.reset()
-            info = self._info({"final_obs": last, "final_info": info})
-            return observation, reward, terminated, truncated, info
-        return episodes.layout.shown(flat), reward, terminated, truncated, info
+            info = self._info({"final_obs": self._one_for_each_row(flat), "final_info": info})
+        else:
+            observation = episodes.layout.shown(flat)
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Flags:
+        """Return each row's feasible actions. With priorities, they are the skills."""
         return self.episodes.mask()
 
     def render(self) -> tuple[Any, ...] | None:
+        """Show each row's student, in the form that `render_mode` names."""
         if self.render_mode is None:
             return None
         simulation = self.episodes.simulation
@@ -113,10 +113,10 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
         )
 
     def call(self, name: str, *arguments: Any, **named: Any) -> tuple[Any, ...]:
-        """For each row, what that attribute or method of a single environment gives."""
+        """Return, for each row, what that attribute or method of a single environment gives."""
         if name in ("action_masks", "render"):
-            each = getattr(self, name)(*arguments, **named)
-            return (None,) * self.num_envs if each is None else tuple(each)
+            by_row = getattr(self, name)(*arguments, **named)
+            return (None,) * self.num_envs if by_row is None else tuple(by_row)
         if name == "np_random_seed":
             if not self._seeds:
                 self._seed_rows(None)
@@ -129,35 +129,87 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)
 
+    def _most_rows(self) -> int:
+        """Return the number of rows that fit in MAX_BYTES."""
+        simulation_bytes = bytes_per_student(self.scenario) + bytes_per_run(self.scenario)
+        observation_bytes = _BYTES_PER_FEATURE * self.episodes.layout.size
+        return MAX_BYTES // (simulation_bytes + observation_bytes)
+
     def _seed_rows(self, seed: Any) -> None:
-        """A row whose seed is None goes on with its own sequence of episodes."""
-        rows = self.num_envs
-        if seed is not None and np.ndim(seed) == 0:
-            first = whole_number("The seed", seed, 0, _MAX_SEED)
-            seed = range(first, first + rows)
-        seeds = [None] * rows if seed is None else list(seed)
-        if len(seeds) != rows:
-            raise InputError(f"Got {len(seeds)} seeds. Give one, or {rows}.")
-        first = self.np_random_seed or 0
-        first = int(self.np_random.integers(2**63)) if first < 0 else first
+        """Give rows new seeds. One whose seed is None goes on with its own sequence of episodes."""
+        given = self._seed_for_each_row(seed)
+        first = seed_of(self)
+        present = self._seeds or range(first, first + self.num_envs)
         self._seeds = [
             kept if new is None else whole_number("A seed", new, 0, _MAX_SEED)
-            for new, kept in zip(seeds, self._seeds or range(first, first + rows), strict=True)
+            for new, kept in zip(given, present, strict=True)
         ]
         self._seed_keys = seed_keys(self._seeds)
-        self._episode[[new is not None for new in seeds]] = 0
+        is_reseeded = [new is not None for new in given]
+        self._next_episode[is_reseeded] = 0
         super().reset(seed=self._seeds[0])
 
+    def _seed_for_each_row(self, seed: Any) -> Sequence[int | None]:
+        """Spread the `seed` of a reset over the rows, as Gymnasium's own vector environments do."""
+        rows = self.num_envs
+        if seed is None:
+            return [None] * rows
+        if np.ndim(seed) == 0:
+            first = whole_number("The seed", seed, 0, _MAX_SEED)
+            return range(first, first + rows)
+        seeds = list(seed)
+        if len(seeds) != rows:
+            raise InputError(f"Got {len(seeds)} seeds. Give one, or {rows}.")
+        return seeds
+
+    def _take_next_runs(self) -> Bits:
+        """Return the key of each row's next episode, and count that episode as started."""
+        runs = np.empty_like(self._seed_keys)
+        for episode in np.unique(self._next_episode).tolist():
+            rows = self._next_episode == episode
+            number = range(episode, episode + 1)
+            runs[rows] = run_keys(self._seed_keys[rows], Stream.ENVIRONMENT, number)
+        self._next_episode += 1
+        return runs
+
+    def _one_for_each_row(self, flat: Features) -> Array:
+        """Return observations as `final_obs` holds them, where a dictionary is one row's alone."""
+        layout = self.episodes.layout
+        if layout.observations == "dict":
+            return np.array([layout.shown(row) for row in flat])
+        return flat
+
+    def _step_info(self, actions: Array, answers: Event, p_correct: Floats) -> dict[str, Any]:
+        episodes = self.episodes
+        assert answers.items is not None
+        feasible = answers.items >= 0
+        if episodes.actions.wait >= 0:
+            feasible |= actions == episodes.actions.wait
+        values: dict[str, Any] = {
+            "feasible": feasible,
+            "item": answers.items.copy(),
+            "correct": answers.correct.copy(),
+        }
+        if episodes.layout.knowledge == "full":
+            values["p_correct"] = p_correct
+        if episodes.ended:
+            values |= episodes.simulation.metrics()
+        return self._info(values)
+
     def _info(self, values: dict[str, Any]) -> dict[str, Any]:
-        """Gymnasium pairs each key with one that marks the rows that have it."""
+        """Add the action mask and, for each key, Gymnasium's `_key` that marks the rows with it."""
         if self.episodes.actions.kind != "priority":
             values = values | {"action_mask": self.episodes.mask().view(np.int8)}
         return values | {f"_{key}": self._every_row.copy() for key in values}
 
 
 class MultiSkillReviewVectorEnv(ReviewVectorEnv):
+    """This is a batch of MultiSkillReviewEnv. See ReviewVectorEnv."""
+
     _protocol = COURSE
 
 
 class FlashcardReviewVectorEnv(ReviewVectorEnv):
+    """This is a batch of FlashcardReviewEnv. See ReviewVectorEnv."""
+
     _protocol = DECK

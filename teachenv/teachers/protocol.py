@@ -1,4 +1,4 @@
-"""The Teacher."""
+"""A Teacher looks at a view of the students, and chooses what each of them reviews next."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
@@ -11,11 +11,14 @@ from teachenv.support.errors import InputError
 
 
 class Teacher:
-    """Chooses the next review for a batch of students. Subclass it and write `act`."""
+    """A teacher chooses the next review for a batch of students. Subclass it and write `act`.
+
+    The attributes below declare what the teacher sees and what it returns.
+    """
 
     #: What `act` returns: "priority", "skill", "subset" or "item".
     actions: str = "priority"
-    #: "history", or "full" to get the student's true parameters in `view.model`.
+    #: With "history" it knows only the answers. With "full", `view.model` has the true parameters.
     knowledge: str = "history"
     #: The form of `view.observation`: "flat", "dict" or "events".
     observations: str = "flat"
@@ -29,22 +32,29 @@ class Teacher:
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {}
 
     def check(self, scenario: Scenario) -> None:
-        """Raise InputError if this teacher cannot work in `scenario`. Called before any run."""
+        """Raise InputError if this teacher cannot work in `scenario`. It runs before any work."""
 
     def reset(self, view: View) -> None:
-        """Called with the `view` of each batch of students, before their first review."""
+        """Prepare for the batch of students in `view`. It is called before their first review."""
 
     def act(self, view: View) -> ArrayLike:
-        """For a `view`: (B, K) priorities, or (B,) skills, subsets or items, -1 for no review."""
+        """Return the next action for each student in `view`.
+
+        Priorities are an array of (students, skills). For the other kinds of action, return each
+        student's number of a skill, subset or item, or -1 for no review.
+        """
         raise InputError(f"{type(self).__name__} has no act(self, view) method. Write one.")
 
     def _for_scenario(self, scenario: Scenario) -> "Teacher":
-        """The teacher to run there, for those whose attributes depend on the scenario."""
+        """Return the teacher to run in `scenario`. Override this if its attributes depend on it."""
         return self
 
 
 class Adopted(Teacher):
-    """A function of the view, or an object with `act` that does not subclass Teacher."""
+    """This makes a Teacher of a function of the view, or of any object that has `act`.
+
+    The source may declare `actions`, `knowledge` and so on as attributes, as a Teacher does.
+    """
 
     def __init__(self, source: Any) -> None:
         self._source = source
@@ -60,7 +70,8 @@ class Adopted(Teacher):
         try:
             return self._act(view)
         except Exception as error:
-            if hasattr(self._source, "state_dict") and self._act is self._source:
+            is_torch_module = hasattr(self._source, "state_dict")
+            if is_torch_module and self._act is self._source:
                 raise InputError(
                     "This torch module was called with a view, and failed. If it takes "
                     'observations, say what it knows: as_teacher(module, knowledge="history").'

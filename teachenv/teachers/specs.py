@@ -1,4 +1,8 @@
-"""Teachers from text: NAME, FOLDER or FILE.py:CLASS, with optional :key=value,key=value."""
+"""A spec is the way in which a user names a teacher.
+
+As text it is NAME, FOLDER or FILE.py:CLASS, with optional settings after a colon, as in
+"greedy-multi:model=prior". In Python it may also be a class, a function or a trained model.
+"""
 
 import inspect
 import re
@@ -16,30 +20,36 @@ from teachenv.support.plugins import load_plugin, plugin_file, plugins, users_ow
 from teachenv.teachers.loop import layout_for
 from teachenv.teachers.protocol import Adopted, Teacher
 
-_BEFORE_SETTING = r"(?=\s*[\w-]+\s*=)"
+#: A colon or comma with KEY= after it. Any other belongs to a path or to a list of values.
+_SETTING_SEPARATOR = re.compile(r"[:,](?=\s*[\w-]+\s*=)")
 
 
 @dataclass(frozen=True)
 class Spec:
-    """A class, function or object that teaches, and the settings asked for."""
+    """A spec once it has been read: what teaches, and the settings that were asked for."""
 
+    #: A class, a function of the view, or an object that teaches.
     source: Any
+    #: Keyword arguments for the source. A list stands for several values to tune among.
     settings: dict[str, Any]
     #: The file that defines it, where a spec names code from outside teachenv.
     code: Path | None = None
 
     def candidates(self) -> list[dict[str, Any]]:
-        """Every combination of the listed values, and of the class's grid for the rest."""
+        """Return every combination of settings to tune among.
+
+        Each setting takes the values that the spec gives it, or else those of the class's `grid`.
+        """
         grid = dict(getattr(self.source, "grid", {})) if inspect.isclass(self.source) else {}
         for key, value in self.settings.items():
             grid[key] = value if isinstance(value, list) and value else [value]
         return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
     def build(self, settings: dict[str, Any], scenario: Scenario) -> tuple[Teacher, Actions]:
-        """Refuses a teacher that cannot work in the scenario, before any work."""
+        """Make the teacher and its actions, and refuse one that cannot work in `scenario`."""
         teacher = self._make(settings)._for_scenario(scenario)
         actions = make_actions(teacher.actions, scenario)
-        layout_for(teacher, scenario, actions)
+        layout_for(teacher, scenario, actions)  # This checks `knowledge` and `observations`.
         teacher.check(scenario)
         return teacher, actions
 
@@ -51,18 +61,8 @@ class Spec:
         elif settings:
             _check_settings(source, settings, "view")
             source = partial(source, **settings)
-            vars(source).update(vars(self.source))
-        if isinstance(source, Teacher):
-            return source
-        has_own_way = callable(source) or hasattr(source, "act")
-        if hasattr(source, "predict") and (hasattr(source, "observation_space") or not has_own_way):
-            return as_teacher(source)
-        if has_own_way:
-            return Adopted(source)
-        raise InputError(
-            f"A {type(source).__name__} is not a teacher. Give a name, a folder from train, "
-            "a teachenv.Teacher, a function of the view, or a Stable-Baselines3 model."
-        )
+            vars(source).update(vars(self.source))  # Keep attributes such as `actions`.
+        return _adopt(source)
 
 
 def as_teacher(
@@ -74,7 +74,7 @@ def as_teacher(
     sample: bool = False,
     network: type | None = None,
 ) -> Teacher:
-    """A trained model as a teacher.
+    """Turn a trained model into a teacher.
 
     Args:
         model: anything with Stable-Baselines3's `predict`, a torch module from observations to
@@ -96,18 +96,19 @@ def as_teacher(
 
 
 def ready_teacher(spec: Any, scenario: Scenario) -> tuple[Teacher, Actions]:
-    """A teacher with the settings given and no tuning."""
+    """Make a spec's teacher and its actions, with the settings given and no tuning."""
     parsed = read_spec(spec)
     return parsed.build(parsed.settings, scenario)
 
 
 def read_spec(spec: Any) -> Spec:
+    """Find what a spec names. Text is tried as a registered name, a folder, and a user's code."""
     if isinstance(spec, Path):
         return Spec(as_teacher(spec), {})
     if not isinstance(spec, str):
         return Spec(spec, {})
     name, *assignments = _split(spec)
-    registered = normal_key(name).replace("_", "-").replace("practiced", "practised")
+    registered = _registered_spelling(name)
     if registered in plugins("teachers"):
         source = load_plugin("teachers", registered)
         return Spec(source, parse_assignments(assignments), plugin_file("teachers", registered))
@@ -123,13 +124,36 @@ def read_spec(spec: Any) -> Spec:
 
 
 def names_code(spec: str) -> bool:
-    """Whether reading the spec would run a user's file or module."""
-    module = _split(spec)[0].rpartition(":")[0]
+    """Return whether reading the spec would run a user's file or module."""
+    name = _split(spec)[0]
+    module, _, _ = name.rpartition(":")
     return bool(module) and module not in plugins("teachers") and not _is_folder(spec)
 
 
 def format_settings(settings: dict[str, Any]) -> str:
+    """Write settings as they stand in a spec, after the colon."""
     return ",".join(f"{key}={value}" for key, value in settings.items())
+
+
+def _adopt(source: Any) -> Teacher:
+    """Wrap an object in whatever it needs to be a Teacher."""
+    if isinstance(source, Teacher):
+        return source
+    can_act = callable(source) or hasattr(source, "act")
+    # An object with both is taken for a trained model only if it has Stable-Baselines3's space.
+    if hasattr(source, "predict") and (hasattr(source, "observation_space") or not can_act):
+        return as_teacher(source)
+    if can_act:
+        return Adopted(source)
+    raise InputError(
+        f"A {type(source).__name__} is not a teacher. Give a name, a folder from train, "
+        "a teachenv.Teacher, a function of the view, or a Stable-Baselines3 model."
+    )
+
+
+def _registered_spelling(name: str) -> str:
+    """Spell a name as entry points do, so that "Least_Practiced" finds "least-practised"."""
+    return normal_key(name).replace("_", "-").replace("practiced", "practised")
 
 
 def _is_folder(spec: str) -> bool:
@@ -137,10 +161,12 @@ def _is_folder(spec: str) -> bool:
 
 
 def _split(spec: str) -> list[str]:
-    return re.split(f"[:,]{_BEFORE_SETTING}", spec.strip())
+    """Split a spec into its name and its KEY=VALUE assignments."""
+    return _SETTING_SEPARATOR.split(spec.strip())
 
 
 def _check_settings(source: Any, settings: dict[str, Any], *positional: object) -> None:
+    """Refuse settings with which `source` cannot be called, after its `positional` arguments."""
     signature = inspect.signature(source)
     try:
         signature.bind(*positional, **settings)
