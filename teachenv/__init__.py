@@ -1,4 +1,4 @@
-"""teachenv: a testbed for deciding what a forgetful student should review next.
+"""teachenv is a testbed for deciding what a forgetful student should review next.
 
 Importing it registers the Gymnasium environments. docs/api.md describes the names in __init__.pyi.
 """
@@ -13,7 +13,8 @@ __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
-def _register(id: str, name: str, **arguments: object) -> None:
+def _register_review(id: str, name: str, **arguments: object) -> None:
+    """Register an id for the classes `name`Env and `name`VectorEnv, with these arguments."""
     gymnasium.register(
         id,
         entry_point=f"teachenv.envs.single:{name}Env",
@@ -25,11 +26,22 @@ def _register(id: str, name: str, **arguments: object) -> None:
     )
 
 
-for _name in ("MultiSkillReview", "FlashcardReview"):
-    _register(f"{_name}-v0", _name)
-for _id, _task in _tasks.BY_ID.items():
-    _name = "FlashcardReview" if _task.scenario.get("base") == "flashcards" else "MultiSkillReview"
-    _register(_id, _name, scenario=_task.scenario, actions=_task.actions, knowledge=_task.knowledge)
-gymnasium.register(
-    "DemonstrationTeaching-v0", entry_point="teachenv.demonstration.env:DemonstrationTeachingEnv"
-)
+def _register_environments() -> None:
+    _register_review("MultiSkillReview-v0", "MultiSkillReview")
+    _register_review("FlashcardReview-v0", "FlashcardReview")
+    for id, task in _tasks.BY_ID.items():
+        is_deck = task.scenario.get("base") == "flashcards"
+        _register_review(
+            id,
+            "FlashcardReview" if is_deck else "MultiSkillReview",
+            scenario=task.scenario,
+            actions=task.actions,
+            knowledge=task.knowledge,
+        )
+    gymnasium.register(
+        "DemonstrationTeaching-v0",
+        entry_point="teachenv.demonstration.env:DemonstrationTeachingEnv",
+    )
+
+
+_register_environments()

@@ -1,4 +1,4 @@
-"""A teacher's episodes as a Minari dataset, for offline learning and off-policy evaluation."""
+"""A teacher's episodes can be stored as a Minari dataset, to learn or to evaluate offline."""
 
 import json
 import shutil
@@ -21,7 +21,9 @@ from teachenv.support.randomness import MAX_SEED, Purpose, student_keys, uniform
 from teachenv.support.storage import owned
 from teachenv.teachers.specs import ready_teacher
 
+#: Episodes are played in batches whose observations hold about this many numbers.
 _NUMBERS_IN_BATCH = 2**24
+_MOST_EPISODES_IN_BATCH = 1024
 
 
 def record_dataset(
@@ -49,13 +51,7 @@ def record_dataset(
             teacher that is random itself, more draws bring the probability nearer to its own.
         seed: episode i is that of `env.reset(seed=seed + i)`.
     """
-    try:
-        import h5py  # noqa: F401
-        import minari
-    except ImportError as error:
-        raise InputError(
-            f'A dataset needs Minari ({error}). In a clone of teachenv: pip install ".[offline]"'
-        ) from None
+    minari = _import_minari()
     episodes = whole_number("episodes", episodes, 1, 10_000_000)
     draws = whole_number("draws", draws, 1, 10_000)
     seed = whole_number("seed", seed, 0, MAX_SEED - episodes)
@@ -66,23 +62,45 @@ def record_dataset(
     except (TypeError, ValueError):
         raise InputError(f'{dataset_id!r} is not a dataset id. Write "NAME-v0".') from None
     single, spec = _storable(env)
-    chooser, _ = ready_teacher(teacher, single.scenario)
+    built_teacher, _ = ready_teacher(teacher, single.scenario)
     if single.episodes.actions.kind == "priority" and (epsilon or draws > 1):
         raise InputError(
             "Priorities have no probabilities. Use other actions for epsilon or draws."
         )
-    if chooser.has_state and draws > 1:
+    if built_teacher.has_state and draws > 1:
         raise InputError("This teacher has state, so it can be asked only once. Use draws=1.")
-    rows = _NUMBERS_IN_BATCH // ((single.scenario.steps + 1) * single.episodes.layout.size)
-    seeds = range(seed, seed + episodes)
-    rows = min(max(rows, 1), 1024)
+
     buffers = (
         minari.data_collector.EpisodeBuffer(**episode)
-        for first in range(0, episodes, rows)
-        for episode in _play(chooser, spec, seeds[first : first + rows], float(epsilon), draws)
+        for seeds in _batches(range(seed, seed + episodes), single)
+        for episode in _play(built_teacher, spec, seeds, float(epsilon), draws)
     )
-    name = teacher if isinstance(teacher, str) else getattr(teacher, "__name__", "")
     settings = f"epsilon={epsilon}, draws={draws}, seed={seed}"
+    description = f"Recorded by teachenv {metadata.version('teachenv')} with {settings}."
+    return _store(dataset_id, buffers, spec, _name_of(teacher), description)
+
+
+def _import_minari() -> Any:
+    try:
+        import h5py  # noqa: F401
+        import minari
+    except ImportError as error:
+        raise InputError(
+            f'A dataset needs Minari ({error}). In a clone of teachenv: pip install ".[offline]"'
+        ) from None
+    return minari
+
+
+def _name_of(teacher: Any) -> str:
+    name = teacher if isinstance(teacher, str) else getattr(teacher, "__name__", "")
+    return name or type(teacher).__name__
+
+
+def _store(
+    dataset_id: str, buffers: Iterator[Any], spec: EnvSpec, teacher_name: str, description: str
+) -> Any:
+    """Write a new dataset as its episodes are played, and leave nothing behind if that fails."""
+    minari = _import_minari()
     with owned(minari.storage.get_dataset_path(dataset_id)) as path, warnings.catch_warnings():
         if not path.is_absolute():  # Minari would fail, but only after all the work.
             raise InputError("Minari needs an absolute path in MINARI_DATASETS_PATH. Give one.")
@@ -91,11 +109,7 @@ def record_dataset(
         warnings.filterwarnings("ignore", r"`\w+` is set to None")  # An author, an address...
         try:
             return minari.create_dataset_from_buffers(
-                dataset_id,
-                buffers,
-                spec,
-                algorithm_name=name or type(teacher).__name__,
-                description=f"Recorded by teachenv {metadata.version('teachenv')} with {settings}.",
+                dataset_id, buffers, spec, algorithm_name=teacher_name, description=description
             )
         except BaseException:
             shutil.rmtree(path, ignore_errors=True)
@@ -103,7 +117,7 @@ def record_dataset(
 
 
 def _storable(env: Any) -> tuple[ReviewEnv, EnvSpec]:
-    """The environment, and a spec that makes it again from JSON alone."""
+    """Return the environment without wrappers, and a spec that makes it again from JSON alone."""
     try:
         env = gymnasium.make(env) if isinstance(env, str) else env
     except (gymnasium.error.Error, ModuleNotFoundError) as error:
@@ -112,77 +126,101 @@ def _storable(env: Any) -> tuple[ReviewEnv, EnvSpec]:
         raise InputError("Give the id of a review environment, or a single one from gym.make.")
     if env.spec.additional_wrappers or env.spec.max_episode_steps:
         raise InputError("Wrappers are not recorded. Give the environment without them.")
-    settings = json.loads(json.dumps(env.unwrapped.scenario.settings, default=str))  # Dates.
+    # The way through JSON turns dates into text.
+    settings = json.loads(json.dumps(env.unwrapped.scenario.settings, default=str))
     return env.unwrapped, replace(env.spec, kwargs=env.spec.kwargs | {"scenario": settings})
+
+
+def _batches(seeds: range, env: ReviewEnv) -> Iterator[range]:
+    """Split the episodes' seeds into batches that fit in memory."""
+    numbers_in_episode = (env.scenario.steps + 1) * env.episodes.layout.size
+    size = min(max(_NUMBERS_IN_BATCH // numbers_in_episode, 1), _MOST_EPISODES_IN_BATCH)
+    for first in range(0, len(seeds), size):
+        yield seeds[first : first + size]
 
 
 def _play(
     teacher: Any, spec: EnvSpec, seeds: range, epsilon: float, draws: int
 ) -> Iterator[dict[str, Any]]:
+    """Play an episode for each seed, all at once, and give the fields of each one's buffer."""
     envs: Any = gymnasium.make_vec(spec, len(seeds))
     policy = Policy(teacher, envs)
     episodes = envs.episodes
-    observations = [envs.reset(seed=seeds[0])[0]]
-    masks = [episodes.mask()]
-    steps = []
     is_discrete = episodes.actions.kind != "priority"
+    observation, _ = envs.reset(seed=seeds[0])
+    observations = [observation]
+    masks = [episodes.mask()]
+    probabilities = []
+    steps = []
     while not episodes.ended:
         if is_discrete:
             action, probability = _explore(policy, episodes.simulation, masks[-1], epsilon, draws)
+            probabilities.append(probability)
         else:
             action = policy()
-            probability = np.ones(len(seeds))
         observation, reward, terminated, truncated, _ = envs.step(action)
         observations.append(observation)
         masks.append(episodes.mask())
-        steps.append((action, probability, reward, terminated, truncated))
-    actions, probabilities, rewards, terminations, truncations = map(
-        _by_row, zip(*steps, strict=True)
-    )
+        steps.append(
+            {
+                "actions": action,
+                "rewards": reward,
+                "terminations": terminated,
+                "truncations": truncated,
+            }
+        )
     infos = {"action_mask": _by_row(masks).astype(np.int8)}
     if is_discrete:  # Minari keeps an info for the last observation too, where nothing is chosen.
-        infos["action_probability"] = np.pad(probabilities, ((0, 0), (0, 1)), constant_values=1)
-    columns = {
-        "seed": seeds,
-        "observations": _by_row(observations),
-        "actions": actions,
-        "rewards": rewards,
-        "terminations": terminations,
-        "truncations": truncations,
-        "infos": infos,
-    }
-    return (_row(columns, row) for row in range(len(seeds)))
+        infos["action_probability"] = _by_row([*probabilities, np.ones(len(seeds))])
+    batch = {"seed": seeds, "observations": _by_row(observations), **_by_row(steps), "infos": infos}
+    return (_row(batch, row) for row in range(len(seeds)))
 
 
 def _explore(
     policy: Policy, simulation: Simulation, mask: Flags, epsilon: float, draws: int
 ) -> tuple[Array, Floats]:
-    """Actions and their chances: (1 - epsilon) x their share of the draws + epsilon x uniform."""
-    history = simulation.history
-    keys = simulation.cohort.keys
-    rows = np.arange(len(mask))
-    shares = np.zeros(mask.shape)
-    for draw in reversed(range(draws)):
-        # A view's random numbers come from these keys. The last draw leaves the usual ones.
-        history.keys = student_keys(keys, range(draw, draw + 1)) if draw else keys
-        shares[rows, policy()] += 1 / draws
+    """Draw each student's action, and return it with the chance that it had.
+
+    That chance is (1 - epsilon) times the action's share of the teacher's answers, plus epsilon
+    times its share of the feasible actions.
+    """
+    teacher_shares = _shares_of_answers(policy, simulation, mask.shape, draws)
     feasible = mask.sum(axis=1, keepdims=True)
-    uniform = np.where(feasible, mask / np.maximum(feasible, 1), shares)
-    chances = (1 - epsilon) * shares + epsilon * uniform
-    luck = uniforms(student_keys(keys, range(1)), Purpose.TEACHER, 1, history.step)
+    uniform_shares = np.where(feasible > 0, mask / np.maximum(feasible, 1), teacher_shares)
+    chances = (1 - epsilon) * teacher_shares + epsilon * uniform_shares
+
+    keys = student_keys(simulation.cohort.keys, range(1))  # No answer of the teacher uses these.
+    luck = uniforms(keys, Purpose.TEACHER, 1, simulation.history.step)
     cumulative = chances.cumsum(axis=1)
     actions = (cumulative >= luck * cumulative[:, -1:]).argmax(axis=1)
-    return actions, np.minimum(chances[rows, actions], 1)
+    chance_of_action = chances[np.arange(len(actions)), actions]
+    return actions, np.minimum(chance_of_action, 1)  # A sum of shares may be rounded up.
+
+
+def _shares_of_answers(
+    policy: Policy, simulation: Simulation, shape: tuple[int, ...], draws: int
+) -> Floats:
+    """Ask the teacher `draws` times with other random numbers, and return each action's share."""
+    usual_keys = simulation.cohort.keys
+    students = np.arange(len(usual_keys))
+    shares = np.zeros(shape)
+    for draw in reversed(range(draws)):
+        # A view's random numbers come from the history's keys. Draw 0 puts the usual ones back.
+        keys = student_keys(usual_keys, range(draw, draw + 1)) if draw else usual_keys
+        simulation.history.keys = keys
+        shares[students, policy()] += 1 / draws
+    return shares
 
 
 def _by_row(steps: Any) -> Any:
-    """From a batch for each step to (B, steps, ...), under each name of a dictionary."""
+    """Stack a batch for each step into (episodes, steps, ...), also inside dictionaries."""
     if isinstance(steps[0], dict):
         return {name: _by_row([step[name] for step in steps]) for name in steps[0]}
     return np.stack(steps, axis=1)
 
 
 def _row(batch: Any, row: int) -> Any:
+    """Take one episode's row from an array, or from each array inside dictionaries."""
     if isinstance(batch, dict):
         return {name: _row(part, row) for name, part in batch.items()}
     return batch[row]

@@ -1,4 +1,4 @@
-"""`train`: what to train, on what, and where. The learning itself is in the agents package."""
+"""`train` decides what to train, on what, and where. The agents package does the learning."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -20,34 +20,48 @@ from teachenv.support.workers import Processes, Workers, open_workers
 ALGORITHMS = ("ppo", "dqn")
 NETWORKS = ("shared", "mlp")
 DEFAULT_STEPS = {"ppo": 2_000_000, "dqn": 400_000}
-#: A stored teacher names its network and never a path to code, so users' classes are met first.
+#: On a task, validation has half the test's runs, up to this many.
+_MOST_TASK_VALIDATION_RUNS = 200
+#: It has fewer if the task is so large that training mostly takes place on smaller courses.
+_LARGE_TASK_VALIDATION_RUNS = 60
+#: A user's network is stored under this prefix and the name of its class.
 _OWN = "own:"
-_met: dict[str, type] = {}
+#: The classes that this process has been given as networks. A stored teacher holds only such a
+#: name and never a path to code, so a user's class must be given before its teacher loads.
+_registered: dict[str, type] = {}
 
 
 def network_name(network: Any) -> Any:
+    """Return the name under which a network is stored, and register a user's class by it."""
     if not isinstance(network, type):
         return network
     if not hasattr(network, "state_dict"):
         raise InputError(f"The network {network.__name__} must be a subclass of torch.nn.Module.")
-    _met[_OWN + network.__name__] = network
-    return _OWN + network.__name__
+    name = _OWN + network.__name__
+    _registered[name] = network
+    return name
 
 
 def network_class(name: str, folder: Path, given: type | None = None) -> type | None:
-    """None for a network of ours."""
-    if name.startswith(_OWN) and not (given or name in _met):
-        own = name.removeprefix(_OWN)
+    """Return the user's class behind a stored network's `name`, or None for a network of ours.
+
+    A class that is `given` comes before a registered one. `folder` is for the error message.
+    """
+    if not name.startswith(_OWN):
+        return None
+    found = given or _registered.get(name)
+    if found is None:
+        class_name = name.removeprefix(_OWN)
         raise InputError(
             f"{folder} holds the weights of your own network, but not its code. Give the class: "
-            f"--network FILE.py:{own}, or network={own} to train or as_teacher."
+            f"--network FILE.py:{class_name}, or network={class_name} to train or as_teacher."
         )
-    return (given or _met[name]) if name.startswith(_OWN) else None
+    return found
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """All that decides the weights, besides the scenario."""
+    """These settings and the scenario decide the trained weights. `train` explains each."""
 
     algo: str = "ppo"
     actions: str = "subset"
@@ -72,9 +86,10 @@ class TrainingSettings:
         object.__setattr__(self, "steps", self.steps or DEFAULT_STEPS[self.algo])
 
     def scenarios(self, scenario: Scenario) -> list[Scenario]:
+        """Return the scenarios of the mixture: `scenario` itself, and then each changed one."""
         scenarios = [scenario, *(scenario.replace(**changes) for changes in self.mix)]
-        for each in scenarios:
-            make_actions(self.actions, each)  # Refuses what is too large, before any work.
+        for member in scenarios:
+            make_actions(self.actions, member)  # Refuses what is too large, before any work.
         return scenarios
 
 
@@ -122,43 +137,50 @@ def train(
         hyper=hyper,
         validation_runs=validation_runs,
     )
-    if task is not None or (isinstance(scenario, str) and scenario in TASKS):
-        if task is not None and scenario is not None:
-            raise InputError("A task has its own scenario. Give only one of the two.")
-        scenario, asked = _on_task(task_id(task or scenario), asked)
+    if task is not None and scenario is not None:
+        raise InputError("A task has its own scenario. Give only one of the two.")
+    if isinstance(scenario, str) and scenario in TASKS:
+        task = scenario
+    if task is not None:
+        scenario, asked = _on_task(task_id(task), asked)
     loaded = None if scenario is None else Scenario.load(scenario)
     plan = load_plugin("agents", "plan")
-    with ExitStack() as whole, ExitStack() as each_seed:
-        whole.enter_context(owned(folder))
+    with ExitStack() as while_planning, ExitStack() as while_training:
+        while_planning.enter_context(owned(folder))
         if not resume:
             require_unused(folder, "Choose another folder, or continue it with --resume")
-        members = _folder_of_each_seed(folder, seed)
-        for member in members:
-            each_seed.enter_context(owned(member))
-        workers = each_seed.enter_context(open_workers(jobs, cluster))
-        trainings = plan(members, loaded, asked, device, workers.is_local)
-        whole.close()  # Other commands may train other seeds beside these.
+        seed_in_folder = _seed_in_each_folder(folder, seed)
+        for seed_folder in seed_in_folder:
+            while_training.enter_context(owned(seed_folder))
+        workers = while_training.enter_context(open_workers(jobs, cluster))
+        trainings = plan(seed_in_folder, loaded, asked, device, workers.is_local)
+        while_planning.close()  # Other commands may train other seeds beside these.
         run_trainings(trainings, workers, progress)
     return folder
 
 
 def _on_task(id: str, asked: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """DQN gets the share of PPO's steps that it gets by default."""
+    """Return a task's scenario, and the settings `asked` for with the task's defaults added."""
     task = BY_ID[id]
     algo = one_of("algorithm", asked.get("algo", "ppo"), ALGORITHMS)
-    steps = task.steps * DEFAULT_STEPS[algo] // DEFAULT_STEPS["ppo"]
-    defaults = {"actions": task.actions, "knowledge": task.knowledge, "steps": steps}
-    defaults["validation_runs"] = min(task.runs // 2, 200)
-    if task.smaller and asked.get("network", "shared") == "shared":
-        defaults |= {"mix": task.smaller, "validation_runs": 60}
-    shared = {
-        key: value for key, value in task.hyper.items() if algo == "ppo" or key == "round_steps"
+    defaults: dict[str, Any] = {
+        "actions": task.actions,
+        "knowledge": task.knowledge,
+        # The task's budget is PPO's. DQN gets the same share of it as it gets by default.
+        "steps": task.steps * DEFAULT_STEPS[algo] // DEFAULT_STEPS["ppo"],
+        "validation_runs": min(task.runs // 2, _MOST_TASK_VALIDATION_RUNS),
     }
-    return task.scenario, defaults | asked | {"hyper": shared | asked.get("hyper", {})}
+    if task.smaller and asked.get("network", "shared") == "shared":
+        defaults["mix"] = task.smaller
+        defaults["validation_runs"] = _LARGE_TASK_VALIDATION_RUNS
+    hyper = task.hyper
+    if algo != "ppo":
+        hyper = {key: value for key, value in hyper.items() if key == "round_steps"}
+    return task.scenario, defaults | asked | {"hyper": hyper | asked.get("hyper", {})}
 
 
 def checked_settings(**asked: Any) -> dict[str, Any]:
-    """Those of `train`'s settings that were given, as plain data."""
+    """Check those of `train`'s settings that are not None, and return them as plain data."""
     checks: dict[str, Callable[[Any], Any]] = {
         "steps": lambda steps: whole_number("steps", steps, 1, 10**11),
         "validation_runs": lambda runs: whole_number("validation_runs", runs, 1, 10**6),
@@ -176,29 +198,35 @@ def checked_settings(**asked: Any) -> dict[str, Any]:
 def run_trainings(trainings: list[Any], workers: Workers, progress: bool) -> None:
     """Finish each of the trainings that the agents package planned."""
     if workers.is_local:
-        workers = Processes(max(1, min(workers.width, len(trainings))))
-        bar = workers.width == 1
-        list(workers.run(partial(training.run, progress, bar) for training in trainings))
+        processes = Processes(max(1, min(workers.width, len(trainings))))
+        shows_bar = processes.width == 1
+        list(processes.run(partial(training.run, progress, shows_bar) for training in trainings))
         return
+    # A cluster trains in stretches, and sends the files back after each.
     while trainings := [training for training in trainings if not training.is_finished]:
         returned = workers.run(training.remote_job() for training in trainings)
         for training, files in zip(trainings, returned, strict=True):
             training.adopt(files, progress)
 
 
-def _folder_of_each_seed(folder: Path, seed: int | Sequence[int] | None) -> dict[Path, int | None]:
+def _seed_in_each_folder(folder: Path, seed: int | Sequence[int] | None) -> dict[Path, int | None]:
+    """Return the folders to train in, each with its seed, or with None if it is left open.
+
+    A single seed trains in `folder` itself, unless that already has subfolders for seeds. With no
+    `seed`, every seed that has been started is continued.
+    """
     started = {path.name.removeprefix("seed-"): path for path in folder.glob("seed-*/")}
     if seed is None:
-        found = {path: int(name) for name, path in sorted(started.items()) if name.isdecimal()}
-        return {**found} or {folder: None}
-    seeds = [
-        whole_number("seed", each, 0, MAX_SEED)
-        for each in (seed if isinstance(seed, Sequence) else [seed])
-    ]
+        found: dict[Path, int | None] = {
+            path: int(name) for name, path in sorted(started.items()) if name.isdecimal()
+        }
+        return found or {folder: None}
+    given = seed if isinstance(seed, Sequence) else [seed]
+    seeds = [whole_number("seed", number, 0, MAX_SEED) for number in given]
     if not seeds or len(set(seeds)) < len(seeds):
         raise InputError(f"Cannot train the seeds {seeds}. Give one or more, each once.")
     if len(seeds) == 1 and not started:
         return {folder: seeds[0]}
     if not started:
         require_unused(folder, "Several seeds need a folder of their own")
-    return {folder / f"seed-{each}": each for each in seeds}
+    return {folder / f"seed-{number}": number for number in seeds}

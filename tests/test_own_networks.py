@@ -230,7 +230,7 @@ def test_a_folder_holds_no_code_so_its_network_is_given_again(tmp_path, monkeypa
     flags = "--set skills=3 --steps 200 --hyper round_steps=60 --validation-runs 4 --quiet"
     assert main(["train", "--network", "mine.py:Mine", "--out", "run", *flags.split()]) == 0
     suggested = capsys.readouterr().out.splitlines()[-1].split()[1:]
-    monkeypatch.setattr(training, "_met", {})
+    monkeypatch.setattr(training, "_registered", {})
     with pytest.raises(InputError, match=r"--network FILE\.py:Mine"):
         evaluate("run", "run")
     assert knowledge_of(as_teacher("run", network=mine), "run") == "full"

@@ -146,7 +146,7 @@ class Layout:
             space = spaces.Dict(boxes)
         else:
             space = spaces.Box(-BOUND, BOUND, (self.size,), np.float32)
-        space.teachenv_arguments = self.arguments  # type: ignore[attr-defined]
+        space.teachenv_arguments = self.arguments  # type: ignore[union-attr]
         return space
 
     @cached_property

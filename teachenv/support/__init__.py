@@ -1,1 +1,1 @@
-"""Small parts that every layer uses."""
+"""These are small parts that every layer uses."""

@@ -1,4 +1,4 @@
-"""KEY=VALUE as typed on a command line or in a teacher's spec."""
+"""Settings are typed as KEY=VALUE, both on the command line and in a teacher's spec."""
 
 import tomllib
 from contextlib import suppress
@@ -8,25 +8,29 @@ from teachenv.support.errors import InputError
 
 
 def normal_key(key: str) -> str:
+    """Spell a key as Python does, so that "Exam-Day" and "exam day" both give "exam_day"."""
     return key.strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def parse_value(text: str) -> Any:
-    """A TOML value, where quotes and a list's outer brackets may be left out."""
+    """Read a TOML value, in which quotes and a list's outer brackets may be left out."""
     text = text.strip()
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    for candidate in (text, f"[{text}]") if "," in text else (text,):
+    candidates = [text, f"[{text}]"] if "," in text else [text]
+    for candidate in candidates:
         with suppress(tomllib.TOMLDecodeError):
             return tomllib.loads(f"value = {candidate}")["value"]
     with suppress(ValueError):
         return int(text) if text.isdecimal() else float(text)  # TOML refuses 07 and .5
-    if "," in text and "(" not in text:
+    is_list_of_words = "," in text and "(" not in text  # Unlike "normal(0, 1)".
+    if is_list_of_words:
         return [parse_value(part) for part in text.strip("[]").split(",")]
     return text
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, Any]:
+    """Read a list of KEY=VALUE texts. Of two with the same key, the later one holds."""
     settings: dict[str, Any] = {}
     for assignment in assignments:
         key, _, text = assignment.partition("=")

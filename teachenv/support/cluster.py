@@ -1,4 +1,4 @@
-"""Jobs on an existing dask.distributed cluster. The only importer of Dask."""
+"""This runs jobs on an existing dask.distributed cluster. No other module imports Dask."""
 
 import asyncio
 import logging
@@ -21,8 +21,9 @@ from teachenv.support.tracebacks import noting_users_code
 
 Result = TypeVar("Result")
 CONNECT_SECONDS = 4
-#: Assumed while there are fewer workers, as more may be waiting in a batch system's queue.
+#: A cluster is taken to have at least this many workers, as more may be waiting in a queue.
 _LEAST_WIDTH = 8
+#: How many jobs are submitted for each worker before a result is awaited.
 _JOBS_AHEAD = 4
 #: Training seeds torch's global generator, so the threads of a worker must take turns.
 _ONE_AT_A_TIME = threading.Lock()
@@ -30,7 +31,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @contextmanager
 def connect(cluster: Any) -> Iterator["Cluster"]:
-    """`cluster` is a scheduler's address, a Dask cluster, or a Client, which is left open."""
+    """Connect to a scheduler's address or a Dask cluster, or use a Client, which is left open."""
     if isinstance(cluster, Client):
         yield Cluster(cluster)
         return
@@ -51,21 +52,27 @@ def connect(cluster: Any) -> Iterator["Cluster"]:
 
 
 async def _greet(address: str) -> None:
-    """A Client waits for ever on a port that is open but no scheduler's, such as the dashboard."""
+    """Check that a scheduler answers at `address`, within CONNECT_SECONDS.
+
+    A Client would wait for ever on a port that is open but no scheduler's, such as the dashboard.
+    """
     async with asyncio.timeout(CONNECT_SECONDS):
-        line = await core.connect(address, **Security().get_connection_args("client"))
-        await line.close()
+        connection = await core.connect(address, **Security().get_connection_args("client"))
+        await connection.close()
 
 
 class Cluster:
+    """The `Workers` of a Dask cluster, all of which must have this version of teachenv."""
+
     is_local = False
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self._version = metadata.version("teachenv")
         found: Any = client.get_versions(packages=["teachenv"])
-        for name, each in {"scheduler": found["scheduler"], **found["workers"]}.items():
-            _check_version(name, each["packages"]["teachenv"], self._version)
+        parts = {"scheduler": found["scheduler"], **found["workers"]}
+        for name, installed in parts.items():
+            _check_version(name, installed["packages"]["teachenv"], self._version)
         if not found["workers"]:
             logging.getLogger("teachenv").warning("The cluster has no workers yet. Waiting.")
 
@@ -74,6 +81,7 @@ class Cluster:
         return max(len(self._client.nthreads()), _LEAST_WIDTH)
 
     def run(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        """Yield each job's result in order, keeping a few jobs waiting for each worker."""
         pending: deque[Future[Result]] = deque()
         try:
             ahead = _JOBS_AHEAD * self.width
@@ -81,7 +89,7 @@ class Cluster:
                 pending.append(self._submit(job))
                 if len(pending) >= ahead:
                     yield pending.popleft().result()
-                    ahead = _JOBS_AHEAD * self.width
+                    ahead = _JOBS_AHEAD * self.width  # Workers may have joined or left.
             while pending:
                 yield pending.popleft().result()
         except KilledWorker:
@@ -105,6 +113,7 @@ class Cluster:
 
 
 def _run_job(job: bytes, version: str) -> Any:
+    """Run a pickled job on a worker."""
     _check_version("worker", metadata.version("teachenv"), version)  # It may have joined late.
     with _ONE_AT_A_TIME, noting_users_code():
         return pickle.loads(job)()
@@ -112,7 +121,8 @@ def _run_job(job: bytes, version: str) -> Any:
 
 def _check_version(part: str, found: str | None, ours: str) -> None:
     if found != ours:
+        installed = f"teachenv {found}" if found else "no teachenv"
         raise InputError(
-            f"The cluster's {part} has {f'teachenv {found}' if found else 'no teachenv'}, and "
+            f"The cluster's {part} has {installed}, and "
             f"this is {ours}. Start the cluster from the same environment as this command."
         )

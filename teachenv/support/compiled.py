@@ -1,4 +1,4 @@
-"""Compilation of inner loops.
+"""These decorators compile inner loops with numba. A compiled function is called a kernel.
 
 numba's cache misses edits to a callee in another file, so a kernel calls only kernels of
 its own file. The exception is item_sets.bit_count, which is a single instruction.
@@ -13,16 +13,20 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
+    """Compile a function on its first call, and keep the machine code on disk."""
     return _compile(function)
 
 
 def leaf(function: _Function) -> _Function:
-    """A kernel that allocates no array. Counting references would cost one environment 22%."""
+    """Compile a kernel that allocates no array, so that its caller provides any for its results.
+
+    numba then need not count references to arrays, which would cost a single environment 22%.
+    """
     return _compile(function, _nrt=False)
 
 
 def inlined(function: _Function) -> _Function:
-    """A helper that is compiled into each kernel that calls it."""
+    """Compile a helper into each kernel that calls it."""
     return cast(_Function, numba.njit(function, inline="always", error_model="numpy"))
 
 

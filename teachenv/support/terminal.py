@@ -1,4 +1,4 @@
-"""Progress bars, and text that is safe to print."""
+"""These helpers show progress bars, and make text safe to print."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,19 +8,21 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 
 def printable(text: object) -> str:
-    """Control characters spelt out, so that a name cannot steer the terminal."""
+    """Spell out any control characters, so that a name cannot steer the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """Write a count with its noun, as in "1 card" or "2,000 cards"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 @contextmanager
 def progress_bar(
     title: str, total: int, shown: bool, completed: int = 0
 ) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances a bar on standard error."""
+    """Yield a function that advances a bar on standard error, or does nothing if not `shown`."""
     if not shown:
         yield lambda amount: None
         return

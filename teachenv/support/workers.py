@@ -1,4 +1,7 @@
-"""Where jobs run: in this process, in several, or on a cluster. A job may be run twice."""
+"""Workers run jobs: in this process, in several, or on a cluster.
+
+A job is a function without arguments. It may be run twice, if a worker dies with it.
+"""
 
 import os
 import threading
@@ -17,10 +20,14 @@ from teachenv.support.tracebacks import noting_users_code
 
 Result = TypeVar("Result")
 MAX_JOBS = 1024
+#: How often in a row the workers may die without a result, before the work is given up.
 _ATTEMPTS = 3
+_SECONDS_BETWEEN_CHECKS = 0.2
 
 
 class Workers(Protocol):
+    """This is what local processes and a cluster have in common."""
+
     #: Whether a job sees the files of this machine.
     is_local: bool
 
@@ -29,11 +36,12 @@ class Workers(Protocol):
         """About how many jobs run at once."""
 
     def run(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-        """Each job's result, in order. Jobs are taken only a little ahead of their results."""
+        """Yield each job's result in order. Jobs are taken only a little ahead of their results."""
 
 
 @contextmanager
 def open_workers(jobs: int, cluster: Any) -> Iterator[Workers]:
+    """Yield that many local processes (-1 for every core) or, if one is given, a Dask cluster."""
     if cluster is None:
         yield Processes(jobs)
         return
@@ -50,6 +58,8 @@ def open_workers(jobs: int, cluster: Any) -> Iterator[Workers]:
 
 
 class Processes:
+    """The `Workers` of this machine. With one job, it is the calling process itself."""
+
     is_local = True
 
     def __init__(self, jobs: int = 1) -> None:
@@ -57,34 +67,40 @@ class Processes:
         self.width = whole_number("jobs (-1 for every core)", jobs, 1, MAX_JOBS)
 
     def run(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        """Yield each job's result in order. If a worker dies, run the unfinished jobs again."""
         if self.width == 1:
             yield from (job() for job in jobs)
             return
-        deaths = 0
         folder = Path.cwd()
-        while deaths < _ATTEMPTS:
-            started, jobs = tee(jobs)
-            parallel = Parallel(
-                self.width,
-                return_as="generator",
-                batch_size=1,
-                max_nbytes=None,
-                initializer=_end_with,
-                initargs=(os.getpid(),),
-            )
+        unfinished = iter(jobs)
+        deaths_in_a_row = 0
+        while deaths_in_a_row < _ATTEMPTS:
+            # The pool reads ahead in its own copy. A job leaves `unfinished` only with its result.
+            to_start, unfinished = tee(unfinished)
             try:
-                for result in parallel(delayed(_run_in)(folder, job) for job in started):
-                    next(jobs)
-                    deaths = 0
+                pool = self._new_pool()
+                for result in pool(delayed(_run_in)(folder, job) for job in to_start):
+                    next(unfinished)
+                    deaths_in_a_row = 0
                     yield result
                 return
             except BrokenProcessPool as error:
-                deaths = deaths + 1
+                deaths_in_a_row += 1
                 cause = error
         raise InputError(
             f"A worker process died {_ATTEMPTS} times in a row, perhaps for lack of memory. "
             "Try fewer jobs; a single job shows any error in full."
         ) from cause
+
+    def _new_pool(self) -> Any:
+        return Parallel(
+            self.width,
+            return_as="generator",
+            batch_size=1,
+            max_nbytes=None,
+            initializer=_end_with,
+            initargs=(os.getpid(),),
+        )
 
 
 def _run_in(folder: Path, job: Callable[[], Result]) -> Result:
@@ -94,11 +110,14 @@ def _run_in(folder: Path, job: Callable[[], Result]) -> Result:
 
 
 def _end_with(parent: int) -> None:
-    """Otherwise the worker of a killed command would go on writing beside its successor."""
+    """Make this worker exit when the process `parent` has gone.
+
+    Otherwise the worker of a killed command would go on writing beside its successor.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.2)
+            time.sleep(_SECONDS_BETWEEN_CHECKS)
         os._exit(1)
 
     if os.name == "posix":
