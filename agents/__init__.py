@@ -1,1 +1,1 @@
-"""Learned teachers. The only package that imports torch."""
+"""This package trains and runs learned teachers. It is the only one that imports torch."""

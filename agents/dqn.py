@@ -1,4 +1,4 @@
-"""SB3's DQN, with masks in warm-up, exploration, the greedy choice and the target."""
+"""This is SB3's DQN, kept to feasible actions in warm-up, exploration, choice and target."""
 
 import copy
 from typing import Any
@@ -14,21 +14,26 @@ from teachenv.support.arrays import Array
 
 from .hyperparameters import DqnHyperparameters
 from .networks import MASKED, Geometry
-from .trainer import Trainer, round_steps, under
+from .trainer import Trainer, round_steps, section
 from .vec_env import TrainingEnv
 
+#: Over this share of training, the chance of exploring falls from 1 to `final_epsilon`.
 _EXPLORATION_SHARE = 0.2
+#: Exploration mostly draws among this many of the best actions.
 _RUNNERS_UP = 6
+#: The share of exploration that draws among all feasible actions instead.
 _UNIFORM_SHARE = 0.1
-# Actions differ by far less than states do, and the optimiser's steps should be in proportion.
+#: Actions differ by far less than states do, and the optimiser's steps should be in proportion.
 _ADVANTAGE_SCALE = 0.1
 _BUFFER_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones")
 
 
 class MaskedQ(nn.Module):
-    """A duelling head. Infeasible actions score MASKED, so no maximum ever picks one.
+    """A duelling head turns a network's scores and value into Q-values.
 
-    That covers the greedy choice and SB3's target, since each observation holds its own mask.
+    The best action's Q-value is the value, and infeasible actions get about MASKED, so that no
+    maximum ever picks one. That covers the greedy choice and SB3's target alike, since each
+    observation holds its own mask.
     """
 
     def __init__(self, network: nn.Module, geometry: Geometry) -> None:
@@ -44,6 +49,8 @@ class MaskedQ(nn.Module):
 
 
 class MaskedQPolicy(DQNPolicy):
+    """SB3's policy for DQN, on the trainer's network and its target copy."""
+
     def __init__(self, *args: Any, trained: nn.ModuleDict, geometry: Geometry) -> None:
         super().__init__(*args)
         self.q_net = MaskedQ(trained["network"], geometry)  # type: ignore[assignment]
@@ -60,33 +67,39 @@ class MaskedQPolicy(DQNPolicy):
 
 
 class MaskedDqn(DQN):
+    """SB3's DQN, which here explores only among feasible actions."""
+
     #: The chance of a random action, which the trainer sets for each round.
     epsilon = 1.0
 
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> tuple[Array, Array]:
-        """Each environment tosses its own coin, and explores among its feasible actions.
+        """Choose each environment's action uniformly among its best few, usually among one.
 
         After the warm-up, most exploration goes to the runners-up: telling those from the best
         action is what the teacher must learn, and a uniform choice seldom tries them.
         """
         with torch.no_grad():
             q_values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
-        feasible = (q_values > MASKED / 2).sum(axis=1)
+        candidates = (q_values > MASKED / 2).sum(axis=1)  # In the warm-up, all feasible actions.
         coin, draw = np.random.random((2, n_envs))
         if self.num_timesteps >= learning_starts:
-            among = np.where(coin < self.epsilon * _UNIFORM_SHARE, feasible, _RUNNERS_UP)
-            feasible = np.minimum(feasible, np.where(coin < self.epsilon, among, 1))
-        ranking = np.argsort(-q_values, axis=1, kind="stable")
-        actions = ranking[np.arange(n_envs), (draw * feasible).astype(int)]
+            explores = coin < self.epsilon
+            explores_uniformly = coin < self.epsilon * _UNIFORM_SHARE
+            most = np.select([explores_uniformly, explores], [candidates, _RUNNERS_UP], default=1)
+            candidates = np.minimum(candidates, most)
+        best_first = np.argsort(-q_values, axis=1, kind="stable")
+        actions = best_first[np.arange(n_envs), (draw * candidates).astype(int)]
         return actions, actions
 
 
 class DqnTrainer(Trainer):
+    """This trains with DQN. Each scenario has a replay buffer, which is part of a checkpoint."""
+
     hyper: DqnHyperparameters
 
-    def _add_parts(self) -> None:
+    def _add_modules(self) -> None:
         self.trained["target"] = copy.deepcopy(self.network).requires_grad_(False)
 
     def _make_model(self, env: TrainingEnv) -> MaskedDqn:
@@ -127,7 +140,7 @@ class DqnTrainer(Trainer):
     def restore(self, state: dict[str, Tensor]) -> None:
         super().restore(state)
         for part, buffer in enumerate(self._buffers):
-            stored = under(f"buffer{part}", state)
+            stored = section(f"buffer{part}", state)
             filled = len(stored["rewards"])
             for name in _BUFFER_ARRAYS:
                 getattr(buffer, name)[:filled] = stored[name].numpy()

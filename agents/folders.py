@@ -1,4 +1,4 @@
-"""The record in a trained teacher's folder. Reading it needs no torch."""
+"""A trained teacher's folder holds these files and this record. Reading it needs no torch."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -20,13 +20,16 @@ TENSORBOARD_FOLDER = "tensorboard"
 
 @dataclass(frozen=True)
 class TeacherRecord:
+    """All that is stored about a teacher besides its weights and its scenario."""
+
     settings: TrainingSettings
     #: The algorithm's hyperparameters in full, defaults included.
     recipe: dict[str, int | float]
     #: What the weights assume about observations and actions.
     requirements: dict[str, Any]
+    #: The versions of the packages that trained it.
     versions: dict[str, str]
-    #: Filled in when training ends.
+    #: The steps, the time and the best validation of the training. It is None until that ends.
     outcome: dict[str, int | float] | None = None
 
     def write(self, folder: Path) -> None:
@@ -34,6 +37,7 @@ class TeacherRecord:
 
     @classmethod
     def read(cls, folder: Path) -> "TeacherRecord":
+        """Read a folder's record, and refuse one that is missing or damaged."""
         path = folder / RECORD_FILE
         if not path.is_file():
             raise InputError(f"{folder} has no {RECORD_FILE}. Give a folder that train wrote.")

@@ -1,4 +1,7 @@
-"""Networks from a batch of observations to a score for each action and a value."""
+"""Each network maps a batch of flat observations to a score for each action, and a value.
+
+The names of the modules' attributes are the keys of stored weights, so they must not change.
+"""
 
 import copy
 from typing import Any
@@ -11,16 +14,27 @@ from teachenv.simulation.layout import COURSE_FEATURES, Layout
 from teachenv.simulation.observations import LOGIT_SCALE
 from teachenv.support.errors import one_of
 
-#: Below any real score, yet finite, so that multiplying by zero gives zero.
+#: The score of an infeasible action. It is finite, so that multiplying it by zero gives zero.
 MASKED = -1e8
-_GAIN_SCALE = 100.0
 #: PPO's logits are so many times the scores, so that a decided policy needs no large weights.
 LOGIT_GAIN = 4.0
+#: A review's gains are small numbers. They are scaled up by these, for the logarithmic input and
+#: for the linear shortcut to the outputs.
+_LOG_GAIN_SCALE = 100.0
+_LINEAR_GAIN_SCALE = 10
+#: How much more sharply than its chance an action's outcome is predicted, before training. A chosen
+#: item's difficulty is known, so its outcome is far less uncertain than that of a set of skills.
+_ITEM_SHARPNESS = 16
+_SET_SHARPNESS = 2
+#: The shared network's outputs for each skill.
+_OUTPUTS = _SCORE, _WIN_MARGIN, _VALUE = range(3)
+_MLP_WIDTH = 64
 
 
 class Geometry(nn.Module):
     """The sizes and skill sets of one scenario, kept apart from the weights that suit any."""
 
+    #: With subset actions, a matrix of (skills, actions) with a 1 for each skill of an action.
     membership: Tensor
 
     def __init__(self, layout: Layout) -> None:
@@ -28,38 +42,43 @@ class Geometry(nn.Module):
         self.layout = layout
         self.kind = layout.actions.kind
         subsets = layout.actions.subsets
-        membership = torch.zeros(self.layout.skills, layout.actions.size if subsets else 0)
-        rows = [skill for subset in subsets for skill in subset]
-        columns = [number for number, subset in enumerate(subsets) for _ in subset]
-        membership[rows, columns] = 1
+        membership = torch.zeros(layout.skills, layout.actions.size if subsets else 0)
+        skills = [skill for subset in subsets for skill in subset]
+        actions = [action for action, subset in enumerate(subsets) for _ in subset]
+        membership[skills, actions] = 1
         self.register_buffer("membership", membership, persistent=False)
 
     def mask(self, observation: Tensor) -> Tensor:
-        """(B, A) feasibility. Where nothing is feasible, every action is as good as another."""
+        """Return the feasible actions. Where none is, all count, as each is as good as another."""
         mask = observation[:, self.layout.mask_part] > 0
         return mask | ~mask.any(dim=1, keepdim=True)
 
     def sum_by_action(self, observation: Tensor, by_skill: Tensor) -> Tensor:
-        """(B, C, A) sums over each action's skills of (B, C, K) values. Waiting has none."""
+        """Sum values over each action's skills. The action that waits has none, and gets 0.
+
+        `by_skill` is (batch, channels, skills), and the result is (batch, channels, actions).
+        """
         if self.kind == "subset":
             return by_skill @ self.membership
         sums = self._sum_by_item(observation, by_skill) if self.kind == "item" else by_skill
         return sums if self.layout.actions.wait < 0 else nn.functional.pad(sums, (0, 1))
 
     def _sum_by_item(self, observation: Tensor, by_skill: Tensor) -> Tensor:
-        skills = self.layout.skills
-        items = observation[:, self.layout.item_part].unflatten(1, (self.layout.items, -1))
-        slots = (items * skills).round().long().transpose(1, 2)
-        membership = by_skill.new_zeros(len(slots), skills + 1, self.layout.items)
-        # Row 0 takes the padding.
-        return by_skill @ membership.scatter_(1, slots, 1.0)[:, 1:]
+        """Sum over each item's skills, which an observation writes as (skill + 1) / skills."""
+        layout = self.layout
+        written = observation[:, layout.item_part].unflatten(1, (layout.items, -1))
+        rows = (written * layout.skills).round().long().transpose(1, 2)
+        membership = by_skill.new_zeros(len(rows), layout.skills + 1, layout.items)
+        membership.scatter_(1, rows, 1.0)
+        return by_skill @ membership[:, 1:]  # Row 0 has taken the padding.
 
 
 class SharedNetwork(nn.Module):
-    """One small network applied to every skill, so no weight depends on the course's size.
+    """One small network is applied to every skill, so no weight depends on the course's size.
 
-    Each skill gets a score for a win and one for a failure. An action's score sums those of
-    its skills, weighted by its predicted chance of success. The value sums over skills.
+    Each skill gets a score, a margin by which a win beats a failure, and a value. An action's score
+    is the sum of its skills' scores, plus their margins times (its chance of success - 1/2). The
+    state's value is the sum of the skills' values.
     """
 
     def __init__(self, layout: Layout, width: int) -> None:
@@ -68,14 +87,15 @@ class SharedNetwork(nn.Module):
         self._gains = slice(features.index("win_gain"), features.index("failure_gain") + 1)
         self._strength = features.index("strength")
         self._feasible = features.index("feasible")
-        self.skill_in = nn.Linear(len(features) + 2 + len(COURSE_FEATURES), width)
+        gains = 2
+        self.skill_in = nn.Linear(len(features) + gains + len(COURSE_FEATURES), width)
         self.hidden = nn.Linear(width, width)
         self.context = nn.Linear(2 * width, width, bias=False)
         self.mixed = nn.Linear(width, width)
-        self.out = nn.Linear(width, 3)
-        self.gains_out = nn.Linear(2, 3, bias=False)
+        self.out = nn.Linear(width, len(_OUTPUTS))
+        self.gains_out = nn.Linear(gains, len(_OUTPUTS), bias=False)
         self.sharpness = nn.Parameter(torch.zeros(()))
-        with torch.no_grad():
+        with torch.no_grad():  # Training starts from a policy that is nearly uniform.
             self.out.weight.mul_(0.1)
             self.out.bias.zero_()
             self.gains_out.weight.zero_()
@@ -84,53 +104,82 @@ class SharedNetwork(nn.Module):
         layout = geometry.layout
         course = observation[:, : len(COURSE_FEATURES)]
         skills = observation[:, layout.skill_part].unflatten(1, (layout.skills, -1))
+        outputs = self._skill_outputs(course, skills)
+        value = outputs[..., _VALUE].sum(dim=1)
+        if geometry.kind == "priority":
+            return outputs[..., _SCORE], value
+
+        channels = [outputs[..., _SCORE], outputs[..., _WIN_MARGIN], skills[..., self._strength]]
+        by_action = geometry.sum_by_action(observation, torch.stack(channels, dim=1))
+        score, win_margin, strength = by_action.unbind(dim=1)
+        difficulty = observation[:, layout.difficulty_part]
+        logit = _course_feature(course, "ability") - difficulty + strength.detach()
+        initial_sharpness = _ITEM_SHARPNESS if geometry.kind == "item" else _SET_SHARPNESS
+        sharpness = self.sharpness.exp() * LOGIT_SCALE * initial_sharpness
+        chance = torch.sigmoid(logit * sharpness)
+        score = score + (chance - 0.5) * win_margin
+        if layout.actions.wait >= 0:
+            score = score + _waiting_bias(course, layout)
+        return score, value
+
+    def _skill_outputs(self, course: Tensor, skills: Tensor) -> Tensor:
+        """Return each skill's outputs, from its own features, the course's and the other skills'.
+
+        `skills` is (batch, skills, features), and the result is (batch, skills, outputs).
+        """
+        batch_by_skills = skills.shape[:2]
+        skill_count = skills.shape[1]
         gains = skills[..., self._gains]
         # Gains span orders of magnitude, and small ones still decide between skills.
-        log_gains = gains.sign() * (_GAIN_SCALE * gains.abs() + 1).log() / 2
-        everywhere = course[:, None].expand(-1, layout.skills, -1)
-        # Layers see (B * K, width): in-place operations on views make the backward pass copy.
-        inputs = torch.cat([skills, log_gains, everywhere], dim=2).flatten(0, 1)
+        log_gains = gains.sign() * (_LOG_GAIN_SCALE * gains.abs() + 1).log() / 2
+        course_by_skill = course[:, None].expand(-1, skill_count, -1)
+        # Layers see (batch * skills, width): in-place operations on views make backward() copy.
+        inputs = torch.cat([skills, log_gains, course_by_skill], dim=2).flatten(0, 1)
         hidden = self.hidden(self.skill_in(inputs).relu_()).relu_()
+
+        # A skill sees the others through two means: over the feasible skills, and over all.
         feasible = skills[..., self._feasible]
-        shares = feasible / feasible.sum(dim=1, keepdim=True).clamp(min=1)
-        pooling = torch.stack([shares, torch.full_like(shares, 1 / layout.skills)], dim=1)
-        context = self.context((pooling @ hidden.unflatten(0, shares.shape)).flatten(1))
-        hidden = (self.mixed(hidden).unflatten(0, shares.shape) + context[:, None]).relu_()
-        by_skill = self.out(hidden) + self.gains_out(10 * gains)
-        value = by_skill[..., 2].sum(dim=1)
-        if geometry.kind == "priority":
-            return by_skill[..., 0], value
-        summed = torch.stack(
-            [by_skill[..., 0], by_skill[..., 1], skills[..., self._strength]], dim=1
-        )
-        score, win_margin, strength = geometry.sum_by_action(observation, summed).unbind(dim=1)
-        ability = course[:, COURSE_FEATURES.index("ability"), None]
-        logit = ability - observation[:, layout.difficulty_part] + strength.detach()
-        # A chosen item's difficulty is known, so its outcome is far less uncertain than a set's.
-        sharpness = self.sharpness.exp() * LOGIT_SCALE * (16 if geometry.kind == "item" else 2)
-        score = score + (torch.sigmoid(logit * sharpness) - 0.5) * win_margin
-        return score + _for_waiting(course, layout) if layout.actions.wait >= 0 else score, value
+        over_feasible = feasible / feasible.sum(dim=1, keepdim=True).clamp(min=1)
+        over_all = torch.full_like(over_feasible, 1 / skill_count)
+        means = torch.stack([over_feasible, over_all], dim=1) @ hidden.unflatten(0, batch_by_skills)
+        context = self.context(means.flatten(1))
+        hidden = (self.mixed(hidden).unflatten(0, batch_by_skills) + context[:, None]).relu_()
+        outputs: Tensor = self.out(hidden) + self.gains_out(_LINEAR_GAIN_SCALE * gains)
+        return outputs
 
 
-def _for_waiting(course: Tensor, layout: Layout) -> Tensor:
-    """(B, A) a start that spreads a budget evenly. Equal scores would spend it at once."""
-    left = layout.skills * course[:, COURSE_FEATURES.index("reviews_left_per_skill"), None].expm1()
-    occasions = layout.steps * (1 - course[:, COURSE_FEATURES.index("progress"), None])
-    odds = layout.actions.wait * ((occasions - left).clamp(min=0) + 0.01) / (left + 0.01)
-    return nn.functional.pad(odds.log() / LOGIT_GAIN, (layout.actions.wait, 0))
+def _course_feature(course: Tensor, name: str) -> Tensor:
+    """Return one of the course's features as a column."""
+    return course[:, COURSE_FEATURES.index(name), None]
 
 
-class StockNetwork(nn.Module):
-    """The network of SB3's MlpPolicy for PPO: two layers of 64 for each of scores and value."""
+def _waiting_bias(course: Tensor, layout: Layout) -> Tensor:
+    """Return scores that are 0 but for waiting, with which an untrained policy spreads its budget.
+
+    With equal scores for all actions, it would spend the budget at once.
+    """
+    review_actions = layout.actions.wait
+    reviews_left = layout.skills * _course_feature(course, "reviews_left_per_skill").expm1()
+    steps_left = layout.steps * (1 - _course_feature(course, "progress"))
+    waits_left = (steps_left - reviews_left).clamp(min=0)
+    # These are the odds of waiting against any one review. The 0.01 keeps their logarithm finite.
+    odds = review_actions * (waits_left + 0.01) / (reviews_left + 0.01)
+    return nn.functional.pad(odds.log() / LOGIT_GAIN, (review_actions, 0))
+
+
+class MlpNetwork(nn.Module):
+    """This is the network of SB3's MlpPolicy for PPO: two layers each for scores and value."""
 
     def __init__(self, layout: Layout) -> None:
         from stable_baselines3.common.policies import BasePolicy
         from stable_baselines3.common.torch_layers import MlpExtractor
 
         super().__init__()
-        self.body = MlpExtractor(layout.size, [64, 64], nn.Tanh, torch.get_default_device())
-        self.scores = nn.Linear(64, layout.actions.size)
-        self.value = nn.Linear(64, 1)
+        widths = [_MLP_WIDTH, _MLP_WIDTH]
+        self.body = MlpExtractor(layout.size, widths, nn.Tanh, torch.get_default_device())
+        self.scores = nn.Linear(_MLP_WIDTH, layout.actions.size)
+        self.value = nn.Linear(_MLP_WIDTH, 1)
+        # The weights start orthogonal, with SB3's gains.
         for part, gain in ((self.body, 2**0.5), (self.scores, 0.01), (self.value, 1.0)):
             for module in part.modules():
                 BasePolicy.init_weights(module, gain)
@@ -140,40 +189,48 @@ class StockNetwork(nn.Module):
         return self.scores(for_scores), self.value(for_value)[:, 0]
 
 
-class OwnNetwork(nn.Module):
-    """A user's class, made from the two spaces. It maps observations to scores and a value."""
+class UserNetwork(nn.Module):
+    """This wraps a user's network, gives it the observations that it asks for, and checks it.
 
-    def __init__(self, own: Any, layout: Layout) -> None:
+    The user's class is made from an observation space and an action space, and maps observations
+    to scores and a value.
+    """
+
+    def __init__(self, user_class: Any, layout: Layout) -> None:
         super().__init__()
-        shown = copy.copy(layout)
-        form = getattr(own, "observations", "flat")
-        shown.observations = one_of("form of observation for train", form, ("flat", "dict"))
+        form = getattr(user_class, "observations", "flat")
+        user_layout = copy.copy(layout)
+        user_layout.observations = one_of("form of observation for train", form, ("flat", "dict"))
         self._places = layout.places if form == "dict" else None
-        self.own = own(shown.space, layout.actions.space)
+        self.own = user_class(user_layout.space, layout.actions.space)
 
     def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
         flat = observation[:, : geometry.layout.size]
-        shape = geometry.mask(observation).shape
-        outputs = self.own(
-            {n: flat[:, p] for n, p in self._places.items()} if self._places else flat
-        )
+        if self._places:
+            outputs = self.own({name: flat[:, place] for name, place in self._places.items()})
+        else:
+            outputs = self.own(flat)
+        batch = len(observation)
+        actions = geometry.layout.actions.size
         is_pair = isinstance(outputs, tuple | list) and len(outputs) == 2
-        if not is_pair or outputs[0].shape != shape or outputs[1].numel() != shape[0]:
+        if not is_pair or outputs[0].shape != (batch, actions) or outputs[1].numel() != batch:
             raise InputError(
                 f"{type(self.own).__name__}.forward must return two tensors: scores of shape "
-                f"(batch, {shape[1]}), and values of shape (batch,)."
+                f"(batch, {actions}), and values of shape (batch,)."
             )
-        return outputs[0], outputs[1].reshape(-1)
+        scores, value = outputs
+        return scores, value.reshape(-1)
 
 
 def make_network(network: str | type, layout: Layout, width: int) -> nn.Module:
+    """Make an untrained network from "shared", "mlp" or a user's class."""
     if not isinstance(network, str):
-        return OwnNetwork(network, layout)
-    return SharedNetwork(layout, width) if network == "shared" else StockNetwork(layout)
+        return UserNetwork(network, layout)
+    return SharedNetwork(layout, width) if network == "shared" else MlpNetwork(layout)
 
 
 def requirements(name: str, layout: Layout) -> dict[str, Any]:
-    """What a network's weights assume about observations and actions."""
+    """Return what the weights of the network with this `name` assume about a layout."""
     needs: dict[str, Any] = {
         "course features": list(COURSE_FEATURES),
         "skill features": list(layout.skill_features),

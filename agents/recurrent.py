@@ -1,4 +1,4 @@
-"""The benchmark's recurrent agent: sb3-contrib's RecurrentPPO, shown only what just happened."""
+"""The benchmark's recurrent agent is sb3-contrib's RecurrentPPO, shown only the latest event."""
 
 from typing import Any
 
@@ -14,15 +14,18 @@ _ENVIRONMENTS = 32
 
 
 def trained(id: str, steps: int, seed: int) -> Any:
-    """It has no masks, which these tasks do not need: every skill is always feasible."""
+    """Train for that many `steps` on the task with this `id`, and return the model as a teacher.
+
+    RecurrentPPO takes no masks, so it suits only tasks in which every skill is always feasible.
+    """
     envs = DummyVecEnv([lambda: gymnasium.make(id, observations="events")] * _ENVIRONMENTS)
-    episode = envs.get_attr("scenario", 0)[0].steps
+    episode_steps = envs.get_attr("scenario", 0)[0].steps
     model = RecurrentPPO(
         "MlpLstmPolicy",
         VecNormalize(envs, norm_obs=False, gamma=1),
         learning_rate=3e-3,
-        n_steps=episode,
-        batch_size=episode * _ENVIRONMENTS // 2,
+        n_steps=episode_steps,
+        batch_size=episode_steps * _ENVIRONMENTS // 2,
         n_epochs=4,
         gamma=1,
         ent_coef=0.003,

@@ -1,4 +1,4 @@
-"""A PPO teacher for DemonstrationTeaching-v0: its network, its training and its file."""
+"""This is the PPO teacher of DemonstrationTeaching-v0: its network, training and file."""
 
 import json
 from functools import partial
@@ -35,19 +35,21 @@ HYPERPARAMETERS: dict[str, Any] = {
 }
 _ENVIRONMENTS = 16
 _WIDTH = 32
-#: About the size of a large weight error or reward gap.
+#: The learning rate falls linearly, but not below this share of its first value.
+_LEAST_RATE_SHARE = 0.05
+#: Weight errors and reward gaps are divided by this, which is about the size of a large one.
 _SCALE = 5.0
 
 
 class RoadNetwork(nn.Module):
-    """One small network scores every road. It is SB3's `mlp_extractor`, and names things so."""
+    """One small network scores every road. It has the interface of SB3's `mlp_extractor`."""
 
     latent_dim_pi = ROADS
     latent_dim_vf = _WIDTH
 
     def __init__(self) -> None:
         super().__init__()
-        inputs = 2 + 2 * len(FEATURES)
+        inputs = 2 + 2 * len(FEATURES)  # The time and the gap; the weight error and the gradient.
         self.actor = nn.Sequential(*_layers(inputs), nn.Linear(_WIDTH, 1))
         self.critic = nn.Sequential(*_layers(inputs))
 
@@ -63,12 +65,14 @@ class RoadNetwork(nn.Module):
         return latent
 
     def choose(self, observation: Observation, luck: Floats) -> Ints:
-        """The likeliest road."""
+        """Return each student's road with the highest score, as a RoadTeacher does."""
         with torch.no_grad(), one_thread():
             return self.forward_actor(torch.from_numpy(flat(observation))).argmax(dim=1).numpy()
 
 
 class _Policy(ActorCriticPolicy):
+    """SB3's actor-critic policy, on a RoadNetwork."""
+
     def _build_mlp_extractor(self) -> None:
         self.mlp_extractor = RoadNetwork()  # type: ignore[assignment]
 
@@ -78,11 +82,15 @@ class _Policy(ActorCriticPolicy):
 
 
 def train(path: Path, student: str, steps: int, seed: int, progress: bool = False) -> None:
-    """Whole rounds of episodes, each on new roads. The last weights are kept, not the best."""
+    """Train a teacher for this kind of `student`, and write its weights to `path`.
+
+    Training takes whole rounds of episodes, each on new roads. The last weights are kept, and not
+    the best.
+    """
     envs = DummyVecEnv([partial(DemonstrationTeachingEnv, student)] * _ENVIRONMENTS)
     scaled = VecNormalize(envs, norm_obs=False, gamma=HYPERPARAMETERS["gamma"])
     settings: dict[str, Any] = dict(HYPERPARAMETERS, policy_kwargs={"ortho_init": False})
-    settings["learning_rate"] = lambda left: HYPERPARAMETERS["learning_rate"] * max(left, 0.05)
+    settings["learning_rate"] = _learning_rate
     with one_thread(), progress_bar("Training PPO", steps, progress) as advance:
         model = PPO(_Policy, scaled, seed=seed, device="cpu", **settings)
         envs.seed(seed * _ENVIRONMENTS)  # Otherwise, neighbouring seeds would share episodes.
@@ -92,12 +100,19 @@ def train(path: Path, student: str, steps: int, seed: int, progress: bool = Fals
             return True
 
         model.learn(steps, ConvertCallback(on_step))
-    record = {"format_version": FORMAT_VERSION, "student": student, "steps": steps, "seed": seed}
-    record |= {"hyperparameters": HYPERPARAMETERS, "versions": versions()}
+    record = {
+        "format_version": FORMAT_VERSION,
+        "student": student,
+        "steps": steps,
+        "seed": seed,
+        "hyperparameters": HYPERPARAMETERS,
+        "versions": versions(),
+    }
     write_tensors(path, model.policy.mlp_extractor.state_dict(), json.dumps(record))
 
 
 def load(file: PathLike, student: str) -> RoadNetwork:
+    """Read a file that `train` wrote, and refuse one that is for another kind of `student`."""
     path = Path(file).expanduser()
     network = RoadNetwork()
     tensors, notes = read_tensors(path)
@@ -117,8 +132,13 @@ def load(file: PathLike, student: str) -> RoadNetwork:
 
 
 def shipped(student: str) -> list[Path]:
-    """`ppo`, and then the same training from other seeds."""
+    """Return the file of the teacher `ppo`, and then those of the same training's other seeds."""
     return sorted(FOLDER.glob(f"{student}-seed-*"))
+
+
+def _learning_rate(share_left: float) -> float:
+    first_rate: float = HYPERPARAMETERS["learning_rate"]
+    return first_rate * max(share_left, _LEAST_RATE_SHARE)
 
 
 def _layers(inputs: int) -> list[nn.Module]:
@@ -126,7 +146,10 @@ def _layers(inputs: int) -> list[nn.Module]:
 
 
 def _by_road(observation: Tensor) -> Tensor:
-    """(B, roads, inputs) what all roads share, and each road's own gap and gradient."""
+    """Rearrange flat observations into (batch, roads, inputs).
+
+    A road's inputs are what all roads share, and then its own reward gap and gradient.
+    """
     time, error, gap, gradient = observation.split(list(OBSERVED.values()), dim=1)
     shared = torch.cat([time, error / _SCALE], dim=1)[:, None].expand(-1, ROADS, -1)
     return torch.cat([shared, gap[..., None] / _SCALE, gradient.unflatten(1, (ROADS, -1))], dim=2)

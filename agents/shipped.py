@@ -1,4 +1,4 @@
-"""The trained teachers that come with teachenv. Listing them needs no torch."""
+"""These are the trained teachers that come with teachenv. Listing them needs no torch."""
 
 from pathlib import Path
 
@@ -9,18 +9,18 @@ OTHER_SEEDS = Path(__file__).parent / "other_seeds"
 
 
 def trained_for(scenario: Scenario) -> list[str]:
-    """The names of the shipped teachers that were trained on this scenario."""
+    """Return the names of the shipped teachers that were trained on this scenario."""
     folders = sorted(FOLDER.glob("*/"))
     return [folder.name for folder in folders if Scenario.load(folder) == scenario]
 
 
 def seed_folders(name: str) -> list[Path]:
-    """A shipped teacher, and the same training from other seeds, which show its spread."""
+    """Return a shipped teacher's folder, and then those of the same training's other seeds."""
     return [FOLDER / name, *sorted((OTHER_SEEDS / name).glob("seed-*/"))]
 
 
 def __getattr__(name: str) -> Teacher:
-    """What the entry points load: `ppo_history` is the teacher in weights/ppo-history."""
+    """Load a teacher for its entry point: `ppo_history` is the one in weights/ppo-history."""
     folder = FOLDER / name.replace("_", "-")
     if not folder.is_dir():
         raise AttributeError(name)

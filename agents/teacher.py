@@ -1,4 +1,4 @@
-"""A trained network as a Teacher."""
+"""A network that `train` has trained becomes a Teacher here."""
 
 import copy
 import shlex
@@ -25,32 +25,58 @@ from .hyperparameters import Hyperparameters
 from .networks import Geometry, make_network, requirements
 from .tensors import one_thread, read_tensors
 
+#: The network sees a batch in chunks of about this many numbers, which fit in the cache.
 _FLOATS_IN_CHUNK = 2**17
+#: A score's last bits vary with the size of the batch. Worked out in float64 and rounded to this
+#: many places, equal scores stay equal, so that the batch does not change any choice.
+_SCORE_DECIMALS = 9
 
 
 class NetworkTeacher(Teacher):
-    """Takes the feasible action with the best score. `own` is the class of a user's network."""
+    """This teacher takes the feasible action to which a network gives the best score.
 
-    _parts: tuple[torch.nn.Module, Geometry]
+    The network is built only when the scenario is known, in `_for_scenario`.
+
+    Args:
+        name: what messages call the teacher.
+        record, weights: what the network is, and its weights, which are copied.
+        user_class: the network's class, if it is a user's.
+    """
+
+    _network: torch.nn.Module
+    _geometry: Geometry
 
     def __init__(
-        self, name: str, record: TeacherRecord, weights: dict[str, Tensor], own: type | None
+        self, name: str, record: TeacherRecord, weights: dict[str, Tensor], user_class: type | None
     ) -> None:
         self.actions = record.settings.actions
         self.knowledge = record.settings.knowledge
         self.__name__ = name
         self._record = record
-        self._own = own
+        self._user_class = user_class
         self._weights = {key: value.detach().cpu().clone() for key, value in weights.items()}
-        # Rounding in the last bits varies with the batch. In doubles, cut to 9 places, it does
-        # not reorder equal scores. A user's network may assume the floats that it trained in.
-        self._dtype = torch.float32 if own else torch.float64
+        # A user's network may assume the float32 that it was trained in.
+        self._dtype = torch.float32 if user_class else torch.float64
+
+    def act(self, view: View) -> Array:
+        observations = torch.from_numpy(view.observation)
+        chunks = observations.split(max(1, _FLOATS_IN_CHUNK // observations.shape[1]))
+        with torch.inference_mode(), one_thread():
+            outputs = [self._network(chunk.to(self._dtype), self._geometry) for chunk in chunks]
+            scores = torch.cat([chunk_scores for chunk_scores, _ in outputs])
+            return pick(scores.round(decimals=_SCORE_DECIMALS).numpy(), view, self.actions)
 
     def _for_scenario(self, scenario: Scenario) -> Self:
-        settings = self._record.settings
-        teacher = copy.copy(self)
         layout = Layout(scenario, make_actions(self.actions, scenario), self.knowledge)
-        for what, here in requirements(settings.network, layout).items():
+        self._check_requirements(layout)
+        teacher = copy.copy(self)
+        teacher._network = self._load_network(layout).to(self._dtype).eval()
+        teacher._geometry = Geometry(layout).to(self._dtype)
+        return teacher
+
+    def _check_requirements(self, layout: Layout) -> None:
+        """Refuse a layout that differs from training's in a way that the weights depend on."""
+        for what, here in requirements(self._record.settings.network, layout).items():
             built = self._record.requirements.get(what)
             if built != here:
                 raise InputError(
@@ -58,38 +84,32 @@ class NetworkTeacher(Teacher):
                     f"than this scenario's ({_count(here)}). Use the scenario it was trained on, "
                     "or train a teacher on this one."
                 )
+
+    def _load_network(self, layout: Layout) -> torch.nn.Module:
+        kind = self._user_class or self._record.settings.network
+        width = Hyperparameters.take(self._record.recipe).width
         try:
-            width = Hyperparameters.take(self._record.recipe).width
             with torch.random.fork_rng([]):  # Leaves the user's seed alone.
-                network = make_network(self._own or settings.network, layout, width)
+                network = make_network(kind, layout, width)
             network.load_state_dict(self._weights)
         except RuntimeError:
             raise InputError(
                 f"The weights of {self.__name__} do not fit the network that its record describes. "
                 "Restore the folder, or train again."
             ) from None
-        teacher._parts = network.to(self._dtype).eval(), Geometry(layout).to(self._dtype)
-        return teacher
-
-    def act(self, view: View) -> Array:
-        network, geometry = self._parts
-        observations = torch.from_numpy(view.observation)
-        chunks = observations.split(max(1, _FLOATS_IN_CHUNK // observations.shape[1]))
-        with torch.inference_mode(), one_thread():
-            scores = torch.cat([network(each.to(self._dtype), geometry)[0] for each in chunks])
-            return pick(scores.round(decimals=9).numpy(), view, self.actions)
+        return network
 
 
 class TrainedTeacher(NetworkTeacher):
-    """The teacher in a folder that `train` wrote."""
+    """This is the teacher in a `folder` that `train` wrote. `network` is a user's class."""
 
     def __init__(self, folder: Path, name: str | None = None, network: type | None = None) -> None:
         record = TeacherRecord.read(folder)
         weights, _ = read_tensors(folder / WEIGHTS_FILE)
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise InputError(f"{folder / WEIGHTS_FILE} holds NaN or infinite weights. Train again.")
-        own = network_class(record.settings.network, folder, network)
-        super().__init__(name or str(folder), record, weights, own)
+        user_class = network_class(record.settings.network, folder, network)
+        super().__init__(name or str(folder), record, weights, user_class)
         if record.outcome is None:
             self._warning = (
                 f"The training in {folder} has not finished, so this is only its best checkpoint "
@@ -97,23 +117,30 @@ class TrainedTeacher(NetworkTeacher):
             )
             warnings.warn(self._warning, stacklevel=1)
         trained_on = read_settings(folder / FILE_NAME)
-        self._kind: str | None = trained_on.get("belief")
-        self._student: str = trained_on.get("student", DAS3H)
+        self._trained_belief: str | None = trained_on.get("belief")
+        self._trained_student: str = trained_on.get("student", DAS3H)
         #: The files that decide what it does.
         self.source_files = [folder / WEIGHTS_FILE, folder / FILE_NAME]
         self._curve_file = folder.absolute() / CURVES_FILE
 
     @property
     def training_curve(self) -> pd.DataFrame | None:
+        """The table of the training's validations, if the folder has one."""
         return read_csv(self._curve_file, ()) if self._curve_file.is_file() else None
 
     def _for_scenario(self, scenario: Scenario) -> Self:
-        """It keeps to the model it was trained with, whatever the students really are."""
+        """A history teacher keeps the belief it was trained with, whatever the students are."""
         teacher = super()._for_scenario(scenario)
-        offered, _ = resolve(scenario.rules.belief or scenario.student)
         if self.knowledge == "history":
-            teacher.belief = self._kind or (None if offered == self._student else self._student)
+            teacher.belief = self._belief_in(scenario)
         return teacher
+
+    def _belief_in(self, scenario: Scenario) -> str | None:
+        """Return the kind of student to assume, or None if the scenario's own belief is of it."""
+        if self._trained_belief:
+            return self._trained_belief
+        scenarios_kind, _ = resolve(scenario.rules.belief or scenario.student)
+        return None if scenarios_kind == self._trained_student else self._trained_student
 
 
 def _count(value: Any) -> Any:

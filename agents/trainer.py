@@ -1,5 +1,10 @@
-"""What PPO and DQN share: rounds of whole episodes over a mixture of scenarios."""
+"""PPO and DQN both train in rounds, which visit the scenarios of a mixture in turn.
 
+A round is one whole episode in each row of a scenario's environment. That scenario's number in the
+mixture is called its part.
+"""
+
+import math
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -20,13 +25,22 @@ from .hyperparameters import Hyperparameters
 from .networks import make_network
 from .vec_env import TrainingEnv
 
+#: A round is shortened if its observations would hold more numbers than this.
 _MOST_FLOATS_IN_ROUND = 2**25
+#: As an interval between SB3's logs, this keeps it from clearing the statistics that we read.
+_NEVER = 10**18
 
 
 class Trainer(ABC):
-    """An SB3 algorithm for each scenario, all with one network and one optimiser.
+    """A trainer has an SB3 algorithm for each scenario, all with one network and one optimiser.
 
     Each round is seeded from its number, so a checkpoint needs no generator's state.
+
+    Args:
+        settings, hyper: what to train, and the algorithm's hyperparameters.
+        scenarios: the mixture to train on.
+        device: where torch runs.
+        user_class: the network's class, if it is a user's.
     """
 
     def __init__(
@@ -35,23 +49,27 @@ class Trainer(ABC):
         hyper: Hyperparameters,
         scenarios: list[Scenario],
         device: str,
-        own: type | None = None,
+        user_class: type | None = None,
     ) -> None:
         self.settings = settings
         self.hyper = hyper
         self.device = device
-        names = {str(each.population.skill_features) for each in scenarios}
-        self._is_one_model = len(names) == 1
-        self.envs = [self._make_env(scenario, part) for part, scenario in enumerate(scenarios)]
         self.rounds_done = 0
-        cycle = sum(map(round_steps, self.envs))
-        self.rounds = -(-settings.steps // cycle) * len(self.envs)
+        # A critic can be shown the students' parameters only if all scenarios have the same ones.
+        parameter_names = {str(scenario.population.skill_features) for scenario in scenarios}
+        self._critic_sees_parameters = len(parameter_names) == 1
+        self.envs = [self._make_env(scenario, part) for part, scenario in enumerate(scenarios)]
+        steps_in_cycle = sum(map(round_steps, self.envs))
+        #: The number of rounds to train. Every scenario gets equally many.
+        self.rounds = math.ceil(settings.steps / steps_in_cycle) * len(self.envs)
+
         self._seed_round()
         layout = self.envs[0].episodes.layout
-        self.network = make_network(own or settings.network, layout, hyper.width).to(device)
+        self.network = make_network(user_class or settings.network, layout, hyper.width).to(device)
+        #: Every module that a checkpoint holds. Only the network is kept in the end.
         self.trained = torch.nn.ModuleDict({"network": self.network})
-        self._add_parts()
-        parameters = [each for each in self.trained.parameters() if each.requires_grad]
+        self._add_modules()
+        parameters = [tensor for tensor in self.trained.parameters() if tensor.requires_grad]
         self.optimizer = torch.optim.Adam(parameters, eps=1e-5, fused=True)
         self.models = [self._make_model(env) for env in self.envs]
         for model in self.models:
@@ -59,14 +77,16 @@ class Trainer(ABC):
             model.set_logger(Logger(None, []))
 
     @abstractmethod
-    def _add_parts(self) -> None:
+    def _add_modules(self) -> None:
         """Put in `trained` any module that the algorithm needs besides the network."""
 
     @abstractmethod
-    def _make_model(self, env: TrainingEnv) -> BaseAlgorithm: ...
+    def _make_model(self, env: TrainingEnv) -> BaseAlgorithm:
+        """Return the SB3 algorithm that trains the modules in `trained` on one environment."""
 
     @property
     def progress(self) -> float:
+        """The share of the rounds that are done."""
         return self.rounds_done / self.rounds
 
     @property
@@ -74,15 +94,16 @@ class Trainer(ABC):
         return sum(env.episode * round_steps(env) for env in self.envs)
 
     def learning_rate(self, _: float) -> float:
+        """Return the present rate. SB3 passes its progress, but knows only of a single round."""
         return self.hyper.learning_rate * (1 - self.progress)
 
     def train_round(self) -> dict[str, float]:
-        """Returns SB3's training statistics."""
+        """Train one round on the scenario whose turn it is, and return SB3's statistics of it."""
         self._seed_round()
         part = self.rounds_done % len(self.models)
         model = self.models[part]
         steps = round_steps(self.envs[part])
-        model.learn(steps, log_interval=10**18, reset_num_timesteps=False)
+        model.learn(steps, log_interval=_NEVER, reset_num_timesteps=False)
         self.rounds_done += 1
         return {
             name.removeprefix("train/"): float(value)
@@ -91,31 +112,37 @@ class Trainer(ABC):
         }
 
     def state(self) -> dict[str, Tensor]:
+        """Return all that `restore` needs to go on exactly from here."""
         state = {f"trained.{name}": value for name, value in self.trained.state_dict().items()}
         for index, moments in self.optimizer.state_dict()["state"].items():
             state |= {f"optimizer.{index}.{name}": value for name, value in moments.items()}
         return state | {"rounds_done": torch.tensor(self.rounds_done)}
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        self.trained.load_state_dict(under("trained", state))
+        """Go back to a `state` of a trainer with the same settings."""
+        self.trained.load_state_dict(section("trained", state))
         moments: dict[int, dict[str, Any]] = {}
-        for key, value in under("optimizer", state).items():
+        for key, value in section("optimizer", state).items():
             index, name = key.split(".")
             moments.setdefault(int(index), {})[name] = value
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         self.rounds_done = int(state["rounds_done"])
         for part, (env, model) in enumerate(zip(self.envs, self.models, strict=True)):
-            env.episode = len(range(part, self.rounds_done, len(self.envs)))
+            rounds_of_this_part = range(part, self.rounds_done, len(self.envs))
+            env.episode = len(rounds_of_this_part)
             model.num_timesteps = env.episode * round_steps(env)
 
     def _make_env(self, scenario: Scenario, part: int) -> TrainingEnv:
+        """Make a scenario's environment, with as many rows as fill a round."""
         settings = self.settings
         episodes = Episodes(scenario, settings.actions, settings.knowledge, "dense")
         steps = min(self.hyper.round_steps, _MOST_FLOATS_IN_ROUND // episodes.layout.size)
         rows = max(2, steps // max(scenario.steps, 1))
         truth = None
         if settings.algo == "ppo" and settings.knowledge == "history":
-            truth = Layout(scenario, PriorityActions(scenario), "full", "flat", self._is_one_model)
+            # The critic scores no actions, so its layout has the kind that costs least.
+            actions = PriorityActions(scenario)
+            truth = Layout(scenario, actions, "full", with_parameters=self._critic_sees_parameters)
         return TrainingEnv(episodes, rows, settings.seed, part, truth)
 
     def _seed_round(self) -> None:
@@ -124,6 +151,7 @@ class Trainer(ABC):
 
 
 def episode_steps(env: TrainingEnv) -> int:
+    """Return the length of an episode. Even a course without reviews takes one step."""
     return max(env.episodes.scenario.steps, 1)
 
 
@@ -131,7 +159,8 @@ def round_steps(env: TrainingEnv) -> int:
     return env.num_envs * episode_steps(env)
 
 
-def under(prefix: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
+def section(prefix: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Return the entries of `state` whose keys are `prefix`.NAME, each under its NAME alone."""
     return {
         key.removeprefix(f"{prefix}."): value
         for key, value in state.items()

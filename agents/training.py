@@ -1,4 +1,4 @@
-"""One training, from its folder's state to a finished teacher: rounds, validation, checkpoints."""
+"""A training takes a folder to a finished teacher, through rounds, validations and checkpoints."""
 
 import json
 import math
@@ -27,14 +27,17 @@ from .hyperparameters import DqnHyperparameters, PpoHyperparameters
 from .ppo import PpoTrainer
 from .teacher import NetworkTeacher
 from .tensors import one_thread, read_tensors, write_tensors
-from .trainer import Trainer, under
+from .trainer import Trainer, section
 from .validation import Validation
 
+#: A training is validated about this many times, and keeps the weights that did best.
 VALIDATIONS = 20
+#: A checkpoint is stored at each validation, and at least this often.
 CHECKPOINT_SECONDS = 60
 
 
 def check_device(device: str) -> None:
+    """Refuse a device that torch cannot use on this machine."""
     try:
         torch.ones(1, device=device).item()
     except Exception:  # Each backend raises its own kind.
@@ -43,12 +46,14 @@ def check_device(device: str) -> None:
 
 @dataclass
 class Training:
+    """The training of one seed, which goes on from whatever checkpoint its folder holds."""
+
     folder: Path
     scenario: Scenario
     record: TeacherRecord
     device: str
-    #: The class of a user's network.
-    own: type | None
+    #: The network's class, if it is a user's.
+    user_class: type | None
     _is_verbose: bool = False
 
     @property
@@ -56,7 +61,10 @@ class Training:
         return TeacherRecord.read(self.folder).outcome is not None
 
     def run(self, progress: bool, bar: bool, seconds: float = math.inf) -> None:
-        """Train to the end, or to a checkpoint after `seconds`."""
+        """Train to the end, or to a checkpoint after `seconds`.
+
+        With `progress` it prints a line at each validation, and with `bar` a progress bar too.
+        """
         self._is_verbose = progress
         if self.is_finished:
             self._say("already finished")
@@ -66,11 +74,12 @@ class Training:
             self._run(progress and bar, time.monotonic() + seconds)
 
     def remote_job(self) -> Callable[[], remote.Files]:
-        """A job for a cluster, whose result goes to `adopt`."""
+        """Return a job that trains a copy of the folder for a while. Its result is for `adopt`."""
         work = partial(self._run_in, seconds=remote.SECONDS)
         return partial(remote.on_a_copy, work, remote.pack(self.folder))
 
     def adopt(self, files: remote.Files, progress: bool) -> None:
+        """Store the files that a `remote_job` has sent back."""
         remote.unpack(files, self.folder)
         self._is_verbose = progress
         self._say("finished" if self.is_finished else "stored a checkpoint")
@@ -81,59 +90,57 @@ class Training:
     def _run(self, bar: bool, deadline: float) -> None:
         settings = self.record.settings
         scenarios = settings.scenarios(self.scenario)
+        #: A row for each validation so far, and the weights of the best of them.
         self._curve: list[dict[str, float]] = []
-        self._best: dict[str, Tensor] = {}
+        self._best_weights: dict[str, Tensor] = {}
         self._cpu_origin = time.process_time()
         trainer = self._make_trainer(scenarios)
         self._restore(trainer)
         validation = Validation(scenarios, settings.validation_runs, settings.seed)
-        interval = -(-trainer.rounds // VALIDATIONS)
+        rounds_between_validations = math.ceil(trainer.rounds / VALIDATIONS)
         saved_at = time.monotonic()
+        # TensorBoard drops whatever an interrupted training logged after its last checkpoint.
+        logs = self.folder / folders.TENSORBOARD_FOLDER
         with (
-            SummaryWriter(
-                self.folder / folders.TENSORBOARD_FOLDER, purge_step=trainer.steps_done + 1
-            ) as board,
+            SummaryWriter(logs, purge_step=trainer.steps_done + 1) as board,
             progress_bar(str(self.folder), trainer.rounds, bar, trainer.rounds_done) as advance,
         ):
             while trainer.rounds_done < trainer.rounds:
                 statistics = trainer.train_round()
-                is_due = trainer.rounds_done % interval == 0 or trainer.progress == 1
-                if is_due:
+                is_last = trainer.rounds_done == trainer.rounds
+                validates = is_last or trainer.rounds_done % rounds_between_validations == 0
+                if validates:
                     self._validate(trainer, validation, statistics, board)
                 must_stop = time.monotonic() > deadline
-                if is_due or must_stop or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                if validates or must_stop or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                     self._save(trainer)
                     saved_at = time.monotonic()
-                if must_stop and trainer.progress < 1:
+                if must_stop and not is_last:
                     return
                 advance(1)
         self._finish(trainer)
 
     def _make_trainer(self, scenarios: list[Scenario]) -> Trainer:
         settings = self.record.settings
-        recipe = self.record.recipe
-        if settings.algo == "ppo":
-            return PpoTrainer(
-                settings, PpoHyperparameters.take(recipe), scenarios, self.device, self.own
-            )
-        return DqnTrainer(
-            settings, DqnHyperparameters.take(recipe), scenarios, self.device, self.own
-        )
+        trainer_class = PpoTrainer if settings.algo == "ppo" else DqnTrainer
+        hyper_class = PpoHyperparameters if settings.algo == "ppo" else DqnHyperparameters
+        hyper = hyper_class.take(self.record.recipe)
+        return trainer_class(settings, hyper, scenarios, self.device, self.user_class)
 
     def _validate(
         self, trainer: Trainer, validation: Validation, statistics: dict[str, float], board: Any
     ) -> None:
+        """Score the present weights, keep them if they are the best so far, and log the result."""
         weights = {name: value.clone() for name, value in trainer.network.state_dict().items()}
-        measured = validation.measure(
-            NetworkTeacher(str(self.folder), self.record, weights, self.own)
-        )
+        teacher = NetworkTeacher(str(self.folder), self.record, weights, self.user_class)
+        measured = validation.measure(teacher)
         if all(measured["lead"] > row["lead"] for row in self._curve):
-            self._best = weights
+            self._best_weights = weights
         row = measured | statistics
         self._curve.append({"steps": trainer.steps_done, "cpu_seconds": self._cpu_seconds} | row)
         for name, value in row.items():
-            section = "validation" if name in measured else "train"
-            board.add_scalar(f"{section}/{name}", value, trainer.steps_done)
+            group = "validation" if name in measured else "train"
+            board.add_scalar(f"{group}/{name}", value, trainer.steps_done)
         board.flush()
         self._say(
             f"{trainer.steps_done:>10,} steps, {self.scenario.objective} "
@@ -141,24 +148,26 @@ class Training:
         )
 
     def _save(self, trainer: Trainer) -> None:
-        """The checkpoint is one file and comes first. The others can be made again from it."""
+        """Store a checkpoint. It is one file and comes first, as the others can be made from it."""
         notes = {
             "format_version": folders.FORMAT_VERSION,
             "cpu_seconds": self._cpu_seconds,
             "curve": self._curve,
         }
-        best = {f"best.{name}": value for name, value in self._best.items()}
+        best = {f"best.{name}": value for name, value in self._best_weights.items()}
         write_tensors(
             self.folder / folders.CHECKPOINT_FILE, trainer.state() | best, json.dumps(notes)
         )
         self._publish()
 
     def _publish(self) -> None:
-        if self._best:
-            write_tensors(self.folder / folders.WEIGHTS_FILE, self._best)
+        """Write the best weights so far and the curve, which make the folder a usable teacher."""
+        if self._best_weights:
+            write_tensors(self.folder / folders.WEIGHTS_FILE, self._best_weights)
             write_csv(self.folder / folders.CURVES_FILE, pd.DataFrame(self._curve))
 
     def _restore(self, trainer: Trainer) -> None:
+        """Go on from the folder's checkpoint, if it has one."""
         path = self.folder / folders.CHECKPOINT_FILE
         if not path.exists():
             return
@@ -172,11 +181,12 @@ class Training:
                 f"{path} does not belong to this training. Restore it, or delete it to start over."
             ) from None
         self._curve = notes["curve"]
-        self._best = under("best", state)
+        self._best_weights = section("best", state)
         self._cpu_origin -= notes["cpu_seconds"]
         self._say(f"resuming at {trainer.steps_done:,} steps")
 
     def _finish(self, trainer: Trainer) -> None:
+        """Write the outcome into the record, which marks the end, and drop the checkpoint."""
         self._publish()
         best = max(self._curve, key=lambda row: row["lead"])
         outcome = {
@@ -191,6 +201,7 @@ class Training:
 
     @property
     def _cpu_seconds(self) -> float:
+        """The processor time that the training has taken, before any interruptions too."""
         return round(time.process_time() - self._cpu_origin, 1)
 
     def _say(self, text: str) -> None:

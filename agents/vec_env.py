@@ -1,4 +1,4 @@
-"""The batched simulator as a Stable-Baselines3 VecEnv."""
+"""Training sees the batched simulator as a Stable-Baselines3 VecEnv."""
 
 from typing import Any
 
@@ -13,18 +13,24 @@ from teachenv.support.randomness import Stream, run_keys, seed_keys
 
 
 class TrainingEnv(VecEnv):
-    """Every episode has a fresh curriculum, fixed by `seed`, `part` and the count `episode`.
+    """A batch of environments in which every episode has a fresh curriculum and student.
 
-    That count is the whole state between episodes, which is what makes resuming exact.
+    They are fixed by `seed`, `part` and the count `episode`. That count is the whole state between
+    episodes, which is what makes resuming exact.
+
+    Args:
+        episodes, num_envs: what to step, and how many rows it has.
+        seed, part: the training's seed, and the scenario's number in its mixture.
+        truth: the layout of the student's true state, to append to each observation for a critic.
     """
 
     def __init__(
         self, episodes: Episodes, num_envs: int, seed: int, part: int, truth: Layout | None
     ) -> None:
-        """`truth` appends the student's true state to each observation, for a critic."""
         self.episodes = episodes
         self.truth = truth
-        size = episodes.layout.size + (self.truth.size if self.truth else 0)
+        size = episodes.layout.size + (truth.size if truth else 0)
+        #: How many episodes each row has finished.
         self.episode = 0
         self.render_mode = None
         self._key = run_keys(seed_keys([seed]), Stream.TRAINING, range(part, part + 1))
@@ -35,7 +41,7 @@ class TrainingEnv(VecEnv):
         runs = run_keys(self._key, Stream.TRAINING, range(first, first + self.num_envs))
         observation = self.episodes.start(runs)
         if self.truth:
-            self._observer = observer_of(self.episodes.simulation, self.truth)
+            self._truth_observer = observer_of(self.episodes.simulation, self.truth)
         return self._with_truth(observation)
 
     def step_async(self, actions: Array) -> None:
@@ -52,10 +58,13 @@ class TrainingEnv(VecEnv):
             self.episode += 1
             observation = self.reset()
         # A sum over skills instead of a mean: a review is worth as much in any size of course.
-        return observation, (reward * episodes.scenario.skills).astype(np.float32), dones, infos
+        summed_reward = reward * episodes.scenario.skills
+        return observation, summed_reward.astype(np.float32), dones, infos
 
     def _with_truth(self, observation: Features) -> Features:
-        return np.hstack([observation, self._observer.observe()]) if self.truth else observation
+        if not self.truth:
+            return observation
+        return np.hstack([observation, self._truth_observer.observe()])
 
     def action_masks(self) -> Flags:
         return self.episodes.mask()
