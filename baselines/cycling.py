@@ -1,15 +1,19 @@
-"""Go round the skills in an order drawn once for each student."""
+"""Round robin goes round the skills, in an order that is drawn once for each student."""
 
 import numpy as np
 
 from teachenv import View
 from teachenv.support.arrays import Floats
 
-from .ranking import Ranking
+from .ranking import TIE_BREAK, Ranking
+
+#: A card that has never been shown counts as idle for this many days, so that noise can order it.
+_IDLE_IF_NEW = 1e6
 
 
 class RoundRobin(Ranking):
-    """Shows the longest idle. New cards come in random order, which then repeats."""
+    """This shows the card that has been idle longest. New cards come first, in random order."""
 
     def priority(self, view: View) -> Floats:
-        return np.minimum(view.day - view.last_practised, 1e6) + 1e-6 * view.random()
+        days_idle = np.minimum(view.day - view.last_practised, _IDLE_IF_NEW)
+        return days_idle + TIE_BREAK * view.random()

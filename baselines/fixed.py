@@ -1,4 +1,4 @@
-"""Teachers that ignore the student's answers."""
+"""These teachers ignore the student's answers. The equations named are the paper's."""
 
 import numpy as np
 
@@ -7,8 +7,12 @@ from teachenv.scenarios.calendar import WEEK
 from teachenv.support.arrays import Ints
 from teachenv.support.errors import whole_number
 
+from .ranking import TIE_BREAK
+
 
 class NoReview(Teacher):
+    """This never reviews, and so shows what the lessons achieve alone."""
+
     actions = "skill"
 
     def act(self, view: View) -> Ints:
@@ -16,7 +20,7 @@ class NoReview(Teacher):
 
 
 class Random(Teacher):
-    """A feasible skill, uniformly (equation 9)."""
+    """This reviews a feasible skill that is drawn uniformly (equation 9)."""
 
     actions = "skill"
 
@@ -25,7 +29,10 @@ class Random(Teacher):
 
 
 class MuBack(Teacher):
-    """The feasible skill introduced nearest to `mu` weeks ago, ties at random (equation 10)."""
+    """This reviews the feasible skill introduced nearest to `mu` weeks ago (equation 10).
+
+    Ties are broken at random.
+    """
 
     actions = "skill"
     grid = {"mu": (1, 2, 3)}
@@ -35,4 +42,4 @@ class MuBack(Teacher):
 
     def act(self, view: View) -> Ints:
         distance = np.abs(view.day - WEEK * self.mu - view.introduction_days)
-        return view.best_skill(1e-6 * view.random() - distance)
+        return view.best_skill(TIE_BREAK * view.random() - distance)

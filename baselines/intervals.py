@@ -1,4 +1,4 @@
-"""Schemes that give each card an interval after which it is due.
+"""These schemes give each card an interval after which it is due.
 
 They were made for learners who study whatever is due, while here exactly one card is shown at
 each step. It is the card most overdue as a share of its interval; if none is due, a new card at
@@ -15,12 +15,22 @@ from teachenv.support.errors import is_number
 
 from .ranking import Ranking
 
+#: A new card's priority: below that of every card that is due, and above all the others.
 _JUST_NOT_DUE = 1 - 1e-9
-_MOST_REPEATS = 200  # Keeps the powers below finite.
+#: Repetitions beyond this many are not counted, which keeps the intervals finite.
+_MOST_REPEATS = 200
+_SM2_SECOND_INTERVAL = 6
+_SM2_FIRST_EASE = 2.5
+_SM2_LEAST_EASE = 1.3
+_SM2_EASE_LOST_IN_LAPSE = 0.32
 
 
 class IntervalScheme(Ranking):
-    """`unit` is the first interval in steps or days. The schemes' own units fit neither."""
+    """A scheme says how long each card's interval is, as a multiple of the first one.
+
+    Args:
+        unit: the first interval, in steps or days. The schemes' own units fit neither.
+    """
 
     grid = {"unit": (0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 32)}
 
@@ -31,11 +41,11 @@ class IntervalScheme(Ranking):
 
     @abstractmethod
     def interval(self, view: View) -> Floats:
-        """(B, K) in units."""
+        """Return each card's present interval in units, as an array of (students, cards)."""
 
     def priority(self, view: View) -> Floats:
-        lateness = (view.day - view.last_practised) / (self.unit * self.interval(view))
-        return np.where(view.attempts > 0, lateness, _JUST_NOT_DUE)
+        share_elapsed = (view.day - view.last_practised) / (self.unit * self.interval(view))
+        return np.where(view.attempts > 0, share_elapsed, _JUST_NOT_DUE)
 
 
 class Pimsleur(IntervalScheme):
@@ -53,13 +63,14 @@ class Leitner(IntervalScheme):
 
 
 class Sm2(IntervalScheme):
-    """SuperMemo 2, with right as quality 4 and wrong as 2: intervals 1, 6, then times the ease.
+    """SuperMemo 2 has the intervals 1 and 6, and then multiplies each by the card's ease.
 
-    Quality 4 leaves the ease alone and 2 lowers it by 0.32. The first showing is not a lapse.
+    A right answer counts as quality 4, which leaves the ease alone, and a wrong one as quality 2,
+    which lowers it. The first showing is not a lapse.
     """
 
     def interval(self, view: View) -> Floats:
         lapses = np.maximum(view.attempts - view.wins - 1, 0)
-        ease = np.maximum(2.5 - 0.32 * lapses, 1.3)
+        ease = np.maximum(_SM2_FIRST_EASE - _SM2_EASE_LOST_IN_LAPSE * lapses, _SM2_LEAST_EASE)
         streak = np.minimum(view.streak, _MOST_REPEATS)
-        return np.where(streak < 2, 1.0, 6 * ease ** (streak - 2))
+        return np.where(streak < 2, 1.0, _SM2_SECOND_INTERVAL * ease ** (streak - 2))

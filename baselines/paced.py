@@ -1,4 +1,10 @@
-"""A rule with a setting for each thing that one-step greedy gets wrong, tuned for each task."""
+"""`paced` is a rule with a setting for each thing that one-step greedy gets wrong.
+
+With its defaults it scores skills as greedy does. teachenv/scenarios/tuned.py has its settings for
+each task of the benchmark.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
@@ -10,24 +16,48 @@ from teachenv.support.errors import is_number
 
 from .ranking import ModelBased
 
-_LARGE = 1e4
+_LARGEST_SETTING = 100
+_MOST_IDLE_DAYS = 100
+#: This is taken off the score of a skill that is out of focus, so that any other comes first.
+_OUT_OF_FOCUS_PENALTY = 1e4
+#: This keeps logarithms finite, and is the size of the noise that breaks ties.
 _TINY = 1e-9
 
 
+class _Weights(NamedTuple):
+    """The weight of each term in a skill's score. `Paced` describes the terms."""
+
+    gain: float
+    idle: float
+    practice: float
+    retention: float
+    doubt: float
+    lift: float
+    late: float
+    unlock: float
+
+
 class Paced(ModelBased):
-    """Reviews the skill with the highest score, if a review is due.
+    """This reviews the skill with the highest score, if a review is due.
+
+    A skill's score is a weighted sum, with a setting for each weight. Under a budget of reviews,
+    a review is due whenever fewer have been spent than a schedule asks for by now.
 
     Args:
-        gain, idle, practice, retention, doubt: the score's weights for ln(expected gain),
-            ln(1 + days idle), ln(1 + attempts), forecast retention, and the belief's uncertainty.
-        lift: that of the logits which a review adds to retention.
-        late: the weight that ln(expected gain) has gained by the last review.
-        unlock: that of ln(1 + the skills that wait for a right answer on this one).
-        focus, depth: it keeps to this share of the skills, those that `depth` reviews at the
-            start would raise highest.
-        share, start, curve: under a budget, the reviews spent by a test are the share of the
-            tests so far, to the power `share`. Those for a test begin after the share `start` of
-            its occasions, and keep up with the rest of them to the power `curve`.
+        model: what the teacher knows of the student, as for `ModelBased`.
+        gain: the weight of ln(expected gain) at the first review.
+        late: what is added to `gain`, bit by bit, until the last review.
+        idle: the weight of ln(1 + days since the skill's last attempt).
+        practice: the weight of ln(1 + attempts).
+        retention: the weight of the forecast retention.
+        doubt: the weight of the belief's uncertainty.
+        lift: the weight of what a review would add to the logit of retention.
+        unlock: the weight of ln(1 + the skills that wait for a right answer on this one).
+        focus: the share of the skills to keep to. The rest are given up.
+        depth: the skills kept are those that this many reviews at the start would raise highest.
+        share: by each test, the schedule has spent (the share of the tests so far) ** `share`.
+        start: a test's reviews begin only after this share of the steps since the test before.
+        curve: they then keep up with (the share of the remaining steps gone by) ** `curve`.
     """
 
     actions = "skill"
@@ -50,59 +80,77 @@ class Paced(ModelBased):
         curve: float = 1,
     ) -> None:
         super().__init__(model)
-        self._weights = gain, idle, practice, retention, doubt, lift, late, unlock
+        self._weights = _Weights(gain, idle, practice, retention, doubt, lift, late, unlock)
         self._focus = focus
         self._depth = depth
-        self._pace = (share, start, curve)
-        settings = (*self._weights, focus, depth, *self._pace)
-        if not all(is_number(each) and abs(each) <= 100 for each in settings):
-            raise InputError("The settings of paced must be numbers within 100.")
+        self._share = share
+        self._start = start
+        self._curve = curve
+        settings = (*self._weights, focus, depth, share, start, curve)
+        if not all(is_number(value) and abs(value) <= _LARGEST_SETTING for value in settings):
+            raise InputError(f"The settings of paced must be numbers within {_LARGEST_SETTING}.")
         if not (0 <= start < 1 and min(focus, share, curve) > 0):
             raise InputError("start must be from 0 to below 1, and focus, share and curve above 0.")
 
     def reset(self, view: View) -> None:
         self._budget = view.reviews_left.copy()
         self._dependents = Prerequisites(view.prerequisites.tolist(), view.skills).dependents
-        retention, lift = _in_logits(view)
-        ranks = (-retention - self._depth * lift).argsort(axis=1, kind="stable").argsort(axis=1)
-        self._is_dropped = ranks >= self._focus * view.skills
+        retention, lift = _retention_and_lift(view)
+        within_reach = retention + self._depth * lift
+        ranks = (-within_reach).argsort(axis=1, kind="stable").argsort(axis=1)
+        self._is_out_of_focus = ranks >= self._focus * view.skills
 
     def act(self, view: View) -> Ints:
         best = view.best_skill(self._scores(view) + _TINY * view.random())
         return np.where(self._is_due(view), best, -1)
 
     def _is_due(self, view: View) -> Flags:
-        share, start, curve = self._pace
-        steps = len(view.review_days)
-        ends = np.unique([0, *view.review_days.searchsorted(view.objective_days, "right"), steps])
-        test = ends.searchsorted(view.step, "right")
-        before, by_then = (np.array([test - 1, test]) / (len(ends) - 1)) ** share
-        passed = (view.step + 1 - ends[test - 1]) / (ends[test] - ends[test - 1])
-        due = before + (by_then - before) * (max(passed - start, 0) / (1 - start)) ** curve
-        is_behind = self._budget - view.reviews_left < self._budget * due
-        return np.asarray(is_behind | (view.reviews_left >= steps - view.step))
+        """Return whose reviews are behind the schedule, or could not all be spent after a wait."""
+        spent = self._budget - view.reviews_left
+        is_behind = spent < self._budget * self._scheduled_share(view)
+        steps_left = len(view.review_days) - view.step
+        return np.asarray(is_behind | (view.reviews_left >= steps_left))
+
+    def _scheduled_share(self, view: View) -> float:
+        """Return the share of the budget that should have been spent once this step is over."""
+        # The tests cut the steps into stretches, and this step lies in the one numbered `stretch`.
+        steps_by_test = view.review_days.searchsorted(view.objective_days, "right")
+        edges = np.unique([0, *steps_by_test, len(view.review_days)])
+        stretches = len(edges) - 1
+        stretch = edges.searchsorted(view.step, "right") - 1
+        first_step, end_step = edges[stretch : stretch + 2]
+        share_before, share_after = (np.array([stretch, stretch + 1]) / stretches) ** self._share
+
+        gone_by = (view.step + 1 - first_step) / (end_step - first_step)
+        gone_by_since_start = max(gone_by - self._start, 0) / (1 - self._start)
+        return float(share_before + (share_after - share_before) * gone_by_since_start**self._curve)
 
     def _scores(self, view: View) -> Floats:
-        (gain, idle, practice, retention, doubt, lift, late, unlock) = self._weights
-        gain = gain + late * view.step / len(view.review_days)
+        """Return each skill's score, as an array of (students, skills)."""
+        weights = self._weights
         model = view.model
-        unlocks = np.log1p(self._dependents) * (view.wins == 0)
+        gain_weight = weights.gain + weights.late * view.step / len(view.review_days)
+        days_idle = np.minimum(view.day - view.last_practised, _MOST_IDLE_DAYS)
+        _, lift = _retention_and_lift(view)
+        unlocks = np.where(view.wins == 0, np.log1p(self._dependents), 0.0)
+        is_given_up = self._is_out_of_focus & (unlocks == 0)
         score: Floats = (
-            gain * np.log(np.maximum(model.expected_gain(), _TINY))
-            + idle * np.log1p(np.minimum(view.day - view.last_practised, 100))
-            + practice * np.log1p(view.attempts)
-            + retention * model.retention()
-            + lift * _in_logits(view)[1]
-            + unlock * unlocks
-            - _LARGE * (self._is_dropped & (unlocks == 0))
+            gain_weight * np.log(np.maximum(model.expected_gain(), _TINY))
+            + weights.idle * np.log1p(days_idle)
+            + weights.practice * np.log1p(view.attempts)
+            + weights.retention * model.retention()
+            + weights.lift * lift
+            + weights.unlock * unlocks
+            - np.where(is_given_up, _OUT_OF_FOCUS_PENALTY, 0.0)
         )
-        return score + doubt * model.uncertainty() if doubt else score
+        if weights.doubt:
+            score += weights.doubt * model.uncertainty()
+        return score
 
 
-def _in_logits(view: View) -> tuple[Floats, Floats]:
-    """Retention, and what a review now would add to it."""
+def _retention_and_lift(view: View) -> tuple[Floats, Floats]:
+    """Return the logit of each skill's retention, and what a review now would add to it."""
     retention = view.model.retention()
-    before, after = logit(
-        np.clip([retention, retention + view.model.expected_gain()], _TINY, 1 - _TINY)
-    )
+    with_review = retention + view.model.expected_gain()
+    before, after = logit(np.clip([retention, with_review], _TINY, 1 - _TINY))
     return before, after - before

@@ -1,59 +1,82 @@
-"""Greedy for sittings with a time budget: the most gain for the time that it should take."""
+"""Where a sitting is a budget of time, greedy should take the most gain for the time spent."""
 
 import numpy as np
 
 from teachenv import InputError, View
-from teachenv.support.arrays import Floats, Ints
+from teachenv.scenarios.curriculum import MAX_SKILLS_ON_ITEM
+from teachenv.support.arrays import Flags, Floats, Ints
 from teachenv.support.errors import whole_number
 
 from .ranking import ModelBased
 
 
 class GreedyPerCost(ModelBased):
-    """Chooses the item, as naming skills would let chance add others and their cost.
+    """This reviews the item whose expected gain is highest for its expected time.
 
-    Like Greedy, it takes every item to be of mean difficulty. With `max_skills` it keeps to
-    items that small, where any is feasible. If `exact`, it uses each item's own difficulty, and
-    knows that an answer which is not drawn is the likelier one.
+    It chooses the item itself, as naming skills would let chance add others and their cost.
+
+    Args:
+        model: what the teacher knows of the student, as for `ModelBased`.
+        max_skills: it keeps to items with at most this many skills, where any is feasible.
+        exact: whether to use each item's own difficulty, and to know that an answer which is not
+            drawn is the likelier one. Otherwise every item has the mean difficulty, as in Greedy.
     """
 
     actions = "item"
 
-    def __init__(self, model: str = "true", max_skills: int = 32, exact: bool = False) -> None:
+    def __init__(
+        self, model: str = "true", max_skills: int = MAX_SKILLS_ON_ITEM, exact: bool = False
+    ) -> None:
         super().__init__(model)
         if exact not in (True, False):
             raise InputError(f"exact must be true or false, not {exact!r}.")
         self.exact = exact
-        self.max_skills = whole_number("max_skills", max_skills, 1, 32)
+        self.max_skills = whole_number("max_skills", max_skills, 1, MAX_SKILLS_ON_ITEM)
 
     def reset(self, view: View) -> None:
-        # (M, B, J) where each item's skills lie in a flattened (B, 1 + K) table.
-        rows = (view.skills + 1) * np.arange(view.students)[:, None]
-        self._places = np.ascontiguousarray(np.moveaxis(view.item_skills, 2, 0)) + 1 + rows
-        self._sizes = self._summed(np.ones((view.students, view.skills)))
-
-    def _summed(self, by_skill: Floats) -> Floats:
-        padded = np.pad(by_skill, ((0, 0), (1, 0)))  # The zero that -1 selects.
-        total: Floats = padded.take(self._places, mode="clip").sum(axis=0)
-        return total
+        # `_sum_by_item` looks skills up in a flattened table of (students, 1 + skills). These are
+        # the places of each item's first skill, of its second, and so on.
+        row_starts = (1 + view.skills) * np.arange(view.students)[:, None]
+        self._places = np.ascontiguousarray(np.moveaxis(view.item_skills, 2, 0)) + 1 + row_starts
+        self._skills_on_item = self._sum_by_item(np.ones((view.students, view.skills)))
 
     def act(self, view: View) -> Ints:
+        allowed = self._allowed_items(view)
+        rate = np.where(allowed, self._gain_per_cost(view), -np.inf)
+        is_best = allowed & (rate == rate.max(axis=1, keepdims=True))
+        best_at_random = np.where(is_best, view.random(rate.shape[1]), -1).argmax(axis=1)
+        return np.where(allowed.any(axis=1), best_at_random, -1)
+
+    def _allowed_items(self, view: View) -> Flags:
+        """Return the feasible items within `max_skills`, or all feasible ones if there are none."""
+        items = self._skills_on_item.shape[1]
+        feasible = view.action_mask[:, :items]  # This leaves out the action that waits.
+        small = feasible & (self._skills_on_item <= self.max_skills)
+        return np.where(small.any(axis=1, keepdims=True), small, feasible)
+
+    def _gain_per_cost(self, view: View) -> Floats:
+        """Return each item's expected gain over its expected time, as (students, items)."""
+        chance = self._chance_of_success(view)
+        win_gain = self._sum_by_item(view.model.gain(True))
+        failure_gain = self._sum_by_item(view.model.gain(False))
+        gain = chance * win_gain + (1 - chance) * failure_gain
+        extra_skills = self._skills_on_item - 1
+        cost = 1 + view.extra_skill_cost * extra_skills + view.wrong_answer_cost * (1 - chance)
+        return gain / cost
+
+    def _chance_of_success(self, view: View) -> Floats:
         model = view.model
-        summed = self._summed
-        sizes = self._sizes
-        feasible = view.action_mask[:, : sizes.shape[1]]  # It never waits.
-        strength = summed(model.strength())
+        strength = self._sum_by_item(model.strength())
         if self.exact:
             difficulty = model.item_difficulty
             strength += difficulty.mean(axis=1, keepdims=True) - difficulty
         chance = model.chance(strength)
         if self.exact and not view.answers_are_drawn:
-            chance = np.where(chance > 0.5, 1.0, 0.0)
-        gain = chance * summed(model.gain(True)) + (1 - chance) * summed(model.gain(False))
-        cost = 1 + view.extra_skill_cost * (sizes - 1) + view.wrong_answer_cost * (1 - chance)
-        small = feasible & (sizes <= self.max_skills)
-        allowed = np.where(small.any(axis=1, keepdims=True), small, feasible)
-        rate = np.where(allowed, gain / cost, -np.inf)
-        is_best = allowed & (rate == rate.max(axis=1, keepdims=True))
-        chosen = np.where(is_best, view.random(rate.shape[1]), -1).argmax(axis=1)
-        return np.where(feasible.any(axis=1), chosen, -1)
+            return np.where(chance > 0.5, 1.0, 0.0)
+        return chance
+
+    def _sum_by_item(self, by_skill: Floats) -> Floats:
+        """Sum an array of (students, skills) over each item's skills, giving (students, items)."""
+        padded = np.pad(by_skill, ((0, 0), (1, 0)))  # The padding -1 selects this zero.
+        total: Floats = padded.take(self._places, mode="clip").sum(axis=0)
+        return total

@@ -1,4 +1,4 @@
-"""Review what the student recalls with a chance nearest to theta (equation 11)."""
+"""These teachers aim at a chance of recall, theta, as in the paper's equation 11."""
 
 import numpy as np
 
@@ -10,7 +10,10 @@ from .ranking import ModelBased, Ranking
 
 
 class Threshold(ModelBased, Ranking):
-    """The default `theta` is the paper's best for `standard`; `evaluate` tunes it instead."""
+    """This reviews the one skill whose chance of recall is nearest to `theta`.
+
+    The default `theta` is the paper's best for `standard`. `evaluate` tunes it instead.
+    """
 
     grid = {"theta": tuple(tenths / 10 for tenths in range(11))}
 
@@ -25,6 +28,8 @@ class Threshold(ModelBased, Ranking):
 
 
 class ThresholdMulti(Threshold):
+    """This reviews an item that holds the nearest skill, and as many of the next as fit."""
+
     actions = "priority"
 
     def __init__(self, theta: float = 0.2, model: str = "true") -> None:
@@ -32,7 +37,7 @@ class ThresholdMulti(Threshold):
 
 
 class LeastRecall(Threshold):
-    """The slides' name for a threshold of 0."""
+    """This reviews what is recalled worst. It is the slides' name for a threshold of 0."""
 
     grid = {}
 
