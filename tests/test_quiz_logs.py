@@ -121,6 +121,13 @@ def test_items_are_named_as_the_platform_names_them(read):
     assert "best mark" in read(EXPORTS["microsoft-forms"]).describe()
 
 
+@pytest.mark.parametrize("edit", [(",4.0,n", ",four,n"), ("72: Half", "Half"), (",bo,", ",,")])
+def test_an_edited_export_loses_no_answer(read, edit):
+    log = read(EXPORTS["canvas"].replace(*edit))
+    assert answers(log, "correct") == [(True,), (False,), (True,)]
+    assert log.answers["learner"][0] == "ann"
+
+
 def test_a_gradebook_without_dates_has_only_an_order(read):
     log = read("Name,Homework,Q1,Q2\nMax,1,1,0\nMin,0,0,1\nAverage,.5,.5,.5\n")
     assert answers(log, "learner", "item", "correct") == [

@@ -24,7 +24,7 @@ TIME_NAMES = [*_ENDS, *columns.COMMON_NAMES["time"], *_STARTS]
 
 
 def learners(table: pd.DataFrame, has_response_ids: bool) -> pd.Series | None:
-    """Return the column that names the most attempts' learners, or None if none names any.
+    """Return each attempt's learner, by an id or else by a name. None if no column has either.
 
     Args:
         table: the attempts, without their marks.
@@ -44,8 +44,13 @@ def learners(table: pd.DataFrame, has_response_ids: bool) -> pd.Series | None:
             candidates.append(column)
     candidates += [first, last]
     named = [each.mask(each == "anonymous", "") for each in candidates if each is not None]
-    best = max(named, key=lambda column: (column != "").sum(), default=None)
-    return best if best is not None and (best != "").any() else None
+    filled = [column for column in named if (column != "").any()]
+    if not filled:
+        return None
+    learner = filled[0]
+    for column in filled[1:]:
+        learner = learner.mask(learner == "", column)
+    return learner
 
 
 def times(table: pd.DataFrame) -> pd.Series | None:

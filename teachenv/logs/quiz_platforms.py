@@ -11,6 +11,9 @@ from typing import NamedTuple
 from teachenv.logs import marks
 from teachenv.logs.headers import key
 
+#: Canvas ends its header with `n correct`, `n incorrect` and `score`.
+_CANVAS_TOTALS = 3
+
 
 class Question(NamedTuple):
     """A question's columns, by their positions, and what the header says of it."""
@@ -34,14 +37,20 @@ def platform_questions(names: list[str]) -> tuple[str, list[Question]] | None:
 
 def _canvas_classic(names: list[str]) -> Iterator[Question]:
     """Find responses under `ID: TEXT`. The marks follow, under the question's full mark."""
-    for place in range(len(names) - 1):
-        question = re.fullmatch(r"(\d+):(?:\s+(.*))?", names[place], re.DOTALL)
-        if question is None:
-            continue
-        full_mark = _before_pandas(names[place + 1], names[:place])
-        if re.fullmatch(marks.NUMBER, full_mark):
-            points = float(full_mark.replace(",", "."))
-            yield Question(question[1], place + 1, points, place, question[2] or "")
+    titles = [re.fullmatch(r"(\d+):(?:\s+(.*))?", name, re.DOTALL) for name in names]
+    if not any(titles):
+        return
+    full_marks = [_full_mark(name, names[:place]) for place, name in enumerate(names)]
+    pairs = list(zip(titles, full_marks[1:], strict=False))
+    if not any(title and full_mark is not None for title, full_mark in pairs):
+        return
+    # Either heading of a question is enough, in case someone has edited the other.
+    for place, (title, full_mark) in enumerate(pairs):
+        is_before_totals = place + 1 < len(names) - _CANVAS_TOTALS
+        if title and (full_mark is not None or (is_before_totals and not titles[place + 1])):
+            yield Question(title[1], place + 1, full_mark, place, title[2] or "")
+        elif full_mark is not None and full_marks[place] is None:
+            yield Question(names[place], place + 1, full_mark, place)
 
 
 def _canvas_new(names: list[str]) -> Iterator[Question]:
@@ -88,6 +97,14 @@ def _form_questions(names: list[str], pattern: str, word: str) -> Iterator[Quest
         has_feedback = following is not None and following["text"] == text
         if heading["word"] == word or (has_responses and has_feedback):
             yield Question(text, place, response_column=place - 1 if has_responses else None)
+
+
+def _full_mark(name: str, earlier: list[str]) -> float | None:
+    """Return a heading as a number, if it is one."""
+    if not re.fullmatch(r"[\d.,]+", name):
+        return None
+    number = _before_pandas(name, earlier)
+    return float(number.replace(",", ".")) if re.fullmatch(marks.NUMBER, number) else None
 
 
 def _before_pandas(name: str, earlier: list[str]) -> str:

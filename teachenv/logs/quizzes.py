@@ -159,9 +159,7 @@ def _outcomes(
         outcome = pd.Series(np.where(is_right, "1", "0"), table.index, "str", name="marks")
         found.append(outcome.where(is_answer, ""))
     if has_guessed:
-        remarks.append(
-            "The export has no full marks, so each question's best mark is taken for it."
-        )
+        remarks.append("Where the export has no full mark, the question's best mark is taken.")
     return found
 
 
