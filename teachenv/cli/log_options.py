@@ -30,6 +30,7 @@ _SETTINGS = {
 
 
 def add_log(parser: argparse.ArgumentParser) -> None:
+    """Add the argument LOG to a command, with the options for reading it."""
     parser.add_argument(
         "log",
         metavar="LOG",
@@ -44,7 +45,8 @@ def add_log(parser: argparse.ArgumentParser) -> None:
 
 
 def read_log(options: argparse.Namespace, **extra: Any) -> "teachenv.Log":
-    columns = {role: name for role in _COLUMNS if (name := getattr(options, f"{role}_column"))}
+    """Read the log that a command was given. `extra` has further arguments of the reader."""
+    given = {role: getattr(options, f"{role}_column") for role in _COLUMNS}
     settings = {name: getattr(options, name) for name in _SETTINGS}
-    settings["columns"] = columns
+    settings["columns"] = {role: name for role, name in given.items() if name}
     return teachenv.read_log(options.log, **(settings | extra))

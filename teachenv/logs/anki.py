@@ -23,6 +23,7 @@ from teachenv.support.terminal import counted
 _COLLECTIONS = ("collection.anki21b", "collection.anki21", "collection.anki2")
 _SQLITE = b"SQLite format 3\0"
 _ZSTD = b"\x28\xb5\x2f\xfd"
+#: Two types of row in the review log, and a card's queue.
 _FILTERED = 3
 _MANUAL = 4
 _SUSPENDED = -1
@@ -31,10 +32,11 @@ _DEFAULT_ROLLOVER = 4
 
 
 def is_anki(path: Path) -> bool:
+    """Say whether a file is an Anki collection or package, by its first bytes."""
     with path.open("rb") as file:
         start = file.read(len(_SQLITE))
     if start.startswith(b"PK\3\4"):
-        return _member(path) is not None
+        return _packed_collection(path) is not None
     return start == _SQLITE or (start.startswith(_ZSTD) and path.suffix == ".anki21b")
 
 
@@ -51,12 +53,14 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
     """Open a copy of a collection, so that one which Anki has open is not locked or changed."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "collection"
-        if member := _member(path):
+        member = _packed_collection(path)
+        if member:
             with zipfile.ZipFile(path) as archive, archive.open(member) as file:
                 _unpack(file, copy)
         else:
             for ending in ("", "-wal"):  # An open collection's latest reviews are in the second.
-                if (part := Path(f"{path}{ending}")).exists():
+                part = Path(f"{path}{ending}")
+                if part.exists():
                     with part.open("rb") as file:
                         _unpack(file, Path(f"{copy}{ending}"))
         with closing(sqlite3.connect(copy)) as database:
@@ -112,19 +116,24 @@ def rollover_hour(database: sqlite3.Connection) -> float | None:
 
 
 def reviews(rows: Rows) -> None:
-    """Anki's scheduler ignores some reviews that a memory does not."""
+    """Remark on the reviews that Anki's scheduler ignores. They are kept: a memory does not."""
     kind = rows.number("type")
     moment = rows.number("id")
     is_review = rows.number("ease") > 0
+    crammed = int((is_review & (kind == _FILTERED)).sum())
+    if crammed:
+        rows.remarks.append(f"Kept {counted(crammed, 'cram review')}, as real practice.")
     is_reset = (kind == _MANUAL) & rows.other("factor").isin(("0", "0.0"))
     last_reset = moment.where(is_reset).groupby(rows.left["item"]).transform("max")
-    kept = {"cram review": kind == _FILTERED, "review": moment < last_reset}
-    for (noun, where), detail in zip(kept.items(), ("", " from before a reset"), strict=True):
-        if count := int((where & is_review).sum()):
-            rows.remarks.append(f"Kept {counted(count, noun)}{detail}, as real practice.")
+    earlier = int((is_review & (moment < last_reset)).sum())
+    if earlier:
+        rows.remarks.append(
+            f"Kept {counted(earlier, 'review')} from before a reset, as real practice."
+        )
 
 
-def _member(path: Path) -> str | None:
+def _packed_collection(path: Path) -> str | None:
+    """Return the name of the collection in a package, or None if the file has none."""
     with path.open("rb") as file:
         if file.read(2) != b"PK":
             return None
@@ -133,7 +142,7 @@ def _member(path: Path) -> str | None:
 
 
 def _unpack(file: IO[bytes], target: Path) -> None:
-    """Counted as it comes, since an archive may misstate its size."""
+    """Copy a collection, decompressing it and counting its bytes, which an archive may misstate."""
     is_packed = file.read(len(_ZSTD)) == _ZSTD
     file.seek(0)
     source = zstandard.ZstdDecompressor().stream_reader(file) if is_packed else file

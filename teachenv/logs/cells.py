@@ -13,6 +13,7 @@ from teachenv.support.errors import InputError
 LIST_SEPARATOR = "~~"
 _NO_VALUE = ("", ".", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n")
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?"
+#: A number with thousands separators. Fill in the separators, then the decimal marks.
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d+)?"
 _SPACES = " '\u00a0\u202f\u2019"
 _ODD_SPACES = "\t\n\r\u00a0\u2000-\u200a\u202f\u205f\u3000"
@@ -20,6 +21,7 @@ _INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff"
 
 
 def cell_text(value: Any) -> str:
+    """Return any value as the text of a cell, with "" for a missing one."""
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
@@ -34,14 +36,14 @@ def cell_text(value: Any) -> str:
 
 
 def column_text(column: pd.Series) -> pd.Series:
-    """A missing value turns a column of ids into floats, so 7.0 is written as 7."""
+    """Return a column as text. A missing value turns ids into floats, so 7.0 is written 7."""
     if column.dtype.kind in "iubM" or isinstance(column.dtype, pd.StringDtype):
         return column.astype("str").where(column.notna(), "").str.strip()
     return pd.Series([cell_text(value) for value in column], index=column.index, dtype="str")
 
 
 def tidy(names: pd.Series) -> pd.Series:
-    """Names that look the same are the same, whatever spaces and invisible marks they hold."""
+    """Make names that look the same equal, whatever spaces and invisible marks they hold."""
     if not names.str.contains(f"[{_INVISIBLE}{_ODD_SPACES}]|  ").any():
         return names
     visible = names.str.replace(f"[{_INVISIBLE}]", "", regex=True)
@@ -49,12 +51,16 @@ def tidy(names: pd.Series) -> pd.Series:
 
 
 def tidy_names(names: Iterable[str]) -> list[str]:
-    return tidy(pd.Series(list(names), dtype="str").str.strip().str.normalize("NFC")).tolist()
+    """Return names as a log's would be read."""
+    cells = pd.Series(list(names), dtype="str")
+    return tidy(cells.str.strip().str.normalize("NFC")).tolist()
 
 
 def tidy_name(name: object) -> str:
-    """One id, as a log's would be read. A row of a DataFrame may have turned 7 into 7.0."""
-    text = str(int(name) if isinstance(name, float) and name.is_integer() else name)
+    """Return one id as a log's would be read. A DataFrame's row may have turned 7 into 7.0."""
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)
+    text = str(name)
     is_plain = text.isascii() and text.isprintable() and "  " not in text
     return text.strip() if is_plain else _tidy_one(text)
 
@@ -65,18 +71,19 @@ def _tidy_one(text: str) -> str:
 
 
 def ids(cells: pd.Series) -> pd.Series:
-    """pandas writes a column of whole ids that has gaps as 7.0, 8.0 and so on."""
+    """Return tidy ids. pandas writes a column of whole ids that has gaps as 7.0, 8.0 and so on."""
     cells = tidy(cells)
-    return cells.str.removesuffix(".0") if cells.str.fullmatch(r"(?:\d+\.0)?").all() else cells
+    were_floats = cells.str.fullmatch(r"(?:\d+\.0)?").all()
+    return cells.str.removesuffix(".0") if were_floats else cells
 
 
 def has_no_value(cells: pd.Series) -> pd.Series:
-    """For times and outcomes. Among names, NA is a name."""
+    """Find the missing times or outcomes. Do not use it on names, among which NA is a name."""
     return cells.str.lower().isin(_NO_VALUE)
 
 
 def numbers(cells: pd.Series) -> pd.Series:
-    """NaN where a cell is not a number. The whole column decides what a comma means."""
+    """Return cells as numbers, or NaN. The whole column decides what a comma means."""
     is_plain = cells.str.fullmatch(_NUMBER)
     if not is_plain.all():
         cells = _with_decimal_points(cells)
@@ -85,6 +92,7 @@ def numbers(cells: pd.Series) -> pd.Series:
 
 
 def refuse_rounded(cells: pd.Series) -> None:
+    """Refuse ids or times such as 1.71168E+12, whose last digits are lost."""
     rounded = cells.str.fullmatch(r"\d[.,]\d{1,5}E\+1\d")
     if rounded.any():
         raise bad_cell(
@@ -111,11 +119,12 @@ def bad_cell(cells: pd.Series, problem: str, fix: str) -> CellError:
 
 
 def _with_decimal_points(cells: pd.Series) -> pd.Series:
+    """Rewrite numbers without thousands separators, and with a point before their decimals."""
     spaced = cells.str.fullmatch(_GROUPED.format(_SPACES, ".,"))
     if spaced.any():
         cells = cells.mask(spaced, cells.str.replace(f"[{_SPACES}]", "", regex=True))
     could_be_decimal = cells.str.fullmatch(r"[+-]?\d+[.,]\d+")
-    for mark, decimal in (",.", ".,"):
+    for mark, decimal in ((",", "."), (".", ",")):
         grouped = cells.str.fullmatch(_GROUPED.format(mark, decimal))
         if (grouped & ~could_be_decimal).any():
             plain = cells.str.replace(mark, "").str.replace(decimal, ".")

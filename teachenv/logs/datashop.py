@@ -11,35 +11,47 @@ from teachenv.logs.rows import Rows
 from teachenv.support.errors import InputError, unknown
 
 _STEP_TIMES = ("firsttransactiontime", "stepstarttime", "correcttransactiontime", "stependtime")
-#: DataShop adds these models to every dataset. The first is the lesser evil.
+#: DataShop adds these models to every dataset. They are used last, and in this order.
 _AUTOMATIC = ("singlekc", "uniquestep")
 
 
 def step_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
-    """Problems of different units may share a name, so the unit is part of the item's."""
-    picked = {}
-    problem = find(table, ["problemname"])
-    step = find(table, ["stepname"])
-    if step is not None:
-        item = step if problem is None else joined([problem, step], " / ")
-        picked["item"] = item.where(step != "", "")
-        if (unit := _hierarchy(table)) is not None:
-            picked["short_item"] = tidy(item)
-            full = joined([unit, item], " / ").rename(str(item.name))
-            picked["item"] = picked["item"].mask((step != "") & ~has_no_value(unit), full)
+    """Return the columns of the item and the time, which DataShop spreads over several."""
+    picked = _item_columns(table)
     for name in _STEP_TIMES:
-        if (column := find(table, [name])) is not None:
+        column = find(table, [name])
+        if column is not None:
             known = picked.get("time", column)
             picked["time"] = known.mask(has_no_value(known), column)
     return picked
 
 
+def _item_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """Name each item by its unit, problem and step, as problems of two units may share a name."""
+    problem = find(table, ["problemname"])
+    step = find(table, ["stepname"])
+    if step is None:
+        return {}
+    short_item = step if problem is None else joined([problem, step], " / ")
+    item = short_item.where(step != "", "")
+    unit = _hierarchy(table)
+    if unit is None:
+        return {"item": item}
+    has_unit = (step != "") & ~has_no_value(unit)
+    item = item.mask(has_unit, joined([unit, short_item], " / "))
+    return {"item": item, "short_item": tidy(short_item)}
+
+
 def kc_models(table: pd.DataFrame) -> dict[str, list[pd.Series]]:
-    """Transaction exports repeat a model's column, once for each skill of a step."""
+    """Return the columns of each KC model, which is one way of assigning skills to steps.
+
+    Transaction exports repeat a model's column, once for each skill of a step.
+    """
     return _bracketed(table, "kc")
 
 
 def kc_column(table: pd.DataFrame, kc_model: str | None) -> pd.Series | None:
+    """Return the skills of the named KC model, or of the best one. None if there is no model."""
     models = kc_models(table)
     if not models:
         if kc_model is not None:
@@ -52,18 +64,20 @@ def kc_column(table: pd.DataFrame, kc_model: str | None) -> pd.Series | None:
         return is_empty, automatic, key(name) != "default"
 
     chosen = min(models, key=rank) if kc_model is None else kc_model
-    chosen = chosen if chosen in models else next((m for m in models if key(m) == key(chosen)), "")
+    if chosen not in models:
+        chosen = next((name for name in models if key(name) == key(chosen)), "")
     if chosen not in models:
         raise unknown("KC model", kc_model, models)
     return joined([column.mask(column == ".", "") for column in models[chosen]], LIST_SEPARATOR)
 
 
 def steps(rows: Rows) -> None:
+    """Keep each row's time zone, for when the times are read."""
     rows.left["zone"] = rows.other("timezone")
 
 
 def transactions(rows: Rows) -> None:
-    """A step's answer is its first attempt in each view of the problem."""
+    """Keep only a step's first attempt in each view of its problem."""
     steps(rows)
     attempt = rows.number("attemptatstep")
     view = rows.other("problemview", "problemstarttime")
@@ -76,21 +90,24 @@ def transactions(rows: Rows) -> None:
 
 
 def _hierarchy(table: pd.DataFrame) -> pd.Series | None:
-    """From a transaction's `Level (Unit)` and so on, as a step export writes it."""
+    """Return each row's unit as a step export writes it. Transactions have it in parts."""
+    whole = find(table, ["problemhierarchy"])
+    if whole is not None:
+        return whole
     levels = [
         (f", {name} " + column).mask(has_no_value(column), "")
         for name, columns in _bracketed(table, "level").items()
         for column in columns
     ]
-    whole = find(table, ["problemhierarchy"])
-    return joined(levels, "").str.removeprefix(", ") if whole is None and levels else whole
+    return joined(levels, "").str.removeprefix(", ") if levels else None
 
 
 def _bracketed(table: pd.DataFrame, prefix: str) -> dict[str, list[pd.Series]]:
-    """The columns like `PREFIX (NAME)`, by name."""
+    """Return the columns called `PREFIX (NAME)`, by their NAME."""
     found: dict[str, list[pd.Series]] = {}
     for name, column in table.items():
         # pandas renames repeated columns to `KC (Default).1`.
-        if match := re.fullmatch(rf"(?i){prefix}[\s_]*[(\uff08](.*)[)\uff09](?:\.\d+)?", str(name)):
+        match = re.fullmatch(rf"(?i){prefix}[\s_]*[(\uff08](.*)[)\uff09](?:\.\d+)?", str(name))
+        if match:
             found.setdefault(match[1].strip(), []).append(column)
     return found

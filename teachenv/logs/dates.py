@@ -8,6 +8,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from teachenv.logs.cells import bad_cell
 
+#: How to put the three numbers of a `_SHORT_DATE` in the order year, month, day.
 DATE_ORDERS = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
 _SHORT_DATE = r"^(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)\b,?"
 _ISO_DATE = r"\d{4}[/.-]\d\d?[/.-]\d|\d{8}T"
@@ -39,15 +40,8 @@ def utc_offset(text: str) -> float:
 
 
 def date_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
-    """Seconds since 1970. Times without a zone are taken as UTC."""
-    text = cells.str.replace("[\\s\u00a0\u202f]+", " ", regex=True)
-    # dateutil would read GMT+2 as two hours behind, as POSIX does.
-    text = text.str.replace(r" ?(?:UTC|GMT)([+-]\d)", r"\1", regex=True)
-    text = text.str.replace(r" (?:UTC|GMT)$", "", regex=True)
-    text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    is_short = text.str.match(_SHORT_DATE)
-    if is_short.any():
-        text = text.mask(is_short, _year_first(text[is_short], date_order))
+    """Return dates as seconds since 1970. Those without a zone are taken as UTC."""
+    text = _standard_text(cells, date_order)
     is_iso = text.str.match(_ISO_DATE)
     seconds = parse(text.where(is_iso), "ISO8601")
     if seconds.notna().all():
@@ -60,9 +54,10 @@ def date_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
     if len(rest):
         seconds = seconds.fillna(_parse_other(rest))
     if seconds.isna().any():
+        kind = f"{date_order} date" if date_order else "date"
         raise bad_cell(
             cells[seconds.isna()],
-            f"which is not a {date_order + ' ' if date_order else ''}date",
+            f"which is not a {kind}",
             "Write all times as numbers or all as dates, such as 2024-03-29 20:32, or name the "
             "right column with --time-column.",
         )
@@ -70,14 +65,27 @@ def date_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
 
 
 def parse(text: pd.Series, layout: str) -> pd.Series:
-    """NaN where the layout does not fit."""
+    """Return dates in one layout as seconds since 1970, or NaN where the layout does not fit."""
     moments = pd.to_datetime(text, format=layout, utc=True, errors="coerce")
     moments = moments.where(moments.dt.year >= FIRST_YEAR)
     return (moments.dt.as_unit("us") - _EPOCH).dt.total_seconds()
 
 
+def _standard_text(cells: pd.Series, date_order: str | None) -> pd.Series:
+    """Rewrite dates so that pandas cannot misread them: the year first, and zones as offsets."""
+    text = cells.str.replace("[\\s\u00a0\u202f]+", " ", regex=True)
+    # dateutil would read GMT+2 as two hours behind, as POSIX does.
+    text = text.str.replace(r" ?(?:UTC|GMT)([+-]\d)", r"\1", regex=True)
+    text = text.str.replace(r" (?:UTC|GMT)$", "", regex=True)
+    text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    is_short = text.str.match(_SHORT_DATE)
+    if is_short.any():
+        return text.mask(is_short, _year_first(text[is_short], date_order))
+    return text
+
+
 def _parse_other(text: pd.Series) -> pd.Series:
-    """The first cell's layout is tried on all of them, as parsing cell by cell is slow."""
+    """Read dates that are not ISO's. One layout is tried on all first, since that is fast."""
     with warnings.catch_warnings(action="ignore"):
         layout = guess_datetime_format(text.iloc[0]) or "mixed"
         seconds = parse(text, layout)
@@ -85,12 +93,16 @@ def _parse_other(text: pd.Series) -> pd.Series:
 
 
 def _year_first(text: pd.Series, date_order: str | None) -> pd.Series:
-    text = text.str.replace(_SHORT_DATE, DATE_ORDERS[date_order or _order(text)], regex=True)
+    """Rewrite dates such as 29/3/24 as 2024-3-29."""
+    text = text.str.replace(
+        _SHORT_DATE, DATE_ORDERS[date_order or _evident_order(text)], regex=True
+    )
     text = text.str.replace(r"^([7-9]\d-)", r"19\1", regex=True)
     return text.str.replace(r"^(\d\d-)", r"20\1", regex=True)
 
 
-def _order(text: pd.Series) -> str:
+def _evident_order(text: pd.Series) -> str:
+    """Tell whether the day or the month comes first, from a number that is over 12."""
     days = text.str.replace(_SHORT_DATE + ".*", r"\1 \2", regex=True).unique()
     first, second = zip(*(map(int, day.split()[:2]) for day in days), strict=True)
     if text.str.match(r"\d\d-\d\d-\d\d\b").all() and max(second) <= 12:

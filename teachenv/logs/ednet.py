@@ -11,7 +11,7 @@ CHOICE = "useranswer"
 
 
 def actions(rows: Rows) -> None:
-    """From KT2 on, the answer is the last response to a question before its bundle is submitted."""
+    """Keep the last response to each question before its bundle is submitted (KT2 onwards)."""
     log = rows.left.assign(action=rows.other("actiontype"), at=rows.number("timestamp"))
     log = log.sort_values(["learner", "at"], kind="stable")
     is_entry = (log["action"] == "enter") & log["item"].str.startswith("b")
@@ -26,17 +26,19 @@ def actions(rows: Rows) -> None:
 
 
 def mark(rows: Rows, questions: object) -> None:
-    """Turn the chosen options into outcomes."""
-    items = keys = None
+    """Turn the chosen options into outcomes, given the table of questions.csv."""
+    items = None
+    right_options = None
     if isinstance(questions, pd.DataFrame):
         items = find(questions, COMMON_NAMES["item"])
-        keys = find(questions, ["correctanswer"])
-    if items is None or keys is None:
+        right_options = find(questions, ["correctanswer"])
+    if items is None or right_options is None:
         raise InputError(
             f"The column {rows.names['correct']!r} holds the option that was chosen, not whether "
             "it was right. Give EdNet's questions.csv as --q-matrix, or name a column of outcomes "
             "with --correct-column."
         )
-    right = rows.left["item"].map(dict(zip(items, keys.str.lower(), strict=True))).fillna("")
+    by_item = dict(zip(items, right_options.str.lower(), strict=True))
+    right = rows.left["item"].map(by_item).fillna("")
     rows.left["correct"] = rows.left["correct"].str.lower() == right
     rows.drop("item has no correct_answer in the q-matrix", right == "")

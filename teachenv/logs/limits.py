@@ -11,6 +11,7 @@ MOST_COLLECTION_BYTES = 1_000_000_000
 
 
 def check(**sizes: int) -> None:
+    """Refuse an input that has too many rows, columns, cells or bytes."""
     for what, size in sizes.items():
         if size > MOST[what]:
             raise InputError(
@@ -20,10 +21,12 @@ def check(**sizes: int) -> None:
 
 
 def check_table(rows: int, columns: int) -> None:
+    """Refuse a table of this shape if it is too large."""
     check(rows=rows, columns=columns, cells=rows * columns)
 
 
 def check_collection(size: int) -> None:
+    """Refuse an Anki collection of this many bytes if it is too large."""
     check(bytes=size)
     if size > MOST_COLLECTION_BYTES:
         raise InputError(
@@ -33,5 +36,6 @@ def check_collection(size: int) -> None:
 
 
 def check_archive(path: Path) -> None:
+    """Refuse a zip archive that would unpack to too many bytes."""
     with zipfile.ZipFile(path) as archive:
         check(bytes=sum(member.file_size for member in archive.infolist()))

@@ -8,6 +8,7 @@ import pandas as pd
 from teachenv.support.arrays import Ints
 from teachenv.support.terminal import counted
 
+#: The reason under which `Log.dropped` counts the rows of `Log.studied`.
 STUDIED = "study, kept as practice"
 ANSWER_COLUMNS = ["learner", "item", "time", "correct", "skills"]
 #: The columns that `Log.answers` has only where its source does.
@@ -16,7 +17,9 @@ OPTIONAL_COLUMNS = ["grade", "seconds"]
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """What `read_log` gives. `rows == len(answers) + merged + sum(dropped.values())`.
+    """A log holds real learners' answers, with an account of how `read_log` read them.
+
+    Every row is counted: `rows == len(answers) + merged + sum(dropped.values())`.
 
     Args:
         answers: the columns learner, item, time (seconds), correct and skills (a sorted tuple),
@@ -61,12 +64,13 @@ class Log:
 
     @property
     def is_deck(self) -> bool:
+        """Whether the log is of flashcards: it names no skills, so each item is its own."""
         return self.items_are_skills
 
     def practice(self) -> pd.DataFrame:
-        """`answers` with their `pasts`, and `studied`, told apart by the column `is_study`.
+        """Return the answers and the study rows in one table, sorted by learner and time.
 
-        The table always has the columns grade and seconds.
+        It has the columns of `answers` and of `pasts`, and always grade, seconds and is_study.
         """
         missing = {name: math.nan for name in OPTIONAL_COLUMNS if name not in self.answers}
         table = self.answers.assign(**missing, is_study=False)
@@ -78,6 +82,7 @@ class Log:
         return table.sort_values(["learner", "time"], kind="stable", ignore_index=True)
 
     def describe(self) -> str:
+        """Return a few lines on what was read, what was dropped, and what may be wrong."""
         answers = self.answers
         skills = {skill for group in set(answers["skills"]) for skill in group}
         totals = [
@@ -87,11 +92,12 @@ class Log:
             counted(len(skills), "skill"),
         ]
         reasons = "; ".join(f"{reason}: {rows:,}" for reason, rows in self.dropped.items())
+        dropped = counted(sum(self.dropped.values()), "row")
+        if reasons:
+            dropped += f" ({reasons})"
         lines = [
             f"Read {counted(self.rows, 'row')} ({self.format}): {', '.join(totals)}.",
-            f"Dropped {counted(sum(self.dropped.values()), 'row')}"
-            + (f" ({reasons})" if reasons else "")
-            + f"; merged {self.merged:,} into another row's answer.",
+            f"Dropped {dropped}; merged {self.merged:,} into another row's answer.",
             " ".join(note for note in self.notes if note not in self.remarks),
             *self.remarks,
             *(f"Warning: {warning}" for warning in self.warnings),

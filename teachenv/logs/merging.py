@@ -6,7 +6,7 @@ from teachenv.logs.skills import united
 
 
 def merge_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row for each answer, in file order, with all its skills.
+    """Return one row for each answer, in file order, with all its skills.
 
     Rows with the same `answer_id` are one answer. Without one, a skill that comes again starts
     another answer, since a learner can answer twice within a clock's tick.
@@ -22,5 +22,6 @@ def merge_rows(rows: pd.DataFrame) -> pd.DataFrame:
     is_later = answer.duplicated()
     firsts = answer[~is_later]
     rows = rows.drop(answer.index[is_later])
-    rows.loc[firsts.index, "skills"] = pd.Series([skills[a] for a in firsts], index=firsts.index)
+    all_skills = [skills[number] for number in firsts]
+    rows.loc[firsts.index, "skills"] = pd.Series(all_skills, index=firsts.index)
     return rows

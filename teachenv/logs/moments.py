@@ -61,7 +61,8 @@ def parse_moment(value: object, log: Log) -> float:
     if number.isna().any():
         example = "a date, such as 2024-03-29" if log.has_dates else "a number in the log's unit"
         raise InputError(f"Cannot read the time {value!r}. Give {example}.")
-    if log.has_dates and (compact := times.compact_dates(text)) is not None:
+    compact = times.compact_dates(text)
+    if log.has_dates and compact is not None:
         return float(compact.iloc[0])
     seconds = times.on_clock(number, log.seconds_per_unit, log.time_origin)
     if log.has_dates and not times.is_plausible_date(seconds).all():

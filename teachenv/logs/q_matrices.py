@@ -21,7 +21,7 @@ _MARKS = {"true": "1", "yes": "1", "x": "1", "false": "0", "no": "0"}
 
 
 def load_q_matrix(source: QMatrix, decoder: Decoder) -> Any:
-    """A sparse matrix, or a table of text."""
+    """Return a q-matrix as a sparse matrix, or as a table of text."""
     if isinstance(source, sparse.sparray | sparse.spmatrix):
         return source
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".npz":
@@ -30,7 +30,7 @@ def load_q_matrix(source: QMatrix, decoder: Decoder) -> Any:
 
 
 def item_skills(table: Any, separator: str | None) -> dict[object, Skills]:
-    """From what `load_q_matrix` returns."""
+    """Return each item's skills, from what `load_q_matrix` returns."""
     if not isinstance(table, pd.DataFrame):
         return _from_sparse(table)
     if table.empty or table.shape[1] < 2:
@@ -38,16 +38,20 @@ def item_skills(table: Any, separator: str | None) -> dict[object, Skills]:
     items = find(table, COMMON_NAMES["item"])
     skills = find(table, COMMON_NAMES["skills"])
     if skills is not None and (items is not None or table.shape[1] == 2):
-        items = table.drop(columns=skills.name).iloc[:, 0] if items is None else items
-        return united(ids(items).tolist(), read_skills(skills, separator)[0])
+        if items is None:
+            items = table.drop(columns=skills.name).iloc[:, 0]
+        groups, _ = read_skills(skills, separator)
+        return united(ids(items).tolist(), groups)
     return _from_wide(table, items)
 
 
 def _is_header(names: list[str]) -> bool:
-    return sum(map(bool, names)) > 1 and any(key(name) in COMMON_NAMES["item"] for name in names)
+    filled = [name for name in names if name]
+    return len(filled) > 1 and any(key(name) in COMMON_NAMES["item"] for name in filled)
 
 
 def _from_wide(table: pd.DataFrame, items: pd.Series | None) -> dict[object, Skills]:
+    """Read a table with a row for each item, and a column of 0 and 1 for each skill."""
     names = list(table.columns)
     if len(set(names)) < len(names):
         raise _not_a_q_matrix()
@@ -62,15 +66,16 @@ def _from_wide(table: pd.DataFrame, items: pd.Series | None) -> dict[object, Ski
         if not name:  # Row numbers, as pandas writes them.
             continue
         marks = numbers(cells.str.lower().replace(_MARKS).mask(has_no_value(cells), "0"))
-        if not marks.isin([0, 1]).all():
-            raise _not_a_q_matrix(f" (column {name!r} has {cells[~marks.isin([0, 1])].iloc[0]!r})")
+        others = cells[~marks.isin([0, 1])]
+        if len(others):
+            raise _not_a_q_matrix(f" (column {name!r} has {others.iloc[0]!r})")
         owners += item_ids[marks == 1].tolist()
         groups += [skill_set(tidy_names([str(name)]))] * int(marks.sum())
     return united(owners, groups)
 
 
 def _from_sparse(matrix: Any) -> dict[object, Skills]:
-    """Items and skills are named by their row and column, counted from 0."""
+    """Read a matrix whose items and skills are named by their row and column, from 0."""
     if matrix.ndim != 2:
         raise InputError("A sparse q-matrix needs two dimensions: items x skills.")
     limits.check(rows=matrix.nnz)

@@ -19,29 +19,36 @@ _ENCLOSED = re.compile(
 
 
 def read_skills(cells: pd.Series, separator: str | None) -> tuple[pd.Series, list[str]]:
-    """A sorted tuple for each cell, and remarks. The separator `none` keeps cells whole."""
+    """Return each cell's skills, and remarks. The separator `none` keeps cells whole."""
     # The tag -1 means none, as in EdNet.
     codes, distinct = pd.factorize(ids(cells.mask(cells.isin(("-1", "-1.0")), "")))
     texts = distinct.tolist()
     remarks = []
-    if separator is None and all(map(_is_list, filter(None, texts))):
-        lists = [re.findall(r"""'[^']*'|"[^"]*"|[^,\s][^,]*""", text[1:-1]) for text in texts]
-        groups = [skill_set(name.strip("'\"") for name in names) for names in lists]
-    elif (mark := separator or _evident_separator(cells, texts)) in (";", "|") and not separator:
-        groups = [skill_set(_split_outside(text, mark)) for text in texts]
-        remarks = [f"Skills are split at {mark!r} (see --skill-separator)."]
+    if separator:
+        groups = [_split(text, separator) for text in texts]
+    elif separator is None and all(_is_list(text) for text in texts if text):
+        groups = [_listed(text) for text in texts]
     else:
-        groups = [skill_set([t] if mark == "none" else t.split(mark)) for t in texts]
-        if mark == "none" and not separator and any("|" in text for text in texts):
-            remarks = ["A '|' is taken for part of a skill's name (see --skill-separator)."]
-    return pd.Series(np.fromiter(groups, object, len(groups))[codes], index=cells.index), remarks
+        mark = _evident_separator(cells, texts)
+        if mark in (";", "|"):
+            groups = [skill_set(_split_outside(text, mark)) for text in texts]
+            remarks.append(f"Skills are split at {mark!r} (see --skill-separator).")
+        else:
+            groups = [_split(text, mark) for text in texts]
+        if mark == "none" and any("|" in text for text in texts):
+            remarks.append("A '|' is taken for part of a skill's name (see --skill-separator).")
+    # np.array would take tuples of one length for the rows of a matrix.
+    by_code = np.fromiter(groups, object, len(groups))
+    return pd.Series(by_code[codes], index=cells.index), remarks
 
 
 def skill_set(names: Iterable[str]) -> Skills:
+    """Return names once each and sorted, without those that stand for no skill."""
     return tuple(sorted({name.strip() for name in names} - {"", "-1"}))
 
 
 def united(owners: Iterable[object], groups: Iterable[Skills]) -> dict[object, Skills]:
+    """Return, for each distinct owner, the skills of all its groups."""
     gathered: dict[object, list[str]] = {}
     for owner, group in zip(owners, groups, strict=True):
         gathered.setdefault(owner, []).extend(group)
@@ -49,16 +56,28 @@ def united(owners: Iterable[object], groups: Iterable[Skills]) -> dict[object, S
 
 
 def _is_list(text: str) -> bool:
-    """As pandas writes a list or a tuple of names or numbers."""
+    """Say whether a text is a list or a tuple of names or numbers, as pandas writes one."""
     return re.fullmatch(r"""\[[^:;]*\]|[\[(](?:['"\d].*)?[\])]""", text) is not None
 
 
+def _listed(text: str) -> Skills:
+    """Return the names in a text such as `['a', 'b']`."""
+    names = re.findall(r"""'[^']*'|"[^"]*"|[^,\s][^,]*""", text[1:-1])
+    return skill_set(name.strip("'\"") for name in names)
+
+
+def _split(text: str, separator: str) -> Skills:
+    return skill_set([text] if separator == "none" else text.split(separator))
+
+
 def _split_outside(text: str, mark: str) -> list[str]:
+    """Split a text at a mark, except within brackets or an absolute value."""
     hidden = _ENCLOSED.sub(lambda match: match[0].replace(mark, "\0"), text)
     return [part.replace("\0", mark) for part in hidden.split(mark)]
 
 
 def _evident_separator(cells: pd.Series, texts: list[str]) -> str:
+    """Return what separates the skills in these cells, or `none`."""
     outside = [_ENCLOSED.sub("", text) for text in texts]
     for separator in (LIST_SEPARATOR, ";", "|"):
         if any(separator in text for text in outside):

@@ -15,7 +15,7 @@ _LEAST_GAP = 180 * SECONDS_IN_DAY
 
 
 def copies(rows: pd.DataFrame) -> pd.Series:
-    """Which rows repeat an answer that was given only once.
+    """Find the rows that repeat an answer that was given only once.
 
     On a coarse clock, a learner can give the same answer twice within a tick. So equal rows are
     copies only if all of a learner's rows come equally often, or if the clock is too fine for that.
@@ -25,47 +25,57 @@ def copies(rows: pd.DataFrame) -> pd.Series:
         return is_repeat
     distinct = rows[~is_repeat]
     has_hours = (rows["time"] % SECONDS_IN_DAY).nunique() > 1
-    if has_hours and is_repeat.sum() > distinct.duplicated(["learner", "time"]).sum():
+    simultaneous_answers = distinct.duplicated(["learner", "time"]).sum()
+    if has_hours and is_repeat.sum() > simultaneous_answers:
         return is_repeat
-    same = rows.groupby(ANSWER_COLUMNS, sort=False)["time"]
-    size = same.transform("size")
-    counts = size[~is_repeat]
+
+    # A log that was joined to itself has every row a multiple of that many times.
+    equal_rows = rows.groupby(ANSWER_COLUMNS, sort=False)["time"]
+    occurrences = equal_rows.transform("size")
+    counts = occurrences[~is_repeat]
     by_learner = counts.groupby(distinct["learner"])
-    times = by_learner.agg(np.gcd.reduce).where(by_learner.size() >= _LEAST_FOR_PATTERN)
-    factor = rows["learner"].map(times).fillna(np.gcd.reduce(counts.to_numpy()))
-    return same.cumcount() >= size / factor
+    learner_factors = by_learner.agg(np.gcd.reduce).where(by_learner.size() >= _LEAST_FOR_PATTERN)
+    log_factor = np.gcd.reduce(counts.to_numpy())
+    factor = rows["learner"].map(learner_factors).fillna(log_factor)
+    return equal_rows.cumcount() >= occurrences / factor
 
 
 def far_off(times: pd.Series, log: Log) -> pd.Series:
-    """Which times are a few, cut off from the rest by half a year and by more than those span."""
+    """Find the few times that lie over half a year from the rest, and further than those span."""
     ordered = np.sort(times.to_numpy())
     count = len(times)
     if count < 3 or log.is_order_only:
         return pd.Series(False, times.index)
     few = int(np.clip(count // 10, 1, max(20, count // 1000)))
-    gaps = np.diff(ordered)
-    wide = np.flatnonzero(gaps > max(_LEAST_GAP, ordered[-few - 1] - ordered[few]))
-    first = ordered[max(wide[wide < few] + 1, default=0)]
-    last = ordered[min(wide[wide >= count - 1 - few], default=-1)]
+    span_of_the_rest = ordered[-few - 1] - ordered[few]
+    # Gap n lies between the times n and n + 1.
+    wide_gaps = np.flatnonzero(np.diff(ordered) > max(_LEAST_GAP, span_of_the_rest))
+    early_gaps = wide_gaps[wide_gaps < few]
+    late_gaps = wide_gaps[wide_gaps >= count - 1 - few]
+    first = ordered[max(early_gaps + 1, default=0)]
+    last = ordered[min(late_gaps, default=-1)]
     is_far = ~times.between(first, last)
-    return is_far & (2 * is_far.sum() < count)
+    is_minority = 2 * is_far.sum() < count
+    return is_far & is_minority
 
 
 def warnings(log: Log, rows: pd.DataFrame) -> Iterator[str]:
-    """`rows` are the answers in the order of their source."""
+    """Yield what may make results from a log wrong. `rows` are its answers in source order."""
     if log.is_order_only:
         yield (
             "The log has only an order, not times, so it says nothing about forgetting or about "
             "when to review. If the column does count time, give --time-unit."
         )
     practice = log.practice()
-    if len(far := practice[far_off(practice["time"], log)]):
+    far = practice[far_off(practice["time"], log)]
+    if len(far):
         learner, item, time = far[["learner", "item", "time"]].iloc[-1]
         yield (
             f"The log has {counted(len(far), 'answer')} far in time from all the others, such as "
             f"that of {learner!r} to {item!r} at {moment_text(time, log)}. Check for a typing slip."
         )
-    if repeats := _suspect_repeats(rows):
+    repeats = _suspect_repeats(rows)
+    if repeats:
         yield (
             f"{repeats:,} of the {len(log.answers):,} answers repeat another in every way. They "
             "are kept, as the clock is coarse. If they are duplicates, remove them: they make a "
@@ -74,10 +84,14 @@ def warnings(log: Log, rows: pd.DataFrame) -> Iterator[str]:
 
 
 def _suspect_repeats(rows: pd.DataFrame) -> int:
-    """True repeats are a minority, and are written within the sitting in which they were given."""
+    """Count the repeated rows if they look like copies, and otherwise return 0.
+
+    True repeats are a minority, and are written within the sitting in which they were given.
+    """
     repeats = int(rows.duplicated(ANSWER_COLUMNS).sum())
     if not repeats:
         return 0
-    sitting = (rows.groupby("learner")["time"].diff() != 0).groupby(rows["learner"]).cumsum()
+    starts_sitting = rows.groupby("learner")["time"].diff() != 0
+    sitting = starts_sitting.groupby(rows["learner"]).cumsum()
     apart = repeats - rows[ANSWER_COLUMNS].assign(sitting=sitting).duplicated().sum()
     return repeats if apart > len(rows) / 100 or repeats > len(rows) / 3 else 0

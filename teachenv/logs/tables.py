@@ -22,7 +22,7 @@ Source = str | os.PathLike[str] | pd.DataFrame
 
 
 def read_table(source: Source, is_header: IsHeader, decoder: Decoder | None = None) -> pd.DataFrame:
-    """Stripped text cells ("" where missing), without empty rows. Column names may repeat.
+    """Return a source as stripped text cells, without its empty rows. Column names may repeat.
 
     The header is the first row that satisfies `is_header`, or else the first of full width.
     The index is each row's position among the source's rows, the empty ones included.
@@ -35,18 +35,18 @@ def read_table(source: Source, is_header: IsHeader, decoder: Decoder | None = No
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
     table = table.apply(_composed).rename(columns=partial(unicodedata.normalize, "NFC"))
     filled = table != ""
-    table = table.loc[:, (table.columns != "") | filled.any().to_numpy()]
-    return table[filled.any(axis=1)]
+    is_column = (table.columns != "") | filled.any().to_numpy()
+    return table.loc[filled.any(axis=1), is_column]
 
 
 def _composed(cells: pd.Series) -> pd.Series:
-    """macOS may store an accent apart from its letter, which would split a name in two."""
+    """Join accents to their letters. macOS may store them apart, which makes one name two."""
     return cells if cells.str.isascii().all() else cells.str.normalize("NFC")
 
 
 @contextmanager
 def readable(path: Path) -> Iterator[None]:
-    """Turns a failure to read `path` into a message."""
+    """Turn any failure to read a file into a message."""
     try:
         if not path.is_file():
             raise InputError(f"There is no file {path}. Check the path.")
@@ -68,6 +68,7 @@ def is_text(path: Path) -> bool:
 
 
 def _read_file(path: Path, is_header: IsHeader, decoder: Decoder) -> pd.DataFrame:
+    """Read a file of any kind, which its first bytes decide."""
     with readable(path):
         with path.open("rb") as file:
             signature = file.read(4)
@@ -81,7 +82,8 @@ def _read_file(path: Path, is_header: IsHeader, decoder: Decoder) -> pd.DataFram
             cells = read_delimited(path, is_header, decoder)
     if cells.empty:
         raise InputError(f"{path} is empty. It needs a header row that names the columns.")
-    return cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1).reset_index(drop=True)
+    header = list(cells.iloc[0])
+    return cells.iloc[1:].set_axis(header, axis=1).reset_index(drop=True)
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -94,6 +96,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _frame_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a DataFrame as text. An index that is more than a count becomes columns."""
     limits.check_table(*frame.shape)
     is_counter = frame.index.names == [None] and frame.index.dtype.kind in "iu"
     repeats_columns = set(frame.index.names) <= set(frame.columns)

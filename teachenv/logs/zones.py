@@ -15,25 +15,34 @@ _OWN_ZONE = r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|GMT|[+-]\d)"
 
 
 def in_utc(seconds: pd.Series, cells: pd.Series, zones: pd.Series) -> tuple[pd.Series, list[str]]:
-    """`seconds` is `cells` read as UTC. Also returns the names that are no known zone."""
+    """Return times in UTC, and the names in `zones` that are no known zone.
+
+    Args:
+        seconds, cells: the times read as if in UTC, and as written. A cell may have its own zone.
+    """
     is_local = ~has_no_value(zones) & ~cells.str.contains(_OWN_ZONE)
     seconds = seconds.copy()
-    strange = []
+    unknown = []
     for name, times in seconds[is_local].groupby(zones[is_local]):
-        if (zone := _zone(str(name))) is None:
-            strange.append(str(name))
+        zone = _zone(str(name))
+        if zone is None:
+            unknown.append(str(name))
             continue
         wall = pd.DatetimeIndex(pd.to_datetime(times // 1, unit="s"))
         # The hour that comes twice in autumn is taken for the first.
-        local = wall.tz_localize(zone, np.ones(len(wall), np.bool_), timedelta(hours=1))
+        local = wall.tz_localize(
+            zone, ambiguous=np.ones(len(wall), np.bool_), nonexistent=timedelta(hours=1)
+        )
         seconds[times.index] = times + (local.tz_convert(None) - wall).total_seconds().to_numpy()
-    return seconds, strange
+    return seconds, unknown
 
 
 def _zone(name: str) -> tzinfo | None:
+    """Return the zone of an abbreviation, an offset or a name of the tz database, if known."""
     if name.upper() in _HOURS:
         return timezone(timedelta(hours=_HOURS[name.upper()]))
-    if offset := re.fullmatch(r"(?i)(?:UTC|GMT)? ?([+-])([01]?\d):?([0-5]\d)?", name):
+    offset = re.fullmatch(r"(?i)(?:UTC|GMT)? ?([+-])([01]?\d):?([0-5]\d)?", name)
+    if offset:
         shift = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(shift if offset[1] == "+" else -shift)
     known = {each.lower(): each for each in zoneinfo.available_timezones()}

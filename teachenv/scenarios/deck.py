@@ -14,7 +14,7 @@ MAX_CARDS = 100_000
 
 
 class DeckSettings(StartSettings):
-    """Both the curriculum and the calendar."""
+    """The keys of a deck's scenario, which give both its curriculum and its calendar."""
 
     cards: Annotated[Whole, Field(ge=1, le=MAX_CARDS)]
     steps: Annotated[Whole, Field(ge=0, le=MAX_REVIEWS)] = 60
@@ -36,19 +36,25 @@ class DeckSettings(StartSettings):
 
     @cached_property
     def fixed_q_matrix(self) -> Counts:
+        """Each card's one skill, as an array of (1, cards, 1) that serves every run."""
         return np.arange(self.cards).reshape(1, -1, 1).astype(np.int32)
 
     def draw_q_matrix(self, runs: Bits) -> Counts:
+        """Return the fixed q-matrix, since a deck has nothing to draw."""
         return self.fixed_q_matrix
 
     def build(self, skills: int) -> Calendar:
+        """Return the calendar: all cards are there from day 0, and each step has a review."""
         steps = np.arange(1.0, self.steps + 1)
+        # Recall is read one step after each review, or at step 1 if there is none.
+        reading_steps = steps + 1 if self.steps else np.ones(1)
+        final_step = self.steps + self.final_delay
         return Calendar(
             introduction_days=np.zeros(skills),
             review_days=self.days_per_step * steps,
             readings={
-                "mean_recall": self.days_per_step * (steps + 1 if self.steps else np.ones(1)),
-                "final_recall": np.array([self.days_per_step * (self.steps + self.final_delay)]),
+                "mean_recall": self.days_per_step * reading_steps,
+                "final_recall": np.array([self.days_per_step * final_step]),
             },
             reads_first=True,
             introductions_are_attempts=False,
