@@ -1,1 +1,1 @@
-"""Teaching a student that is itself a learning agent, on the driving task of the slides."""
+"""Here the student is itself a learning agent, and is taught the slides' driving task."""

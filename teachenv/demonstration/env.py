@@ -1,4 +1,4 @@
-"""DemonstrationTeaching-v0"""
+"""This is the Gymnasium environment DemonstrationTeaching-v0."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from teachenv.envs.rendering import METADATA, checked_mode
 from teachenv.support.errors import one_of
 from teachenv.support.randomness import MAX_SEED, Stream, run_keys, seed_keys
 
-#: Above any weight, gap or gradient that an episode can reach.
+#: The bound of an observation. It is above any weight, gap or gradient that an episode can reach.
 _BOUND = 1000.0
 
 
@@ -39,29 +39,24 @@ class DemonstrationTeachingEnv(gymnasium.Env[Any, Any]):
         self._is_flat = one_of("form of observation", observations, ("flat", "dict")) == "flat"
         self.render_mode = checked_mode(render_mode)
         self.action_space = Discrete(ROADS)
-        self.observation_space = (
-            Box(-_BOUND, _BOUND, (sum(OBSERVED.values()),))
-            if self._is_flat
-            else Dict([(name, Box(-_BOUND, _BOUND, (size,))) for name, size in OBSERVED.items()])
-        )
+        self.observation_space = _observation_space(self._is_flat)
         self._simulation: RoadSimulation | None = None
         self._teachers: dict[str, RoadTeacher] = {}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """A new student on new roads. There are no `options`."""
+        """Start with a new student on new roads. There are no `options`."""
         super().reset(seed=seed)
-        key = seed_keys([int(self.np_random.integers(MAX_SEED))])
-        self._simulation = RoadSimulation(
-            self._student, run_keys(key, Stream.ENVIRONMENT, range(1))
-        )
+        seed_key = seed_keys([int(self.np_random.integers(MAX_SEED))])
+        run = run_keys(seed_key, Stream.ENVIRONMENT, range(1))
+        self._simulation = RoadSimulation(self._student, run)
         self._return = 0.0
         self._last_road: int | None = None
         return self._observation(), {"progress": 0.0}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """`action` is the number of a road."""
+        """Give the student a lesson on the road whose number is `action`."""
         simulation = self._started()
         if simulation.steps_done == STEPS:
             raise gymnasium.error.ResetNeeded("The episode has ended. Call reset().")
@@ -69,12 +64,13 @@ class DemonstrationTeachingEnv(gymnasium.Env[Any, Any]):
         reward = simulation.step(np.array([self._last_road])).item()
         self._return += reward
         info = {"progress": simulation.progress().item()}
-        if ended := simulation.steps_done == STEPS:
+        ended = simulation.steps_done == STEPS
+        if ended:
             info |= {"mean_progress": self._return, "final_progress": info["progress"]}
         return self._observation(), reward, ended, False, info
 
     def action_of(self, teacher: str) -> int:
-        """The road that `teacher` would choose now. It is a spec, as for `teachenv demonstrate`."""
+        """Return the road that `teacher` would choose now. It is a spec, as for `demonstrate`."""
         simulation = self._started()
         if teacher not in self._teachers:
             self._teachers[teacher] = road_teacher(teacher, self._student)
@@ -82,6 +78,7 @@ class DemonstrationTeachingEnv(gymnasium.Env[Any, Any]):
         return int(choose(simulation.observe(), simulation.teachers_luck())[0])
 
     def render(self) -> Any:
+        """Show the roads to teach on, in the form that `render_mode` names."""
         if self.render_mode is None:
             return None
         draw = rendering.text if self.render_mode == "ansi" else rendering.picture
@@ -95,3 +92,10 @@ class DemonstrationTeachingEnv(gymnasium.Env[Any, Any]):
     def _observation(self) -> Any:
         named = {name: rows[0] for name, rows in self._started().observe().items()}
         return flat(named) if self._is_flat else named
+
+
+def _observation_space(is_flat: bool) -> gymnasium.Space[Any]:
+    if is_flat:
+        return Box(-_BOUND, _BOUND, (sum(OBSERVED.values()),))
+    # A list of pairs keeps its order, where the keys of a dictionary would be sorted.
+    return Dict([(name, Box(-_BOUND, _BOUND, (size,))) for name, size in OBSERVED.items()])

@@ -1,4 +1,4 @@
-"""A batch of students who learn to drive. The environment and comparisons step through this."""
+"""This simulates students who learn to drive. The environment and comparisons both step it."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from teachenv.support.randomness import Purpose, subkeys, uniforms
 #: What a student learns from.
 STUDENTS = ("demonstrations", "rewards")
 STEPS = 50
-#: eta
+#: The size of a student's gradient step, which the slides call eta.
 LEARNING_RATE = 0.17
 #: The size of each named array of an observation, in the order of the flat one.
 OBSERVED = {
@@ -23,7 +23,7 @@ Observation = dict[str, Features]
 
 
 class Driving:
-    """Drivers of the same roads as an expert, who is soft-optimal for the true weights."""
+    """How each student drives on some roads, beside an expert who has the true weights."""
 
     def __init__(self, roads: Floats) -> None:
         self.roads = roads
@@ -33,39 +33,53 @@ class Driving:
         self.follow(np.zeros_like(true_weights))
 
     def follow(self, weights: Floats) -> None:
+        """Let the students drive by these reward weights from now on."""
         self.visits = task.soft_optimal_visits(self.roads, weights)
-        #: (B, roads, features) the driver's feature counts minus the expert's.
+        #: The student's feature counts minus the expert's, as (students, roads, features).
         self.excess = task.feature_counts(self.roads, self.visits) - self._expert_counts
-        #: (B, roads) the expert's true reward minus the driver's.
+        #: The expert's true reward minus the student's, as (students, roads).
         self.gap = -(self.excess @ task.TRUE_WEIGHTS)
 
 
 class RoadSimulation:
-    """Each run has a student, roads to teach on, and as many unseen roads that only score."""
+    """Each run has a student, roads to teach on, and as many unseen roads that only score.
+
+    Args:
+        student: what the students learn from, "demonstrations" or "rewards".
+        runs: a key for each run, which fixes its roads and its random numbers.
+    """
 
     def __init__(self, student: str, runs: Bits) -> None:
         self.student = one_of("student", student, STUDENTS)
         self._runs = runs
-        self.taught, self.unseen = (Driving(task.draw_roads(subkeys(runs, n))) for n in range(2))
+        self.taught = Driving(task.draw_roads(subkeys(runs, 0)))
+        self.unseen = Driving(task.draw_roads(subkeys(runs, 1)))
+        #: Each student's present estimate of the reward weights.
         self.weights = np.zeros((len(runs), len(task.FEATURES)))
         self.steps_done = 0
         self._first_gap = self.unseen.gap.mean(axis=1)
 
     def step(self, road: Ints) -> Floats:
-        """Teach each student on one road. The rewards of an episode add up to `mean_progress`."""
+        """Teach each student on one road, and return the teacher's rewards.
+
+        A reward is the step's change in progress, times the share of the episode for which that
+        counts. So the rewards of an episode add up to its mean progress.
+        """
         visits = self.taught.visits
         before = self.progress()
         if self.student == "rewards":
             luck = uniforms(self._runs, Purpose.ANSWER, task.ROWS, self.steps_done)
             visits = task.one_drive(visits, luck[:, None])
-        self.weights -= LEARNING_RATE * self.gradient(visits)[np.arange(len(road)), road]
+        students = np.arange(len(road))
+        self.weights -= LEARNING_RATE * self.gradient(visits)[students, road]
         self.taught.follow(self.weights)
         self.unseen.follow(self.weights)
         self.steps_done += 1
-        return (self.progress() - before) * (STEPS + 1 - self.steps_done) / STEPS
+        steps_that_count = STEPS + 1 - self.steps_done
+        return (self.progress() - before) * steps_that_count / STEPS
 
     def gradient(self, visits: Floats) -> Floats:
-        """(B, roads, features) g, the gradient of the student's loss on each road.
+        """Return the gradient of the student's loss on each road, as (students, roads, features).
 
         With demonstrations, the loss is minus their log-likelihood (maximum causal entropy IRL).
         With rewards, it is half the mean squared error of the predicted rewards in `visits`.
@@ -76,23 +90,28 @@ class RoadSimulation:
         return task.feature_sums(self.taught.roads, visits * errors) / task.ROWS
 
     def progress(self) -> Floats:
-        """The share of the first gap in true reward that is closed, on the unseen roads."""
+        """Return the share of the first gap in true reward that is closed, on the unseen roads."""
         progress: Floats = 1 - self.unseen.gap.mean(axis=1) / self._first_gap
         return progress
 
     def observe(self) -> Observation:
+        """Return the named arrays of an observation, each with a row for each student."""
         named = {
             "time": np.full(len(self._runs), self.steps_done / STEPS),
             "weight_error": self.weights - task.TRUE_WEIGHTS,
             "reward_gap": self.taught.gap,
             "gradient": self.gradient(self.taught.visits),
         }
-        return {name: named[name].reshape(-1, n).astype(np.float32) for name, n in OBSERVED.items()}
+        return {
+            name: named[name].reshape(-1, size).astype(np.float32)
+            for name, size in OBSERVED.items()
+        }
 
     def teachers_luck(self) -> Floats:
-        """(B,) uniform numbers, fixed by the run and the step."""
+        """Return a uniform number for each student, which is fixed by the run and the step."""
         return uniforms(self._runs, Purpose.TEACHER, 1, self.steps_done)[:, 0]
 
 
 def flat(observation: Observation) -> Features:
+    """Join the named arrays of one observation, or of a batch, into the flat form."""
     return np.concatenate([observation[name] for name in OBSERVED], axis=-1)
