@@ -1,4 +1,4 @@
-"""docs/results/what-teachers-learn.md: what teachers review, when, and how often it is right."""
+"""This topic shows what teachers review, when, and how often the answer is right."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,8 +17,11 @@ from teachenv.simulation.view import View
 from teachenv.support.arrays import Flags, Floats
 from teachenv.teachers.protocol import Teacher
 
+#: The weeks of the standard course that have a sitting, and the reviews in each.
 WEEKS = np.arange(1, 10)
 REVIEWS = 3
+#: The skills that can be reviewed. The course's last skill comes too late for that.
+SKILLS = WEEKS - 1
 TEACHERS = {
     "standard": ["greedy-multi", PER_COST, "ppo", "dqn"],
     "atypical": ["greedy-multi", PER_COST, EXACT, "ppo-atypical", "ppo-item-atypical"],
@@ -26,6 +29,8 @@ TEACHERS = {
 
 
 class AssumeAWin(Teacher):
+    """This is greedy-multi, but for taking every answer to be right."""
+
     knowledge = "full"
 
     def act(self, view: View) -> Floats:
@@ -33,40 +38,53 @@ class AssumeAWin(Teacher):
 
 
 class Watched(NamedTuple):
-    reviewed: Flags  # (steps, B, K), without the last skill, which comes too late for a review
-    chance: Floats  # (steps, B) of success
+    """What one teacher did with a batch of students."""
+
+    #: Whether each skill was on the item, as an array of (steps, students, skills).
+    reviewed: Flags
+    #: The chance of a right answer, as an array of (steps, students).
+    chance: Floats
 
 
 def parts(bench: Bench) -> Iterator[Part]:
-    leads = []
+    """Yield each scenario's chart and table of habits, and then the table of AssumeAWin."""
     for scenario, teachers in TEACHERS.items():
         watched = {teacher: _watch(teacher, scenario, bench.size(2000)) for teacher in teachers}
         yield _chart(scenario, watched)
         rows = [{"teacher": Code(teacher)} | _habits(*seen) for teacher, seen in watched.items()]
         yield Table(f"behaviour-{scenario}", f"Habits in {scenario}", rows)
-        (results,) = bench.run(bench.plan([*BASELINES, AssumeAWin], scenario, 2000, 2))
-        leads.append(
-            {"scenario": Code(scenario)}
-            | {
-                f"minus {name}": interval(results.summary(name).iloc[-1], "acp_r_diff")
-                for name in BASELINES
-            }
-        )
-    yield Table("assume-a-win", "ACP_R when skills are ranked by their gain after a win", leads)
+    yield _assume_a_win(bench)
+
+
+def _assume_a_win(bench: Bench) -> Table:
+    rows = []
+    for scenario in TEACHERS:
+        (results,) = bench.run(bench.plan([*BASELINES, AssumeAWin], scenario, 2000, students=2))
+        row: dict[str, object] = {"scenario": Code(scenario)}
+        for baseline in BASELINES:
+            row[f"minus {baseline}"] = interval(results.summary(baseline).iloc[-1], "acp_r_diff")
+        rows.append(row)
+    return Table("assume-a-win", "ACP_R when skills are ranked by their gain after a win", rows)
 
 
 def _watch(teacher: str, scenario: str, students: int) -> Watched:
+    """Take students through the course with a teacher, and note what each review held."""
     envs = MultiSkillReviewVectorEnv(students, scenario=scenario, actions="item")
     policy = Policy(teacher, envs)
     envs.reset(seed=0)
-    infos = [envs.step(policy())[-1] for _ in range(len(WEEKS) * REVIEWS)]
     item_skills = envs.episodes.simulation.cohort.item_skills
-    skills = np.array([item_skills[np.arange(students), info["item"]] for info in infos])
-    reviewed = (skills[..., None] == np.arange(len(WEEKS))).any(axis=2)
-    return Watched(reviewed, np.array([info["p_correct"] for info in infos]))
+    reviewed = []
+    chances = []
+    for _ in range(len(WEEKS) * REVIEWS):
+        info = envs.step(policy())[-1]
+        skills = item_skills[np.arange(students), info["item"]]
+        reviewed.append((skills[..., None] == SKILLS).any(axis=1))
+        chances.append(info["p_correct"])
+    return Watched(np.array(reviewed), np.array(chances))
 
 
 def _habits(reviewed: Flags, chance: Floats) -> dict[str, Any]:
+    """Return a teacher's cells in the table of habits."""
     totals = reviewed.sum(axis=0).mean(axis=0)
     return {
         "skills on an item": f"{reviewed.sum(axis=2).mean():.2f}",
@@ -78,6 +96,8 @@ def _habits(reviewed: Flags, chance: Floats) -> dict[str, Any]:
 
 
 def _chart(scenario: str, watched: dict[str, Watched]) -> Chart:
+    """Chart each teacher's reviews by week and skill, above three panels that compare them."""
+
     def draw(figure: Figure) -> None:
         upper, lower = figure.subfigures(2, squeeze=False)[:, 0]
         top = upper.subplots(1, len(watched))
@@ -85,7 +105,7 @@ def _chart(scenario: str, watched: dict[str, Watched]) -> Chart:
         for axes, (teacher, (reviewed, chance)) in zip(top, watched.items(), strict=True):
             style = line_style(teacher)
             by_week = reviewed.mean(axis=1).reshape(len(WEEKS), REVIEWS, -1).sum(axis=1)
-            image = axes.pcolormesh(WEEKS, WEEKS - 1, by_week.T, cmap="Blues", vmin=0, vmax=REVIEWS)
+            image = axes.pcolormesh(WEEKS, SKILLS, by_week.T, cmap="Blues", vmin=0, vmax=REVIEWS)
             axes.set(title=teacher, xlabel="week", ylabel="skill", xticks=WEEKS)
             sizes.plot(WEEKS, by_week.sum(axis=1) / REVIEWS, **style)
             chances.plot(WEEKS, chance.reshape(len(WEEKS), -1).mean(axis=1), label=teacher, **style)

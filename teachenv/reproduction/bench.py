@@ -1,4 +1,4 @@
-"""What the pages share: where their comparisons run, and on how many students."""
+"""All topics run their comparisons on a Bench, which says where, and on how many students."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,17 +9,20 @@ from teachenv.evaluation.results import Results
 from teachenv.report.charts import Chart
 from teachenv.report.tables import Table
 from teachenv.scenarios.scenario import ScenarioLike
-from teachenv.support.workers import Workers
+from teachenv.support.workers import Processes, Workers
 
 Part = Table | Chart
-_QUICK_SHARE = 200
+#: A quick reproduction has samples that are this many times smaller.
+_QUICK_DIVISOR = 200
 
 
 @dataclass(frozen=True)
 class Bench:
+    """The options of one reproduction, and the way to run comparisons under them."""
+
     workers: Workers
     progress: bool = False
-    #: Far smaller samples, to see that everything runs.
+    #: Whether to take far smaller samples, only to see that everything runs.
     is_quick: bool = False
     #: The folder of the real logs, which teachenv may not ship.
     logs: Path | None = None
@@ -27,7 +30,10 @@ class Bench:
     people: Path | None = None
 
     def size(self, count: int) -> int:
-        return min(count, max(2, count // _QUICK_SHARE)) if self.is_quick else count
+        """Return the size of a sample: `count` or, in a quick reproduction, a small part of it."""
+        if not self.is_quick:
+            return count
+        return min(count, max(2, count // _QUICK_DIVISOR))
 
     def plan(
         self,
@@ -37,8 +43,20 @@ class Bench:
         students: int = 1,
         tuning_runs: int = 1000,
     ) -> Comparison:
-        runs, students, tuning_runs = map(self.size, (runs, students, tuning_runs))
-        return plan(teachers, scenario, runs=runs, students=students, tuning_runs=tuning_runs)
+        """Plan a comparison for `run`. The arguments are those of `evaluate`, at full size."""
+        return plan(
+            teachers,
+            scenario,
+            runs=self.size(runs),
+            students=self.size(students),
+            tuning_runs=self.size(tuning_runs),
+        )
 
     def run(self, *comparisons: Comparison) -> list[Results]:
+        """Run planned comparisons together, and return the results of each."""
         return list(compare(comparisons, self.workers, self.progress))
+
+    @property
+    def local_workers(self) -> Workers:
+        """The workers for jobs that read this machine's files, which a cluster cannot see."""
+        return self.workers if self.workers.is_local else Processes()

@@ -1,4 +1,4 @@
-"""docs/results/demonstration-results.md, and the picture of the roads."""
+"""This topic compares the teachers of the driving task, and renders the picture of its roads."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,9 +7,10 @@ from teachenv.demonstration.comparison import compare
 from teachenv.demonstration.env import DemonstrationTeachingEnv
 from teachenv.demonstration.simulation import STEPS, STUDENTS
 from teachenv.demonstration.teachers import NAMES, road_teacher
-from teachenv.report.charts import DPI, Chart
+from teachenv.report.charts import Chart
 from teachenv.report.demonstration import progress_chart, road_table
 from teachenv.reproduction.bench import Bench, Part
+from teachenv.reproduction.pictures import rendered_chart
 from teachenv.support.plugins import load_plugin
 
 
@@ -35,8 +36,4 @@ def _picture() -> Chart:
     env.reset(seed=0)
     for _ in range(2 * STEPS // 3):
         env.step(env.action_of("steepest"))
-    frame = env.render()
-    name = "DemonstrationTeaching-v0"
-    caption = "Two thirds of the way through an episode of steepest."
-    size = (frame.shape[1] / DPI, frame.shape[0] / DPI)
-    return Chart(name, name, caption, lambda figure: figure.figimage(frame), size)
+    return rendered_chart("DemonstrationTeaching-v0", "steepest", env.render())

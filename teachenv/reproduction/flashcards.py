@@ -1,4 +1,4 @@
-"""docs/results/flashcard-results.md"""
+"""This topic compares teachers on decks of flashcards, as the slides do."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,14 +10,23 @@ from teachenv.reproduction.bench import Bench, Part
 from teachenv.scenarios.scenario import Scenario
 from teachenv.scenarios.tuned import PACED
 
+#: The teachers that the slides compare.
 PUBLISHED = ["greedy", "least-recall", "round-robin", "random"]
 #: Tuned for each deck, threshold can be stronger than any of the slides' teachers.
 SWEPT = ["ppo-flashcards", "threshold", *PUBLISHED]
+#: Each key that is swept, with its values and a description of what stays fixed.
 SWEEPS = {"steps": ([40, 50, 60, 70, 80], "20 cards"), "cards": ([10, 15, 20, 25, 30], "60 steps")}
+#: These are values of `card_types`.
 HARD = [[3.0, 1.5]]
 MIXED = [[10.0, 5.0, 1.0], [3.0, 1.5, 2.0]]
-SMALL_DECKS = [("2 hard", 2, HARD, 15), ("3 hard", 3, HARD, 10), ("3 hard", 3, HARD, 15)]
-SMALL_DECKS += [("easy, hard, hard", 3, MIXED, 12), ("4 hard", 4, HARD, 10)]
+#: The description, cards, card types and steps of decks whose optimum can be worked out.
+SMALL_DECKS = [
+    ("2 hard", 2, HARD, 15),
+    ("3 hard", 3, HARD, 10),
+    ("3 hard", 3, HARD, 15),
+    ("easy, hard, hard", 3, MIXED, 12),
+    ("4 hard", 4, HARD, 10),
+]
 
 
 def parts(bench: Bench) -> Iterator[Part]:
@@ -27,10 +36,12 @@ def parts(bench: Bench) -> Iterator[Part]:
 
 
 def _default_deck(bench: Bench) -> Table:
+    """Tabulate every default teacher and the tuned `paced`, best first."""
     teachers = {name: name for name in default_teachers(Scenario.load("flashcards"))}
     teachers |= {f"paced, tuned ({level})": spec for level, spec in PACED["Flashcards"].items()}
     (results,) = bench.run(bench.plan(teachers, "flashcards", 2000))
     tuned = set(results.tuning["teacher"])
+    summary = results.summary().sort_values("mean_recall", ascending=False)
     rows = [
         {
             "teacher": Code(f"{name}:{row['settings']}" if name in tuned else name),
@@ -39,12 +50,13 @@ def _default_deck(bench: Bench) -> Table:
             "final_recall": interval(row, "final_recall", ".4f"),
             "mean_recall minus greedy's": interval(row, "mean_recall_diff"),
         }
-        for name, row in results.summary().sort_values("mean_recall", ascending=False).iterrows()
+        for name, row in summary.iterrows()
     ]
     return Table("default-deck", "The default deck", rows, 2)
 
 
 def _sweeps(bench: Bench) -> Iterator[Part]:
+    """Yield a chart for each sweep, and then one table of them all."""
     rows = []
     for key, (values, fixed) in SWEEPS.items():
         decks = [Scenario.load("flashcards", **{key: value}) for value in values]
@@ -60,13 +72,16 @@ def _sweeps(bench: Bench) -> Iterator[Part]:
 
 
 def _against_optimal(bench: Bench) -> Table:
+    """Tabulate how near the slides' teachers come to the exact optimum of small decks."""
     rows = []
     for name, cards, card_types, steps in SMALL_DECKS[: bench.size(len(SMALL_DECKS))]:
         deck = Scenario(cards=cards, card_types=card_types, steps=steps)
-        (results,) = bench.run(bench.plan(["optimal", *PUBLISHED], deck, 200, 100))
+        (results,) = bench.run(bench.plan(["optimal", *PUBLISHED], deck, 200, students=100))
         summary = results.summary("optimal")
         best = summary["mean_recall"].iloc[0]
         shares = summary[["mean_recall", "mean_recall_diff_ci"]].iloc[1:] / best
-        ratios = {Code(t): f"{share:.3f} ± {ci:.3f}" for t, share, ci in shares.itertuples()}
-        rows.append({"cards": name, "T": steps, Code("optimal"): f"{best:.3f}"} | ratios)
+        row: dict[str, object] = {"cards": name, "T": steps, Code("optimal"): f"{best:.3f}"}
+        for teacher, share, half_width in shares.itertuples():
+            row[Code(teacher)] = f"{share:.3f} ± {half_width:.3f}"
+        rows.append(row)
     return Table("optimum", "mean_recall as a share of that of optimal", rows, 2)

@@ -1,4 +1,4 @@
-"""docs/results/greedy-guarantee.md"""
+"""This topic sets the slides' guarantees for greedy beside what greedy really achieves."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -15,23 +15,30 @@ from teachenv.report.tables import Table
 from teachenv.reproduction.bench import Bench, Part
 from teachenv.scenarios.scenario import Scenario
 
-#: Hard cards and steps. The last is the slides' illustration.
+#: Each deck's number of hard cards, and its steps. The last is the slides' illustration.
 DECKS = [(2, 5), (3, 10), (3, 15)]
-#: Theorem 3's n, z and epsilon.
+#: Theorem 3 is charted for these numbers of cards (n) and weights (z), at this shortfall (epsilon).
 CARDS = [2, 4, 8, 16]
 WEIGHTS = [1, 2, 3, 4, 8]
 SHORTFALL = 0.1
 
 
 def parts(bench: Bench) -> Iterator[Part]:
+    """Yield the table of bounds, the illustration of the last deck, and Theorem 3's chart."""
     rows = []
-    for cards, steps in DECKS[: 1 if bench.is_quick else None]:
+    for cards, steps in DECKS[:1] if bench.is_quick else DECKS:
         deck = SolvedDeck(Scenario(cards=cards, steps=steps, card_types=[[3, 1.5]]))
         bound = deck.bound()
         rows.append(
-            {"cards": cards, "T": steps, "greedy / optimum": f"{deck.true_shares()[-1]:.4f}"}
-            | {"Theorem 1": f"{bound.theorem:.6f}", "Corollary 2": f"{bound.corollary:.6f}"}
-            | {"least gamma": f"{bound.gamma.min():.3f}", "most omega": f"{bound.omega.max():.3f}"}
+            {
+                "cards": cards,
+                "T": steps,
+                "greedy / optimum": f"{deck.true_shares()[-1]:.4f}",
+                "Theorem 1": f"{bound.theorem:.6f}",
+                "Corollary 2": f"{bound.corollary:.6f}",
+                "least gamma": f"{bound.gamma.min():.3f}",
+                "most omega": f"{bound.omega.max():.3f}",
+            }
         )
     yield Table("greedy-bounds", "Greedy's share of the optimum on hard cards", rows, 2)
     yield _illustration(deck)
@@ -39,7 +46,10 @@ def parts(bench: Bench) -> Iterator[Part]:
 
 
 def steps_needed(bench: Bench, cards: int, weight: float, value: float) -> int:
-    """The T at which greedy's mean_recall reaches `value`, by doubling and then bisection."""
+    """Return the steps with which greedy's mean_recall reaches `value`, on cards of one `weight`.
+
+    It doubles the steps until they are enough, and then bisects.
+    """
 
     def is_enough(steps: int) -> bool:
         deck = Scenario(cards=cards, steps=steps, card_types=[[weight, weight]])
@@ -50,10 +60,11 @@ def steps_needed(bench: Bench, cards: int, weight: float, value: float) -> int:
     most = 1
     while not is_enough(most):
         most *= 2
-    return bisect_left(range(most), True, most // 2 + 1, key=is_enough)
+    return bisect_left(range(most), True, lo=most // 2 + 1, key=is_enough)
 
 
 def _illustration(deck: SolvedDeck) -> Chart:
+    """Chart the terms of the bound at each step, and the guarantee that they give."""
     bound = deck.bound()
     true_shares = deck.true_shares()
 
@@ -76,7 +87,9 @@ def _illustration(deck: SolvedDeck) -> Chart:
 
 
 def _theorem_3(bench: Bench) -> Chart:
-    cards, weights = (CARDS[:2], WEIGHTS[-1:]) if bench.is_quick else (CARDS, WEIGHTS)
+    """Chart how the steps that greedy needs grow with the number of cards."""
+    cards = CARDS[:2] if bench.is_quick else CARDS
+    weights = WEIGHTS[-1:] if bench.is_quick else WEIGHTS
     quiet = replace(bench, progress=False)  # It makes hundreds of tiny comparisons.
     needed = [[steps_needed(quiet, n, z, 1 - SHORTFALL) for n in cards] for z in weights]
 

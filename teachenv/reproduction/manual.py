@@ -1,4 +1,4 @@
-"""Putting regenerated tables and figures into a checkout's README and docs."""
+"""This puts regenerated tables and figures into a checkout's README and docs."""
 
 import re
 from collections.abc import Iterable
@@ -9,11 +9,13 @@ from teachenv.reproduction.bench import Part
 from teachenv.support.errors import InputError
 from teachenv.support.storage import owned, write_atomically
 
-#: A comment that names a table, and the table below it.
+#: It matches a comment that names a table, and the table below it. Its groups are the comment's
+#: line and the name.
 MARKED_TABLE = re.compile(r"^(<!-- teachenv reproduce: ([\w-]+) -->\n)\n?(?:\|.*\n)*", re.MULTILINE)
 
 
 def pages_of(checkout: Path) -> list[Path]:
+    """Return a checkout's README and pages, and refuse a folder that has no table of ours."""
     pages = [*checkout.glob("README.md"), *sorted(checkout.glob("docs/**/*.md"))]
     if not any(MARKED_TABLE.search(page.read_text(encoding="utf-8")) for page in pages):
         raise InputError(f"{checkout} does not hold teachenv's docs. Give the root of a clone.")
@@ -21,6 +23,7 @@ def pages_of(checkout: Path) -> list[Path]:
 
 
 def update_manual(checkout: Path, parts: Iterable[Part]) -> None:
+    """Replace each chart's picture, and each table wherever a comment names it."""
     tables = {}
     for part in parts:
         if isinstance(part, Table):
@@ -29,10 +32,12 @@ def update_manual(checkout: Path, parts: Iterable[Part]) -> None:
             write_atomically(checkout / f"docs/figures/{part.name}.png", part.files["png"])
 
     def renewed(found: re.Match[str]) -> str:
-        return f"{found[1]}\n{tables[found[2]]}" if found[2] in tables else found[0]
+        comment, name = found.groups()
+        return f"{comment}\n{tables[name]}" if name in tables else found[0]
 
     with owned(checkout / "docs"):  # Two topics may share a page.
         for page in pages_of(checkout):
             text = page.read_text(encoding="utf-8")
-            if (updated := MARKED_TABLE.sub(renewed, text)) != text:
+            updated = MARKED_TABLE.sub(renewed, text)
+            if updated != text:
                 write_atomically(page, updated)

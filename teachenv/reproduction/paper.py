@@ -1,11 +1,11 @@
-"""docs/results/paper-results.md: the paper's heuristics, beside its tables 4 to 7."""
+"""This topic runs the paper's heuristics, and sets the results beside its tables 4 to 7."""
 
 from collections.abc import Iterator
 
 from teachenv.report.tables import Code, Table, interval
 from teachenv.reproduction.bench import Bench, Part
 
-#: ACP_L, ACP_R and their relative forms, at the paper's best settings.
+#: The paper's ACP_L, ACP_R, relative ACP_L and relative ACP_R, at its best settings.
 PUBLISHED = {
     "standard": {
         "no-review": (0.318, 0.297, -0.404, -0.593),
@@ -29,19 +29,20 @@ PUBLISHED = {
 
 
 def parts(bench: Bench) -> Iterator[Part]:
+    """Yield a table for each of the paper's two populations of students."""
     for scenario, published in PUBLISHED.items():
-        (results,) = bench.run(bench.plan(list(published), scenario, 10_000, 4))
+        (results,) = bench.run(bench.plan(list(published), scenario, 10_000, students=4))
+        summary = results.summary()
         rows = []
-        for (teacher, paper), (_, ours) in zip(
-            published.items(), results.summary().iterrows(), strict=True
-        ):
+        for teacher, (_, ours) in zip(published, summary.iterrows(), strict=True):
+            acp_l, acp_r, relative_l, relative_r = published[teacher]
             rows.append(
                 {
                     "teacher": Code(teacher),
-                    "ACP_L": f"{interval(ours, 'acp_l', '.3f')} ({paper[0]:.3f})",
-                    "ACP_R": f"{interval(ours, 'acp_r', '.3f')} ({paper[1]:.3f})",
-                    "relative ACP_L": f"{ours['relative_acp_l']:+.3f} ({paper[2]:+.3f})",
-                    "relative ACP_R": f"{ours['relative_acp_r']:+.3f} ({paper[3]:+.3f})",
+                    "ACP_L": f"{interval(ours, 'acp_l', '.3f')} ({acp_l:.3f})",
+                    "ACP_R": f"{interval(ours, 'acp_r', '.3f')} ({acp_r:.3f})",
+                    "relative ACP_L": f"{ours['relative_acp_l']:+.3f} ({relative_l:+.3f})",
+                    "relative ACP_R": f"{ours['relative_acp_r']:+.3f} ({relative_r:+.3f})",
                 }
             )
         yield Table(f"paper-{scenario}", f"{scenario}, with the paper's figures in brackets", rows)

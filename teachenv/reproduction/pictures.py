@@ -1,4 +1,4 @@
-"""The picture on each environment's page."""
+"""This topic renders the picture on each review environment's page."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,11 +8,20 @@ import gymnasium
 from teachenv.envs.policy import Policy
 from teachenv.report.charts import DPI, Chart
 from teachenv.reproduction.bench import Bench, Part
+from teachenv.support.arrays import Array
 
 
 def parts(bench: Bench) -> Iterator[Part]:
     yield _picture("MultiSkillReview-v0", "greedy-multi")
     yield _picture("FlashcardReview-v0", "greedy")
+
+
+def rendered_chart(name: str, teacher: str, frame: Array) -> Chart:
+    """Make a chart, pixel for pixel, of a frame from two thirds of the way through an episode."""
+    caption = f"Two thirds of the way through an episode of {teacher}."
+    height, width, _ = frame.shape
+    size = (width / DPI, height / DPI)
+    return Chart(name, name, caption, lambda figure: figure.figimage(frame), size)
 
 
 def _picture(name: str, teacher: str) -> Chart:
@@ -21,7 +30,4 @@ def _picture(name: str, teacher: str) -> Chart:
     env.reset(seed=0)
     for _ in range(2 * env.unwrapped.scenario.steps // 3):
         env.step(policy())
-    frame = env.render()
-    caption = f"Two thirds of the way through an episode of {teacher}."
-    size = (frame.shape[1] / DPI, frame.shape[0] / DPI)
-    return Chart(name, name, caption, lambda figure: figure.figimage(frame), size)
+    return rendered_chart(name, teacher, env.render())

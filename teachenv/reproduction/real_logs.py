@@ -1,14 +1,15 @@
-"""docs/results/real-logs.md: fits to three public logs, and teachers on the fitted courses."""
+"""This topic fits students to three public logs, and compares teachers on the fitted courses."""
 
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from teachenv.evaluation.results import Results
 from teachenv.fitting.fit import Fit, fit
 from teachenv.fitting.kinds import KINDS
 from teachenv.logs.reading import read_log
@@ -16,22 +17,45 @@ from teachenv.report.tables import Code, Table, interval
 from teachenv.reproduction.bench import Bench, Part
 from teachenv.reproduction.experiments_on_people import CLOZE
 from teachenv.support.plugins import load_plugin
-from teachenv.support.workers import Processes
 from teachenv.training import run_trainings
 
 LOGS = {"algebra05": "algebra05.tsv", "forget_se": "forget_se.csv", "fsrs": "fsrs_review_logs.csv"}
 Q_MATRIX = "algebra05_q_mat.npz"
 FILES = (*LOGS.values(), Q_MATRIX)
-#: Each is fitted in full. `auto` also tries the others, on fewer answers.
+#: Each of these is fitted to each log in full. `auto` also tries the others, on fewer answers.
 MODELS = ("spaced", "das3h", "auto")
 #: The paper's best heuristic, and the strongest one here with the knowledge that PPO has.
 BASELINE = "greedy-multi"
 RIVAL = "greedy-per-cost"
-TEACHERS = [RIVAL, f"{RIVAL}:model=prior", "greedy", f"{BASELINE}:model=prior", BASELINE]
-TEACHERS += ["no-review", "threshold", "threshold-multi", "mu-back", "random"]
-TEACHERS += ["least-practised-multi"]
-#: PPO's steps and validation runs, then the runs and tuning runs of the comparison.
-COURSES = {"algebra05": (200_000, 100, 300, 25), "forget_se": (300_000, 2000, 500, 100)}
+TEACHERS = [
+    RIVAL,
+    f"{RIVAL}:model=prior",
+    "greedy",
+    f"{BASELINE}:model=prior",
+    BASELINE,
+    "no-review",
+    "threshold",
+    "threshold-multi",
+    "mu-back",
+    "random",
+    "least-practised-multi",
+]
+
+
+class Effort(NamedTuple):
+    """How long PPO trains on a fitted course, and how large the comparison on it is."""
+
+    steps: int
+    validation_runs: int
+    runs: int
+    tuning_runs: int
+
+
+COURSES = {
+    "algebra05": Effort(steps=200_000, validation_runs=100, runs=300, tuning_runs=25),
+    "forget_se": Effort(steps=300_000, validation_runs=2000, runs=500, tuning_runs=100),
+}
+#: This log is also refitted to resampled learners, to show how far the comparison rests on the fit.
 REFITTED = "forget_se"
 REFITS = 20
 
@@ -39,11 +63,11 @@ REFITS = 20
 def parts(bench: Bench) -> Iterator[Part]:
     assert bench.logs
     files = {name: bench.logs / file for name, file in LOGS.items()}
-    files |= {"cloze": bench.people / CLOZE} if bench.people else {}
+    if bench.people:
+        files["cloze"] = bench.people / CLOZE
     wanted = list(product(files, MODELS))
     jobs = (partial(_fit, files[name], name, model, bench.size(REFITS)) for name, model in wanted)
-    at_the_logs = bench.workers if bench.workers.is_local else Processes()
-    fits = dict(zip(wanted, at_the_logs.run(jobs), strict=True))
+    fits = dict(zip(wanted, bench.local_workers.run(jobs), strict=True))
     best = {name: fits.pop((name, "auto")) for name in files}
     yield _kinds(best)
     yield _prediction(bench, fits)
@@ -52,12 +76,14 @@ def parts(bench: Bench) -> Iterator[Part]:
 
 
 def _fit(file: Path, name: str, model: str, refits: int) -> Fit:
+    """Read the log with this `name` as it needs to be read, and fit a model to it."""
     reading: dict[str, dict[str, Any]] = {
         "algebra05": {"q_matrix": file.with_name(Q_MATRIX)},
         "forget_se": {"columns": {"item": "qid", "skills": "sequence_id", "time": "log_id"}},
     }
     log = read_log(file, **reading.get(name, {}))
-    return fit(log, model, refits=refits * (model == "auto" and name == REFITTED))
+    is_refitted = name == REFITTED and model == "auto"
+    return fit(log, model, refits=refits if is_refitted else 0)
 
 
 def _scores(record: dict[str, Any]) -> str:
@@ -65,17 +91,20 @@ def _scores(record: dict[str, Any]) -> str:
 
 
 def _kinds(fits: dict[str, Fit]) -> Table:
+    """Tabulate how each kind of student scored on each log, and which `auto` kept."""
     rows = []
-    for name, each in fits.items():
-        kinds = each.record["kinds"]
-        row = {"log": name, "kept": Code(each.record["model"]), "answers": f"{kinds['answers']:,}"}
+    for name, fitted in fits.items():
+        kinds = fitted.record["kinds"]
+        kept = Code(fitted.record["model"])
+        row = {"log": name, "kept": kept, "answers": f"{kinds['answers']:,}"}
         scores = {score["model"]: _scores(score) for score in kinds["scores"]}
         rows.append(row | {kind: scores[kind] for kind in KINDS})
     return Table("kinds", "What auto compares: held-out AUC, with log loss in brackets", rows, 2)
 
 
 def _prediction(bench: Bench, fits: dict[tuple[str, str], Fit]) -> Table:
-    plans = (bench.plan(["no-review", "random"], each.scenario, 200) for each in fits.values())
+    """Tabulate each fit beside simpler predictors, and whether reviewing helps its students."""
+    plans = (bench.plan(["no-review", "random"], fitted.scenario, 200) for fitted in fits.values())
     rows = []
     for (name, model), results in zip(fits, bench.run(*plans), strict=True):
         record = fits[name, model].record
@@ -98,34 +127,59 @@ def _prediction(bench: Bench, fits: dict[tuple[str, str], Fit]) -> Table:
 
 
 def _teachers(bench: Bench, fits: dict[str, Fit], folder: Path) -> Table:
-    trainings = []
-    plan = load_plugin("agents", "plan")
-    for name, (steps, validation_runs, _, _) in COURSES.items():
-        asked = {"steps": bench.size(steps), "validation_runs": bench.size(validation_runs)}
-        trainings += plan({folder / name: 0}, fits[name].scenario, asked, "cpu", True)
-    run_trainings(trainings, bench.workers, bench.progress)
+    """Tabulate each teacher's lead on each fitted course, with a PPO trained in `folder`."""
+    _train_ppo(bench, fits, folder)
     columns = {}
-    for name, (_, _, runs, tuning_runs) in COURSES.items():
+    for name, effort in COURSES.items():
         teachers = {"PPO": folder / name} | {Code(teacher): teacher for teacher in TEACHERS}
         scenario = fits[name].scenario
-        scenarios = [scenario, *(scenario.replace(**refit) for refit in fits[name].refits)]
-        plans = (bench.plan(teachers, each, runs, 1, tuning_runs) for each in scenarios)
-        compared = bench.run(*plans)
-        summary, *refitted = (results.summary(BASELINE) for results in compared)
-        lead, *refit_leads = (results.summary(RIVAL).loc["PPO"] for results in compared)
-        columns[name] = [
-            f"0 (ACP_R {row['acp_r']:.3f})" if t == BASELINE else interval(row, "acp_r_diff")
-            for t, row in summary.iterrows()
-        ] + [interval(lead, "acp_r_diff")]
+        refitted_scenarios = [scenario.replace(**refit) for refit in fits[name].refits]
+        plans = [
+            bench.plan(teachers, course, effort.runs, tuning_runs=effort.tuning_runs)
+            for course in (scenario, *refitted_scenarios)
+        ]
+        results, *refitted = bench.run(*plans)
+        columns[name] = _lead_column(results)
         if refitted:
-            leads = pd.concat([each["acp_r_diff"] for each in refitted], axis=1).to_numpy()
-            columns[f"{name}, range over {len(refitted)} refits"] = [
-                f"{row.min():+.4f} to {row.max():+.4f}" for row in leads
-            ] + [""]
-            ahead = [*(leads > 0).sum(axis=1), sum(each["acp_r_diff"] > 0 for each in refit_leads)]
-            columns["refits ahead"] = list(map(str, ahead))
+            ranges, times_ahead = _refit_columns(refitted)
+            columns[f"{name}, range over {len(refitted)} refits"] = ranges
+            columns["refits ahead"] = times_ahead
     rows = [
-        {"teacher": teacher} | {heading: cells[place] for heading, cells in columns.items()}
-        for place, teacher in enumerate([*teachers, f"PPO minus {RIVAL}"])
+        {"teacher": label} | {heading: cells[place] for heading, cells in columns.items()}
+        for place, label in enumerate([*teachers, f"PPO minus {RIVAL}"])
     ]
     return Table("fitted-courses", f"Simulated ACP_R minus that of {BASELINE}", rows)
+
+
+def _train_ppo(bench: Bench, fits: dict[str, Fit], folder: Path) -> None:
+    """Train PPO from seed 0 on each fitted course, into a subfolder with the course's name."""
+    plan = load_plugin("agents", "plan")
+    trainings = []
+    for name, effort in COURSES.items():
+        asked = {
+            "steps": bench.size(effort.steps),
+            "validation_runs": bench.size(effort.validation_runs),
+        }
+        trainings += plan({folder / name: 0}, fits[name].scenario, asked, "cpu", is_local=True)
+    run_trainings(trainings, bench.workers, bench.progress)
+
+
+def _lead_column(results: Results) -> list[str]:
+    """Return each teacher's lead over the baseline, and last that of PPO over the rival."""
+    cells = []
+    for teacher, row in results.summary(BASELINE).iterrows():
+        if teacher == BASELINE:
+            cells.append(f"0 (ACP_R {row['acp_r']:.3f})")
+        else:
+            cells.append(interval(row, "acp_r_diff"))
+    return [*cells, interval(results.summary(RIVAL).loc["PPO"], "acp_r_diff")]
+
+
+def _refit_columns(refitted: list[Results]) -> tuple[list[str], list[str]]:
+    """Return the range of those leads over the refits, and in how many of them each is positive."""
+    by_refit = [results.summary(BASELINE)["acp_r_diff"] for results in refitted]
+    leads = pd.concat(by_refit, axis=1).to_numpy()  # A row for each teacher.
+    ranges = [f"{row.min():+.4f} to {row.max():+.4f}" for row in leads]
+    times_ahead = [str((row > 0).sum()) for row in leads]
+    ppo_leads = pd.Series([results.summary(RIVAL)["acp_r_diff"]["PPO"] for results in refitted])
+    return [*ranges, ""], [*times_ahead, str((ppo_leads > 0).sum())]

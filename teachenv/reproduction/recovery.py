@@ -1,4 +1,7 @@
-"""docs/results/real-logs.md: whether `fit` finds the true effect of practice in a tutor's log."""
+"""This topic asks whether `fit` finds the true effect of practice in an adaptive tutor's log.
+
+Such a tutor asks weak learners more often, so that practice can look useless or harmful.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,42 +14,50 @@ from teachenv.fitting.prediction import predict
 from teachenv.logs.reading import read_log
 from teachenv.report.tables import Table
 from teachenv.reproduction.bench import Bench, Part
-from teachenv.reproduction.tutored_logs import MEMORIES, TEST_TIME, TUTORS, Course
+from teachenv.reproduction.tutored_logs import MEMORIES, TEST_TIME, TUTORS, TutoredCourse
 from teachenv.support.arrays import Floats
 
 PRACTICES = (0, 2, 8)
 KINDS = ("spaced", "das3h")
 LEARNERS = 1000
+_LEAST_LEARNERS = 20
 SEEDS = range(10, 13)
 
 
 def parts(bench: Bench) -> Iterator[Part]:
+    """Yield a table with a row for each true memory and tutor, and columns for each kind fitted."""
     cases = list(product(MEMORIES, TUTORS))
-    learners = max(bench.size(LEARNERS), 20)
-    seeds = SEEDS[: 1 if bench.is_quick else None]
+    learners = max(bench.size(LEARNERS), _LEAST_LEARNERS)
+    seeds = SEEDS[:1] if bench.is_quick else SEEDS
     jobs = (
-        partial(errors, *each, learners)
-        for each in ((*case, k, s) for case in cases for k in KINDS for s in seeds)
+        partial(errors, memory, tutor, kind, seed, learners)
+        for (memory, tutor), kind, seed in product(cases, KINDS, seeds)
     )
-    found = np.reshape(list(bench.workers.run(jobs)), (len(cases), len(KINDS), len(seeds), -1))
+    shape = (len(cases), len(KINDS), len(seeds), len(PRACTICES))
+    by_case = np.reshape(list(bench.workers.run(jobs)), shape)
     rows = []
-    for (memory, tutor), by_kind in zip(cases, found, strict=True):
+    for (memory, tutor), by_kind in zip(cases, by_case, strict=True):
         row = {"true memory": memory, "tutor": tutor}
-        for kind, each in zip(KINDS, by_kind, strict=True):
-            row[f"{kind}: mean errors"] = ", ".join(f"{error:+.3f}" for error in each.mean(axis=0))
-            row[f"{kind}: largest"] = f"{np.abs(each).max():.3f}"
+        for kind, by_seed in zip(KINDS, by_kind, strict=True):
+            means = by_seed.mean(axis=0)
+            row[f"{kind}: mean errors"] = ", ".join(f"{error:+.3f}" for error in means)
+            row[f"{kind}: largest"] = f"{np.abs(by_seed).max():.3f}"
         rows.append(row)
     yield Table("recovery", "Errors in the chance of passing after 0, 2 and 8 practices", rows, 2)
 
 
 def errors(memory: str, tutor: str, kind: str, seed: int, learners: int) -> Floats:
-    course = Course(MEMORIES[memory], seed)
+    """Fit a kind to a tutor's log, and return its error in the chance of passing a later test.
+
+    There is an error for each number of PRACTICES before the test.
+    """
+    course = TutoredCourse(MEMORIES[memory], seed)
+    log = read_log(course.log(TUTORS[tutor], learners), time_unit="seconds")
+    scenario = fit(log, kind).scenario
     found = []
-    fitted = fit(read_log(course.log(TUTORS[tutor], learners), time_unit="seconds"), kind).scenario
     for practices in PRACTICES:
         schedule = read_log(course.schedule(practices, 2 * learners), time_unit="seconds")
-        answers = predict(schedule, fitted, "simulated")
-        found.append(
-            answers["p_correct"][answers["time"] == TEST_TIME].mean() - course.truth(practices)
-        )
+        answers = predict(schedule, scenario, "simulated")
+        at_test = answers["p_correct"][answers["time"] == TEST_TIME]
+        found.append(at_test.mean() - course.truth(practices))
     return np.array(found)

@@ -1,4 +1,4 @@
-"""The benchmark's reference teachers. Their trainings and scores are kept, and so made once."""
+"""This trains and scores the benchmark's reference teachers, and keeps both for the next time."""
 
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ PPO = "PPO"
 MYOPIC = "PPO, discount 0"
 PLANNER = "planner"
 RECURRENT = "RecurrentPPO"
-#: `train`'s arguments, and the share of the task's steps.
+#: For each label, the arguments of `train`, and the share of the task's steps that it trains for.
 TRAINED: dict[str, tuple[dict[str, Any], float]] = {
     PPO: ({}, 1),
     MYOPIC: ({"hyper": {"gamma": 0}}, 1),
@@ -36,7 +36,7 @@ _MOVES = {
     "LargeCourse": 20_000,
     "UnknownStudent": 500,
 }
-#: These trainings come with teachenv.
+#: These trainings come with teachenv. Each label and task has the name of its shipped teacher.
 _SHIPPED = {
     (PPO, "Standard"): "ppo",
     (PPO, "Atypical"): "ppo-item-atypical",
@@ -45,12 +45,15 @@ _SHIPPED = {
 
 
 def folders(label: str, id: str, bench: Bench) -> list[Path]:
+    """Return the folder of each seed of a teacher on a task, training those not yet finished."""
     if shipped := _SHIPPED.get((label, short_name(id))):
         return list(load_plugin("agents", "seeds")(shipped))
     arguments, share = TRAINED[label]
-    found = []
     steps = round(BY_ID[id].steps * share)
-    steps = bench.size(min(steps, _MOST_DQN_STEPS) if label == "DQN" else steps)
+    if label == "DQN":
+        steps = min(steps, _MOST_DQN_STEPS)
+    steps = bench.size(steps)
+    found = []
     for seed in SEEDS:
         folder = _place(label, id, bench) / f"seed-{seed}"
         found.append(train(folder, task=id, steps=steps, seed=seed, resume=True, **arguments))
@@ -58,32 +61,42 @@ def folders(label: str, id: str, bench: Bench) -> list[Path]:
 
 
 def scores(label: str, id: str, bench: Bench) -> Benchmark:
-    if not (folder := _place(label, id, bench) / "scores").exists():
-        if label == RECURRENT:
-            make = partial(load_plugin("agents", "recurrent"), id, bench.size(_RECURRENT_STEPS))
-            teachers = [make(seed) for seed in SEEDS]
-        elif label == PLANNER:
-            teachers = [f"planner:budget={bench.size(_MOVES.get(short_name(id), 5000))}"]
-        else:
-            teachers = folders(label, id, bench)
-        benchmark({label: {id: teachers}}, id).save(folder)
+    """Return a teacher's scores on a task. They are worked out only if they are not yet stored."""
+    folder = _place(label, id, bench) / "scores"
+    if not folder.exists():
+        benchmark({label: {id: _teachers(label, id, bench)}}, id).save(folder)
     return Benchmark.load(folder)
 
 
 def entries() -> list[tuple[str, str]]:
-    """Each teacher's label with a task."""
+    """Return each pair of a teacher's label and a task's id that has reference scores."""
     pairs = [(label, id) for label in (*TRAINED, PLANNER) for id in BY_ID]
     return pairs + [(RECURRENT, id) for id, task in BY_ID.items() if task.knowledge == "history"]
 
 
 def all_scores(bench: Bench) -> Benchmark:
-    parts = list(bench.workers.run(partial(scores, *entry, bench) for entry in entries()))
+    """Return the scores of every reference teacher on every task, as one benchmark."""
+    parts = list(bench.workers.run(partial(scores, label, id, bench) for label, id in entries()))
     runs = pd.concat([part.runs for part in parts], ignore_index=True)
+    # Every part repeats the runs of `random` and of the task's heuristics.
     runs = runs.drop_duplicates(list(runs.columns.drop("objective")))
-    return Benchmark(
-        runs, pd.concat([p.curves for p in parts if len(p.curves)], ignore_index=True), []
-    )
+    curves = pd.concat([part.curves for part in parts if len(part.curves)], ignore_index=True)
+    return Benchmark(runs, curves, [])
+
+
+def _teachers(label: str, id: str, bench: Bench) -> list[Any]:
+    """Return the teachers behind a label on a task: one for each seed, or just the planner."""
+    if label == RECURRENT:
+        train_recurrent = load_plugin("agents", "recurrent")
+        return [train_recurrent(id, bench.size(_RECURRENT_STEPS), seed) for seed in SEEDS]
+    if label == PLANNER:
+        default_budget = load_plugin("teachers", "planner")().budget
+        budget = _MOVES.get(short_name(id), default_budget)
+        return [f"planner:budget={bench.size(budget)}"]
+    return folders(label, id, bench)
 
 
 def _place(label: str, id: str, bench: Bench) -> Path:
-    return FOLDER / f"{'quick-' * bench.is_quick}{file_name(label).lower()}" / short_name(id)
+    """Return the folder that keeps a teacher's trainings and scores on a task."""
+    prefix = "quick-" if bench.is_quick else ""
+    return FOLDER / f"{prefix}{file_name(label).lower()}" / short_name(id)

@@ -1,4 +1,4 @@
-"""docs/results/robustness.md"""
+"""This topic tries teachers on other kinds of student, and where reviews differ in cost."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +10,7 @@ from teachenv.reproduction.bench import Bench, Part
 from teachenv.scenarios.scenario import Scenario
 
 COSTED = ["greedy", "greedy-multi", "greedy-per-cost", "greedy-per-cost:max_skills=1"]
-#: Of each extra skill, and of a wrong answer.
+#: Each pair is the time that an item's extra skill costs, and that which a wrong answer costs.
 COSTS = [(0, 0), (0.25, 0), (0.5, 0), (1, 0), (1.5, 0), (0.5, 0.5), (1, 0.5)]
 
 
@@ -18,7 +18,8 @@ def parts(bench: Bench) -> Iterator[Part]:
     kinds = ("fsrs", *HELD_OUT) if bench.is_quick else KINDS
     sizes = {"runs": bench.size(500), "students": 1, "tuning_runs": bench.size(100)}
     plans = plan_kinds(None, Scenario(), kinds, **sizes)
-    robustness = Robustness(dict(zip(plans, bench.run(*plans.values()), strict=True)), [*HELD_OUT])
+    results_by_kind = dict(zip(plans, bench.run(*plans.values()), strict=True))
+    robustness = Robustness(results_by_kind, [*HELD_OUT])
     yield replace(heat_map(robustness), name="robustness")
     yield _worst_cases(robustness)
     for scenario in ("standard", "atypical"):
@@ -26,28 +27,36 @@ def parts(bench: Bench) -> Iterator[Part]:
 
 
 def _worst_cases(robustness: Robustness) -> Table:
+    """Tabulate how far four teachers fall behind the best, on each held-out kind and at worst."""
     worst = robustness.worst_cases()
     matrix = robustness.matrix()
     cells = matrix.set_index(["teacher", "student"]).to_dict("index")
-    worst["met"], worst["met_ci"] = worst["gap_without_held_out"], worst["gap_ci_without_held_out"]
+    # `interval` looks for a half-width under the column's name plus "_ci".
+    worst["gap_without_held_out_ci"] = worst["gap_ci_without_held_out"]
     history = worst.index[worst["knowledge"] == "history"]
     best_heuristic = next(name for name in history if not name.startswith("ppo"))
-    usual = next(name for name in matrix["teacher"] if name.startswith("greedy-multi"))
+    greedy = next(name for name in matrix["teacher"] if name.startswith("greedy-multi"))
     rows = [
         {
             "teacher": Code(name),
-            "worst case on the other kinds": interval(worst.loc[name], "met", "+.3f"),
+            "worst case on the other kinds": interval(
+                worst.loc[name], "gap_without_held_out", "+.3f"
+            ),
             **{f"on {kind}": interval(cells[name, kind], "gap", "+.3f") for kind in HELD_OUT},
             "worst case on all": interval(worst.loc[name], "gap", "+.3f"),
         }
-        for name in dict.fromkeys(["ppo-robust", best_heuristic, usual, "random"])
+        for name in dict.fromkeys(["ppo-robust", best_heuristic, greedy, "random"])
     ]
     return Table("worst-cases", "ACP_R minus that of each kind's best history-only teacher", rows)
 
 
 def _time_budget(bench: Bench, name: str) -> Table:
-    scenarios = [Scenario.load(name, extra_skill_cost=e, wrong_answer_cost=w) for e, w in COSTS]
-    compared = bench.run(*(bench.plan(COSTED, each, 1000) for each in scenarios))
+    """Tabulate the variants of greedy under each pair of costs, on the preset with this `name`."""
+    scenarios = [
+        Scenario.load(name, extra_skill_cost=extra, wrong_answer_cost=wrong)
+        for extra, wrong in COSTS
+    ]
+    compared = bench.run(*(bench.plan(COSTED, scenario, 1000) for scenario in scenarios))
     rows = []
     for (extra, wrong), results in zip(COSTS, compared, strict=True):
         summary = results.summary("greedy")

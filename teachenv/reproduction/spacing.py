@@ -1,7 +1,11 @@
-"""docs/results/people.md: the paper's question, asked of a student with a spacing effect."""
+"""This topic asks the paper's question again, of a student with a spacing effect.
+
+The question is whether it is better to choose sets of skills than single ones.
+"""
 
 from collections.abc import Iterator
 
+from teachenv.evaluation.results import Results
 from teachenv.evaluation.robustness import KINDS
 from teachenv.report.tables import Code, Table, interval
 from teachenv.reproduction.bench import Bench, Part
@@ -12,14 +16,22 @@ TEACHERS = [*COURSE.heuristics, "greedy-per-cost", "greedy-per-cost:model=prior"
 #: Each way of choosing a set of skills, beside the same way of choosing one.
 PAIRS = {f"{name}-multi": name for name in ("threshold", "greedy", "least-practised")}
 _EXTRA_SKILL_COSTS = (0, 0.5, 1)
+#: The day of the standard course's last sitting, and the number of all its reviews.
 _LAST_DAY = 63
 _REVIEWS = 27
 
 
 def parts(bench: Bench) -> Iterator[Part]:
     scenarios = [Scenario.load("spaced", extra_skill_cost=cost) for cost in _EXTRA_SKILL_COSTS]
-    compared = bench.run(*(bench.plan(TEACHERS, each, 2000, 2) for each in scenarios))
-    summary = compared[0].summary(COURSE.baseline).sort_values("acp_r", ascending=False)
+    plans = [bench.plan(TEACHERS, scenario, 2000, students=2) for scenario in scenarios]
+    by_cost = dict(zip(_EXTRA_SKILL_COSTS, bench.run(*plans), strict=True))
+    yield _heuristics(by_cost[0])
+    yield _sets_against_singles(by_cost)
+    yield _cramming(bench)
+
+
+def _heuristics(results: Results) -> Table:
+    summary = results.summary(COURSE.baseline).sort_values("acp_r", ascending=False)
     rows = [
         {
             "teacher": Code(teacher),
@@ -30,25 +42,30 @@ def parts(bench: Bench) -> Iterator[Part]:
         }
         for teacher, row in summary.iterrows()
     ]
-    yield Table("spaced-teachers", "The heuristics on the spaced student", rows, 3)
-    rows = [
-        {"cost of an extra skill": cost}
-        | {
-            f"{s} minus {one}": interval(each.summary(one).loc[s], "acp_r_diff")
-            for s, one in PAIRS.items()
-        }
-        for cost, each in zip(_EXTRA_SKILL_COSTS, compared, strict=True)
-    ]
-    yield Table("spaced-sets", "Sets of skills against single skills, in ACP_R", rows, 0)
-    yield _cramming(bench)
+    return Table("spaced-teachers", "The heuristics on the spaced student", rows, 3)
+
+
+def _sets_against_singles(by_cost: dict[float, Results]) -> Table:
+    rows = []
+    for cost, results in by_cost.items():
+        row: dict[str, object] = {"cost of an extra skill": cost}
+        for sets, singles in PAIRS.items():
+            lead = interval(results.summary(singles).loc[sets], "acp_r_diff")
+            row[f"{sets} minus {singles}"] = lead
+        rows.append(row)
+    return Table("spaced-sets", "Sets of skills against single skills, in ACP_R", rows, 0)
 
 
 def _cramming(bench: Bench) -> Table:
+    """Tabulate what each kind of student loses or gains if all reviews come on the last day."""
     rows = []
     for kind in KINDS:
         weekly = Scenario.load("spaced" if kind == "spaced" else "standard", student=kind)
         crammed = weekly.replace(sittings=[[_LAST_DAY, _REVIEWS]])
-        both = bench.run(*(bench.plan([COURSE.baseline], each, 1000) for each in (weekly, crammed)))
-        scores = [interval(results.summary().iloc[0], "acp_r", ".3f") for results in both]
-        rows.append({"student": Code(kind), "weekly": scores[0], "all on the last day": scores[1]})
+        calendars = {"weekly": weekly, "all on the last day": crammed}
+        plans = [bench.plan([COURSE.baseline], scenario, 1000) for scenario in calendars.values()]
+        row: dict[str, object] = {"student": Code(kind)}
+        for heading, results in zip(calendars, bench.run(*plans), strict=True):
+            row[heading] = interval(results.summary().iloc[0], "acp_r", ".3f")
+        rows.append(row)
     return Table("cramming", f"ACP_R of {COURSE.baseline} with the same {_REVIEWS} reviews", rows)
