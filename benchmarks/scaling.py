@@ -1,38 +1,48 @@
-"""How the cost of an evaluation grows with students, runs and skills, and falls with jobs."""
+"""Measure how an evaluation's cost grows with students, runs and skills, and falls with jobs."""
 
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from common import in_a_new_process, keep_to_one_core, peak_megabytes, print_markdown
+from common import (
+    command_seconds,
+    in_a_new_process,
+    keep_to_one_core,
+    peak_megabytes,
+    print_markdown,
+)
 
 import teachenv
 
 TEACHERS = ["random", "mu-back:mu=1", "threshold-multi:theta=0.2", "greedy", "greedy-multi"]
+#: Each is a number of runs, and of students in a run.
 SIZES = [(100, 500), (100, 5000), (1000, 500), (20_000, 1), (200_000, 1)]
 SKILLS = (10, 20, 40, 70, 100)
-LONG = ["evaluate", "--runs", "200", "--quiet"]
+LONG_COMMAND = "evaluate --runs 200 --quiet"
 REPEATS = 3
 
 
 def evaluation(runs: int, students: int) -> tuple[float, float, float]:
-    """Seconds to evaluate and store, peak memory, and the size of runs.csv."""
+    """Return the seconds to evaluate and store, and the megabytes of memory and of runs.csv."""
     keep_to_one_core()
     with tempfile.TemporaryDirectory() as folder:
         teachenv.evaluate(TEACHERS, runs=2, students=2).save(Path(folder, "warm"))
+        out = Path(folder, "out")
         start = time.perf_counter()
-        teachenv.evaluate(TEACHERS, runs=runs, students=students).save(out := Path(folder, "out"))
+        teachenv.evaluate(TEACHERS, runs=runs, students=students).save(out)
         seconds = time.perf_counter() - start
         return seconds, peak_megabytes(), (out / "runs.csv").stat().st_size / 2**20
 
 
 def samples() -> None:
-    measured = [[in_a_new_process(evaluation, *size) for size in SIZES] for _ in range(REPEATS)]
+    """Print the median costs of each size of sample."""
+    measured = {size: [] for size in SIZES}
+    for _ in range(REPEATS):  # The sizes take turns, so that a busy spell does not hit one alone.
+        for size in SIZES:
+            measured[size].append(in_a_new_process(evaluation, *size))
     rows = []
-    for (runs, students), repeats in zip(SIZES, zip(*measured, strict=True), strict=True):
+    for (runs, students), repeats in measured.items():
         seconds, peak, stored = map(statistics.median, zip(*repeats, strict=True))
         rows.append(
             {
@@ -46,6 +56,7 @@ def samples() -> None:
 
 
 def course(skills: int) -> dict[str, object]:
+    """Return a table's row of the time for each student, on a course of that many skills."""
     keep_to_one_core()
     scenario = teachenv.Scenario(skills=skills)
     teachenv.evaluate("greedy-multi", scenario, runs=1, students=1)
@@ -58,18 +69,11 @@ def course(skills: int) -> dict[str, object]:
 
 
 def jobs() -> None:
-    def seconds(count: int) -> float:
-        with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "teachenv", *LONG, "--out", folder]
-            start = time.perf_counter()
-            subprocess.run([*command, "--jobs", str(count)], check=True, capture_output=True)
-            return time.perf_counter() - start
-
-    one = seconds(1)
-    two = seconds(2)
-    print(
-        f"\nteachenv {' '.join(LONG)}: {one:.0f} s, and {two:.0f} s with two jobs: {one / two:.2f}x"
-    )
+    """Print how much faster a long evaluation is with two jobs than with one."""
+    one = command_seconds(f"{LONG_COMMAND} --out results --jobs 1")
+    two = command_seconds(f"{LONG_COMMAND} --out results --jobs 2")
+    speed_up = one / two
+    print(f"\nteachenv {LONG_COMMAND}: {one:.0f} s, and {two:.0f} s with two jobs: {speed_up:.2f}x")
 
 
 if __name__ == "__main__":

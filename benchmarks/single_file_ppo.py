@@ -1,4 +1,9 @@
-"""PPO with action masks on the native vector environment, in plain PyTorch. Copy it and edit it."""
+"""This is PPO with action masks on the native vector environment, in plain PyTorch.
+
+Copy it and edit it.
+"""
+
+from typing import NamedTuple
 
 import gymnasium as gym
 import torch
@@ -12,11 +17,13 @@ MINIBATCHES = 8
 CLIP = 0.2
 GAE_LAMBDA = 0.8
 LEARNING_RATE = 2e-3
+VALUE_WEIGHT = 0.5
+MAX_GRADIENT_NORM = 0.5
 REWARD_SCALE = 10  # A whole episode earns less than 1.
 
 
 class Agent(nn.Module):
-    """From flat observations to a score for each action, and the value of the state."""
+    """The agent maps flat observations to a score for each action, and the state's value."""
 
     def __init__(self, inputs: int, actions: int, width: int = 64) -> None:
         super().__init__()
@@ -33,14 +40,38 @@ class Agent(nn.Module):
         return outputs[..., 1:], outputs[..., 0]
 
 
+class Rollout(NamedTuple):
+    """The steps of one round of episodes, each in a row of every tensor."""
+
+    observations: torch.Tensor
+    masks: torch.Tensor
+    actions: torch.Tensor
+    log_chances: torch.Tensor
+    advantages: torch.Tensor
+    returns: torch.Tensor
+
+
 def masked(scores: torch.Tensor, mask: torch.Tensor) -> Categorical:
-    """The penalty is finite, as an absent student has no feasible action."""
+    """Return the policy over feasible actions. The penalty is finite, as there may be none."""
     return Categorical(logits=scores.masked_fill(mask == 0, -1e9), validate_args=False)
 
 
+def estimate_advantages(rewards: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    """Apply generalised advantage estimation, with no discount, to arrays of (steps, episodes)."""
+    advantages = torch.empty_like(values)
+    next_advantage = 0
+    next_value = 0
+    for t in reversed(range(len(rewards))):
+        td_error = rewards[t] + next_value - values[t]
+        advantages[t] = td_error + GAE_LAMBDA * next_advantage
+        next_advantage = advantages[t]
+        next_value = values[t]
+    return advantages
+
+
 @torch.no_grad()
-def play(agent: Agent, envs: gym.vector.VectorEnv) -> list[torch.Tensor]:
-    """One episode in each row. All rows end together, so no step needs a `done` flag."""
+def play(agent: Agent, envs: gym.vector.VectorEnv) -> Rollout:
+    """Play one episode in each row. All rows end together, so no step needs a `done` flag."""
     steps = []
     observation, info = envs.reset()
     ended = False
@@ -54,36 +85,41 @@ def play(agent: Agent, envs: gym.vector.VectorEnv) -> list[torch.Tensor]:
         reward = REWARD_SCALE * torch.from_numpy(reward).float()
         ended = terminated.all()
         steps.append((seen, mask, action, policy.log_prob(action), value, reward))
-    *chosen, values, rewards = map(torch.stack, zip(*steps, strict=True))
-    advantages = torch.empty_like(values)
-    later = 0
-    next_value = 0
-    for t in reversed(range(len(steps))):  # Generalised advantage estimation, with no discount.
-        advantages[t] = later = rewards[t] + next_value - values[t] + GAE_LAMBDA * later
-        next_value = values[t]
-    return [each.flatten(0, 1) for each in (*chosen, advantages, advantages + values)]
+    stacked = map(torch.stack, zip(*steps, strict=True))
+    observations, masks, actions, log_chances, values, rewards = stacked
+    advantages = estimate_advantages(rewards, values)
+    returns = advantages + values
+    advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    columns = (observations, masks, actions, log_chances, advantages, returns)
+    return Rollout(*(column.flatten(0, 1) for column in columns))
+
+
+def loss(agent: Agent, batch: Rollout) -> torch.Tensor:
+    """Return the value's squared error, minus PPO's clipped objective."""
+    scores, values = agent(batch.observations)
+    log_chances = masked(scores, batch.masks).log_prob(batch.actions)
+    ratio = (log_chances - batch.log_chances).exp()
+    clipped = ratio.clamp(1 - CLIP, 1 + CLIP)
+    objective = torch.min(ratio * batch.advantages, clipped * batch.advantages).mean()
+    value_error = (values - batch.returns).square().mean()
+    return VALUE_WEIGHT * value_error - objective
 
 
 def train(envs: gym.vector.VectorEnv, rounds: int, seed: int = 0) -> Agent:
+    """Train a new agent for that many rounds, each of one episode in every row."""
     torch.manual_seed(seed)
     envs.reset(seed=seed * envs.num_envs)  # Row i gets that seed + i.
     agent = Agent(envs.single_observation_space.shape[0], envs.single_action_space.n)
     optimizer = torch.optim.Adam(agent.parameters())
     for done in range(rounds):
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - done / rounds)
-        seen, masks, actions, log_chances, advantages, returns = play(agent, envs)
-        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        rollout = play(agent, envs)
         for _ in range(EPOCHS):
-            for rows in torch.randperm(len(seen)).chunk(MINIBATCHES):
-                scores, values = agent(seen[rows])
-                ratio = (
-                    masked(scores, masks[rows]).log_prob(actions[rows]) - log_chances[rows]
-                ).exp()
-                clipped = ratio.clamp(1 - CLIP, 1 + CLIP)
-                gain = torch.min(ratio * advantages[rows], clipped * advantages[rows]).mean()
+            for rows in torch.randperm(len(rollout.actions)).chunk(MINIBATCHES):
+                batch = Rollout(*(column[rows] for column in rollout))
                 optimizer.zero_grad()
-                (0.5 * (values - returns[rows]).square().mean() - gain).backward()
-                nn.utils.clip_grad_norm_(agent.parameters(), 0.5)
+                loss(agent, batch).backward()
+                nn.utils.clip_grad_norm_(agent.parameters(), MAX_GRADIENT_NORM)
                 optimizer.step()
     return agent
 

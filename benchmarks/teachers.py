@@ -1,13 +1,9 @@
-"""What teachers cost to run and to train, on one core, and how long a command takes to start."""
+"""Measure what teachers cost to run and to train on one core, and how fast a command starts."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from unittest.mock import patch
 
-from common import keep_to_one_core, print_markdown
+from common import command_seconds, keep_to_one_core, print_markdown
 
 import teachenv
 from teachenv.training import TrainingSettings
@@ -16,14 +12,16 @@ from teachenv_agents.ppo import PpoTrainer
 from teachenv_agents.tensors import one_thread
 from teachenv_agents.vec_env import TrainingEnv
 
+#: How many students each teacher is timed on.
 STUDENTS = {"random": 50_000, "greedy-multi": 50_000, "ppo": 5000, "planner": 100}
 ROUNDS = 40
 
 
 def teachers() -> None:
+    """Print how many students a second each teacher takes through the standard course."""
     rows = []
     for teacher, students in STUDENTS.items():
-        teachenv.evaluate(teacher, runs=1, students=1)
+        teachenv.evaluate(teacher, runs=1, students=1)  # Compiles.
         start = time.perf_counter()
         teachenv.evaluate(teacher, runs=students // 100, students=100)
         rate = students / (time.perf_counter() - start)
@@ -32,7 +30,10 @@ def teachers() -> None:
 
 
 def training() -> None:
-    """The simulator's time is that in step_wait, which also resets and builds observations."""
+    """Print PPO's steps per second, and the share of its time that the simulator takes.
+
+    The simulator's time is that in step_wait, which also resets and builds observations.
+    """
     step = TrainingEnv.step_wait
     simulating = []
 
@@ -57,23 +58,17 @@ def training() -> None:
 
 
 def start_up() -> None:
-    def seconds(arguments: str, **environment: str) -> str:
-        with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "teachenv", *arguments.split()]
-            start = time.perf_counter()
-            subprocess.run(
-                command, check=True, capture_output=True, cwd=folder, env=os.environ | environment
-            )
-            return f"{time.perf_counter() - start:.1f} s"
-
+    """Print how long a few commands take that do almost no work."""
     tiny = "evaluate --runs 2 --students 1 --teachers "
+    heuristic = tiny + "greedy-multi"
     times = {
-        "teachenv --help": seconds("--help"),
-        "evaluating one heuristic on two students": seconds(tiny + "greedy-multi"),
-        "the same, compiling": seconds(tiny + "greedy-multi", NUMBA_CACHE_DIR="cache"),
-        "the same with ppo, which imports torch": seconds(tiny + "ppo"),
+        "teachenv --help": command_seconds("--help"),
+        "evaluating one heuristic on two students": command_seconds(heuristic),
+        "the same, compiling": command_seconds(heuristic, NUMBA_CACHE_DIR="cache"),
+        "the same with ppo, which imports torch": command_seconds(tiny + "ppo"),
     }
-    print_markdown("Start-up", [{"command": name, "time": time} for name, time in times.items()])
+    rows = [{"command": name, "time": f"{seconds:.1f} s"} for name, seconds in times.items()]
+    print_markdown("Start-up", rows)
 
 
 if __name__ == "__main__":

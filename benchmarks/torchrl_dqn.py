@@ -1,4 +1,7 @@
-"""TorchRL's DQN on the native vector environment, with masks. Needs `pip install torchrl`."""
+"""Train TorchRL's DQN with masks on the native vector environment.
+
+It needs `pip install torchrl`.
+"""
 
 import gymnasium as gym
 import torch
@@ -13,10 +16,16 @@ import teachenv
 
 DISCOUNT = 0.5  # The dense reward already looks ahead to the test.
 REWARD_SCALE = 10  # A whole episode earns less than 1.
+LEARNING_RATE = 2e-3
+TARGET_RATE = 0.02
+BATCH_SIZE = 256
+BUFFER_ROUNDS = 10
+UPDATES_PER_ROUND = 50
+INFEASIBLE_VALUE = -100
 
 
 class QNetwork(torch.nn.Module):
-    """It masks its own values, so both the greedy choice and the target are feasible."""
+    """This network masks its own values, so both the greedy choice and the target are feasible."""
 
     def __init__(self, inputs: int, actions: int) -> None:
         super().__init__()
@@ -30,10 +39,11 @@ class QNetwork(torch.nn.Module):
 
     def forward(self, observation: torch.Tensor) -> torch.Tensor:
         value, advantages = self.layers(observation).split([1, self.actions], dim=-1)
-        return (value + advantages).masked_fill(~self.feasible(observation), -100)
+        return (value + advantages).masked_fill(~self.feasible(observation), INFEASIBLE_VALUE)
 
 
 def train(envs: gym.vector.VectorEnv, rounds: int, seed: int = 0) -> QNetwork:
+    """Train a new network for that many rounds, each of one episode in every row."""
     torch.manual_seed(seed)
     network = QNetwork(envs.single_observation_space.shape[0], envs.single_action_space.n)
     env = GymWrapper(envs, categorical_action_encoding=True)
@@ -45,11 +55,12 @@ def train(envs: gym.vector.VectorEnv, rounds: int, seed: int = 0) -> QNetwork:
     )
     mask = TensorDictModule(network.feasible, ["observation"], ["mask"])
     policy = TensorDictSequential(actor, mask, explore)
+
     loss = DQNLoss(actor, action_space="categorical", double_dqn=True)
     loss.make_value_estimator(gamma=DISCOUNT)
-    target = SoftUpdate(loss, tau=0.02)
+    target = SoftUpdate(loss, tau=TARGET_RATE)
     optimizer = torch.optim.Adam(loss.parameters())
-    buffer = ReplayBuffer(storage=LazyTensorStorage(10 * frames), batch_size=256)
+    buffer = ReplayBuffer(storage=LazyTensorStorage(BUFFER_ROUNDS * frames), batch_size=BATCH_SIZE)
     collector = Collector(
         env,
         policy,
@@ -57,11 +68,12 @@ def train(envs: gym.vector.VectorEnv, rounds: int, seed: int = 0) -> QNetwork:
         total_frames=rounds * frames,
         auto_register_policy_transforms=False,
     )
+
     for done, steps in enumerate(collector):
-        optimizer.param_groups[0]["lr"] = 2e-3 * (1 - done / rounds)
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - done / rounds)
         steps["next", "reward"] = REWARD_SCALE * steps["next", "reward"].float()
         buffer.extend(steps.reshape(-1))
-        for _ in range(50):
+        for _ in range(UPDATES_PER_ROUND):
             optimizer.zero_grad()
             loss(buffer.sample())["loss"].backward()
             optimizer.step()

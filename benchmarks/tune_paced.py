@@ -15,8 +15,10 @@ from teachenv.teachers.specs import format_settings
 from teachenv_baselines.paced import Paced
 
 GENERATIONS = 36
+#: Each generation tries this many settings, and moves towards the best few of them.
 TRIED = 36
 KEPT = 8
+#: A generation is scored on as many runs as have about this many skills together.
 SKILLS_IN_SAMPLE = 800
 #: Each setting's first mean and spread.
 STARTS = {
@@ -29,30 +31,40 @@ STARTS = {
     "focus": (0.9, 0.2),
     "depth": (1.5, 1.5),
 }
+#: The range of each setting, where it is narrower than -100 to 100.
 LIMITS = {"focus": (0.1, 1), "start": (0, 0.99), "curve": (0.05, 50), "share": (0.05, 50)}
 
 
-def tuned(scenario: Scenario, model: str) -> str:
+def starts_for(scenario: Scenario, model: str) -> dict[str, tuple[float, float]]:
+    """Return the first mean and spread of each setting that has an effect here."""
     starts = dict(STARTS)
-    rng = np.random.default_rng(0)
     if scenario.rules.can_wait:
         starts |= {"share": (1, 0.4), "start": (0.4, 0.25), "curve": (1, 0.5)}
-    starts |= {"unlock": (3, 3)} if scenario.rules.prerequisites else {}
-    starts |= {"doubt": (0, 1)} if model != "true" else {}
+    if scenario.rules.prerequisites:
+        starts["unlock"] = (3, 3)
+    if model != "true":
+        starts["doubt"] = (0, 1)
+    return starts
+
+
+def tuned(scenario: Scenario, model: str) -> str:
+    """Search for the best settings of `paced` with this `model`, and return them as a spec."""
+    starts = starts_for(scenario, model)
+    rng = np.random.default_rng(0)
     mean, spread = np.array(list(starts.values()), float).T
     low, high = np.array([LIMITS.get(name, (-100, 100)) for name in starts]).T
 
     def settings(point: np.ndarray) -> dict[str, object]:
-        return {
-            "model": model,
-            **dict(zip(starts, point.clip(low, high).round(2).tolist(), strict=True)),
-        }
+        values = point.clip(low, high).round(2).tolist()
+        return {"model": model, **dict(zip(starts, values, strict=True))}
 
     for generation in range(GENERATIONS):
         points = mean + spread * rng.normal(size=(TRIED, len(mean)))
         sample = Sample(scenario, SKILLS_IN_SAMPLE // scenario.skills, 1, generation, Stream.TUNING)
         scores = score([Paced(**settings(point)) for point in points], sample)
-        best = points[np.argsort(-scores.metrics[scenario.objective].mean(axis=1))[:KEPT]]
+        objectives = scores.metrics[scenario.objective].mean(axis=1)
+        best = points[np.argsort(-objectives)[:KEPT]]
+        # Measured from the old mean and averaged with the old variance, the spread shrinks slowly.
         spread = np.sqrt((spread**2 + ((best - mean) ** 2).mean(axis=0)) / 2)
         mean = best.mean(axis=0)
     return f"paced:{format_settings(settings(mean))}"
