@@ -30,6 +30,7 @@ KEYS = {"cards": 4, "showings": 8, "set": {"right_weight": WEIGHTS[0], "wrong_we
 
 
 def simulated(file: Path, seed: int) -> pd.DataFrame:
+    """Take every simulated participant through the study, and return their gains."""
     rng = random.Random(seed)
     with opened(file, seed=seed) as study:
         for n in range(2 * SIZE * STUDIES):
@@ -37,14 +38,21 @@ def simulated(file: Path, seed: int) -> pd.DataFrame:
     return gains(read_records(study.store.folder), "second quiz")
 
 
+def finds_a_difference(study: pd.DataFrame) -> bool:
+    tests = compare(study, sorted(set(study["arm"])))
+    return bool((tests["p_holm"] < LEVEL).any())
+
+
 def row(name: str, studies: list[pd.DataFrame], expected: float) -> dict[str, object]:
-    found = sum((compare(s, sorted(set(s["arm"])))["p_holm"] < LEVEL).any() for s in studies)
+    """Return a row of the table: how many of these studies find a difference."""
+    found = sum(map(finds_a_difference, studies))
     low, high = binomtest(found, len(studies)).proportion_ci()
     rate = f"{found / len(studies):.1%} ({low:.1%} to {high:.1%})"
     return {"arms": name, "studies": len(studies), "found": rate, "expected": f"{expected:.1%}"}
 
 
 def main(folder: Path) -> None:
+    """Print how often arms that differ, and identical arms, are found to differ."""
     file = write_study(folder, arms=["greedy", "random"], **KEYS)
     people = simulated(file, 0)
     power = plan(StudyDesign(file)).power[SIZE].item()

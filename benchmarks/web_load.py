@@ -26,6 +26,7 @@ RUNS = {"paced": (1.0, 1.0, False), "flat-out": (0, 0, False), "killed": (0, 0, 
 
 
 def run(name: str, folder: Path) -> dict[str, object]:
+    """Carry out one of the `RUNS`, check what it stored, and return its row of the table."""
     thinking, feedback, is_killed = RUNS[name]
     keys = {"cards": CARDS, "showings": SHOWINGS, "feedback_seconds": feedback}
     kills = 0

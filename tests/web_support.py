@@ -35,10 +35,12 @@ def answer_to(front):
 
 def write_study(folder, words=12, **keys):
     """A third of the deck's words are rare. A deck that is already there is kept."""
-    if not (deck := folder / "deck.csv").exists():
+    deck = folder / "deck.csv"
+    if not deck.exists():
         rows = (f"word{n},Wort{n},{'common' if n % 3 else 'rare'}\n" for n in range(words))
         deck.write_text("front,back,type\n" + "".join(rows))
-    (file := folder / "study.toml").write_text(tomli_w.dumps({"deck": deck.name} | SMALL | keys))
+    file = folder / "study.toml"
+    file.write_text(tomli_w.dumps({"deck": deck.name} | SMALL | keys))
     return file
 
 
@@ -132,10 +134,9 @@ class Server:
         command = [sys.executable, "-m", "teachenv", "serve", self._file, *options]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         lines = iter(self.process.stdout.readline, "")
-        self.link, self.researcher_link = (
-            next(filter(None, (re.search(r"http://\S+", line) for line in lines)))[0]
-            for _ in range(2)
-        )
+        links = (link for line in lines for link in re.findall(r"http://\S+", line))
+        self.link = next(links)
+        self.researcher_link = next(links)
         self.port = int(re.search(r":(\d+)/", self.link)[1])
         return self
 
@@ -157,7 +158,8 @@ class Remote:
         self.name = name
         self.latencies = []
         self.acknowledged = []
-        self.refusals = self.lost = 0
+        self.refusals = 0
+        self.lost = 0
         self._shown = time.monotonic()
 
     def __call__(self, action, **message):

@@ -4,12 +4,16 @@ import argparse
 import secrets
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from teachenv.cli.log_options import ENCODING
 from teachenv.cli.options import Parser, add_changes
 from teachenv.support.assignments import parse_assignments
 from teachenv.support.errors import InputError, whole_number
 from teachenv.support.terminal import printable
+
+if TYPE_CHECKING:
+    from teachenv.study import Card, Study
 
 
 def add_arguments(parser: Parser) -> None:
@@ -27,22 +31,20 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from teachenv.study import AnswerLog, Card, Study, read_deck
-    from teachenv.support.randomness import MAX_SEED
+    """Take the person at the terminal through the study, and print their gain."""
+    from teachenv.study import AnswerLog, read_deck
 
     deck = read_deck(options.deck, options.header, options.encoding)
-    settings = {"cards": options.cards, "steps": options.steps} | parse_assignments(options.set)
-    settings["cards"] = min(whole_number("cards", settings["cards"], 1, 100_000), len(deck))
-    seed = secrets.randbits(32) if options.seed is None else options.seed
-    study = Study(deck, options.teacher, settings, whole_number("seed", seed, 0, MAX_SEED))
+    study = _prepare(deck, options)
     log = AnswerLog(options.log, options.learner)
-    name = printable(options.log)
+    log_name = printable(options.log)
 
-    def answer(card: Card, phase: str) -> bool:
+    def ask(card: "Card", phase: str) -> bool:
         try:
-            correct = card.accepts(input(f"{printable(card.front)}: "))
+            typed = input(f"{printable(card.front)}: ")
         except EOFError:
-            raise InputError(f"The input ended. Your answers so far are in {name}.") from None
+            raise InputError(f"The input ended. Your answers so far are in {log_name}.") from None
+        correct = card.accepts(typed)
         log.add(deck.names[card], correct, phase)
         if phase == "study":
             print("  Right." if correct else f"  No: {printable(card.back)}")
@@ -54,12 +56,23 @@ def run(options: argparse.Namespace) -> None:
     print(
         f"First quiz: {len(study.cards)} cards, with no feedback. Press Enter if you do not know."
     )
-    before = study.quiz(partial(answer, phase="first quiz"))
+    before = study.quiz(partial(ask, phase="first quiz"))
     print(f"\nStudy: {study.scenario.steps} cards, each followed by its answer.")
-    study.teach(partial(answer, phase="study"))
+    study.teach(partial(ask, phase="study"))
     print("\nSecond quiz.")
-    after = study.quiz(partial(answer, phase="second quiz"))
-    print(
-        f"\nBefore: {before:.0%}. After: {after:.0%}. Gain: {100 * (after - before):+.0f} points."
-    )
-    print(f"Your answers are in {name}, which `teachenv fit` reads.")
+    after = study.quiz(partial(ask, phase="second quiz"))
+    points = 100 * (after - before)
+    print(f"\nBefore: {before:.0%}. After: {after:.0%}. Gain: {points:+.0f} points.")
+    print(f"Your answers are in {log_name}, which `teachenv fit` reads.")
+
+
+def _prepare(deck: list["Card"], options: argparse.Namespace) -> "Study":
+    """Return the study that the options describe, with no more cards than the deck has."""
+    from teachenv.study import Study
+    from teachenv.support.randomness import MAX_SEED
+
+    settings = {"cards": options.cards, "steps": options.steps} | parse_assignments(options.set)
+    wanted = whole_number("cards", settings["cards"], 1, 100_000)
+    settings["cards"] = min(wanted, len(deck))
+    seed = secrets.randbits(32) if options.seed is None else options.seed
+    return Study(deck, options.teacher, settings, whole_number("seed", seed, 0, MAX_SEED))

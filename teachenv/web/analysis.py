@@ -14,6 +14,8 @@ from teachenv.web.records import Records
 
 #: The chance of any false finding that a family of tests allows.
 LEVEL = 0.05
+#: A variance below this is only the rounding of equal gains.
+_NO_VARIANCE = 1e-24
 # A participant's status.
 FINISHED = "finished"
 DROPPED_OUT = "dropped out"
@@ -21,7 +23,7 @@ UNDER_WAY = "under way"
 
 
 class Moments(NamedTuple):
-    """Of the gains in one arm, or in that arm of many studies."""
+    """The mean, variance and number of the gains in one arm. The arrays may hold many studies."""
 
     mean: Floats
     variance: Floats
@@ -29,50 +31,49 @@ class Moments(NamedTuple):
 
 
 def welch(one: Moments, other: Moments) -> tuple[Floats, Floats]:
-    """Welch's two-sided p, and the half-width of the 95% interval for the difference of means.
+    """Return Welch's two-sided p, and the half-width of the 95% interval for the difference.
 
-    Where the gains vary in neither arm, or an arm has under two, there is no test: both are NaN.
+    There is no test, and both are NaN, if an arm has under two gains or they vary in neither arm.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
-        first, second = (np.divide(each.variance, each.size) for each in (one, other))
-        error = np.sqrt(np.where(first + second > 1e-24, first + second, np.nan))
-        freedom = error**4 / (first**2 / (one.size - 1) + second**2 / (other.size - 1))
+        # These are the variances of the two means, and of their difference.
+        of_one = np.divide(one.variance, one.size)
+        of_other = np.divide(other.variance, other.size)
+        total = of_one + of_other
+        error = np.sqrt(np.where(total > _NO_VARIANCE, total, np.nan))
+        freedom = error**4 / (of_one**2 / (one.size - 1) + of_other**2 / (other.size - 1))
         p = 2 * stdtr(freedom, -np.abs(one.mean - other.mean) / error)
     return p, stdtrit(freedom, 0.975) * error
 
 
 def corrected(p: Floats) -> Floats:
-    """A comparison that has no test still counts as one of the family."""
+    """Return Holm's correction of a family of p values. A NaN stays one, and still counts."""
     return np.where(np.isnan(p), np.nan, holm(np.nan_to_num(p, nan=1.0)))
 
 
 def compare(gains: pd.DataFrame, arms: list[str]) -> pd.DataFrame:
-    """Every pair of arms within each type of card, as one family of tests."""
+    """Test every pair of arms within each type of card, all as one family of tests."""
     rows = []
-    for kind, own in gains.groupby("type"):
-        values = {arm: own["gain"][own["arm"] == arm] for arm in arms}
-        moments = {
-            arm: Moments(np.asarray(each.mean()), np.asarray(each.var()), len(each))
-            for arm, each in values.items()
-        }
+    for card_type, of_type in gains.groupby("type"):
+        moments = {arm: _moments(of_type["gain"][of_type["arm"] == arm]) for arm in arms}
         for arm, other in combinations(arms, 2):
-            p, half_width = map(float, welch(moments[arm], moments[other]))
-            difference = float(moments[arm].mean - moments[other].mean)
-            rows.append((kind, arm, other, difference, half_width, p))
+            p, half_width = welch(moments[arm], moments[other])
+            difference = moments[arm].mean - moments[other].mean
+            rows.append((card_type, arm, other, float(difference), float(half_width), float(p)))
     tests = pd.DataFrame(rows, columns=["type", "arm", "other", "difference", "difference_ci", "p"])
     return tests.assign(p_holm=corrected(tests["p"].to_numpy(np.float64)))
 
 
-def gains(records: Records, test: str, by_type: bool = False) -> pd.DataFrame:
-    """Return the share of cards right at the first quiz and at a later `test`, and the gain.
+def gains(records: Records, quiz: str, by_type: bool = False) -> pd.DataFrame:
+    """Return the share of cards right at the first quiz and at a later `quiz`, and the gain.
 
-    There is a row for each participant who completed the test and, if `by_type`, for each type of
+    There is a row for each participant who completed that quiz and, if `by_type`, for each type of
     card. Otherwise the column `type` is empty. A card that had no fair chance in one of the two
     quizzes is left out of both, so that the two shares are of the same cards.
     """
     answers = answered_trials(records)
-    has_completed = answers["participant"].isin(_who_completed(records, test))
-    quizzes = answers[has_completed & answers["phase"].isin([FIRST_QUIZ, test])]
+    has_completed = answers["participant"].isin(_who_completed(records, quiz))
+    quizzes = answers[has_completed & answers["phase"].isin([FIRST_QUIZ, quiz])]
     is_unfair = quizzes["unfair"] != ""
     is_spoilt = is_unfair.groupby([quizzes["participant"], quizzes["card"]]).transform("any")
     counted = quizzes[~is_spoilt.astype(bool)]
@@ -84,7 +85,7 @@ def gains(records: Records, test: str, by_type: bool = False) -> pd.DataFrame:
         return in_phase.groupby(["participant", "arm", "type"])["correct"].mean()
 
     before = share_right(FIRST_QUIZ)
-    after = share_right(test)
+    after = share_right(quiz)
     return pd.DataFrame({"before": before, "after": after, "gain": after - before}).reset_index()
 
 
@@ -128,6 +129,10 @@ def iso_times(seconds: pd.Series) -> pd.Series:
     """Return seconds from 1970 as text, such as 2027-01-15T08:00:00.000Z."""
     moments = (1000 * seconds.to_numpy(float)).round().astype("datetime64[ms]")
     return pd.Series(np.datetime_as_string(moments, timezone="UTC"), seconds.index, dtype="str")
+
+
+def _moments(values: pd.Series) -> Moments:
+    return Moments(np.asarray(values.mean()), np.asarray(values.var()), len(values))
 
 
 def _who_completed(records: Records, quiz: str) -> pd.Index:

@@ -1,4 +1,4 @@
-"""A study's TOML file."""
+"""The keys of a study's TOML file, and how the file is read."""
 
 import re
 from pathlib import Path
@@ -26,17 +26,19 @@ _CONSENT = (
 
 
 def is_address(completion: str) -> bool:
+    """Say whether a completion is an address to go to, and not a code to show."""
     return re.fullmatch(r"(?i)https?://\S+", completion) is not None
 
 
 def _code_or_address(value: Any) -> Any:
+    """Take a number for a code, and refuse what seems to be a mistyped address."""
     if isinstance(value, str) and "/" in value and not is_address(value):
         raise ValueError("an address starts with https:// and has no spaces")
     return str(value) if is_number(value) else value
 
 
-def _named(arms: Any) -> Any:
-    """A list of specs names each arm after its teacher."""
+def _named_arms(arms: Any) -> Any:
+    """Return the arms as a table of specs by name. In a list, each is named after its spec."""
     arms = [arms] if isinstance(arms, str) else arms
     if not isinstance(arms, list):
         return arms
@@ -47,10 +49,13 @@ def _named(arms: Any) -> Any:
 
 Completion = Annotated[str, BeforeValidator(_code_or_address)]
 Text = Annotated[str, Field(min_length=1, max_length=50_000)]
-Weights = Annotated[list[Real], Field(min_length=2, max_length=3)]
+#: A type of card's weights for a right and a wrong answer, and perhaps its share of the cards.
+TypeRow = Annotated[list[Real], Field(min_length=2, max_length=3)]
 
 
 class DelayedTest(Section):
+    """One more quiz, which opens so many `hours` after the second."""
+
     hours: Annotated[Real, Field(gt=0, le=24 * 365)]
     completion: Completion = ""
 
@@ -72,17 +77,19 @@ class Instructions(Section):
 
 
 class StudySettings(Section):
+    """The keys of a study's file. docs/real-courses/web-study.md explains each."""
+
     deck: str
     header: bool = False
     encoding: str | None = None
     arms: Annotated[
-        dict[str, str], BeforeValidator(_named), Field(min_length=1, max_length=MAX_ARMS)
+        dict[str, str], BeforeValidator(_named_arms), Field(min_length=1, max_length=MAX_ARMS)
     ]
     cards: Annotated[Whole, Field(ge=1, le=200)] = 15
     showings: Annotated[Whole, Field(ge=1, le=500)] = 40
     answer_seconds: Annotated[Real, Field(ge=1, le=600)] = 10.0
     feedback_seconds: Annotated[Real, Field(ge=0, le=60)] = 3.0
-    card_types: dict[str, Weights] = Field(default={})
+    card_types: dict[str, TypeRow] = Field(default={})
     set: Table = Field(default={})
     title: str = "A study of learning"
     consent: Text = _CONSENT
@@ -106,12 +113,15 @@ class StudySettings(Section):
         return self.id_parameter
 
 
-def read_definition(path: Path) -> StudySettings:
+def read_settings(path: Path) -> StudySettings:
+    """Read a study's file, and name the cause of any mistake in it."""
     table = read_toml(path, FORMAT_VERSION, 'arms = ["greedy", "random"]')
     try:
-        _check(table)
-        if isinstance(delayed := table.get("delayed_test"), dict):
-            table["delayed_test"] = DelayedTest.read(with_normal_keys(delayed, "[delayed_test]"))
+        _check_placement(table)
+        _check_shapes(table)
+        if "delayed_test" in table:
+            delayed_test = with_normal_keys(table["delayed_test"], "[delayed_test]")
+            table["delayed_test"] = DelayedTest.read(delayed_test)
         if "instructions" in table:
             table["instructions"] = _read_instructions(table["instructions"])
         return StudySettings.read(table)
@@ -131,12 +141,21 @@ def _read_instructions(given: Any) -> Instructions:
         raise InputError(f"In the instructions: {error}") from None
 
 
-def _check(table: dict[str, Any]) -> None:
-    own = StudySettings.model_fields.keys() | StudySettings.synonyms.keys()
+def _check_placement(table: dict[str, Any]) -> None:
+    """Refuse a key of the study's own that was typed below a section's line, and so is in it."""
+    own_keys = StudySettings.model_fields.keys() | StudySettings.synonyms.keys()
     for name in ("arms", "teachers", "card_types", "set"):
-        if isinstance(section := table.get(name), dict):
-            for key in sorted(own & with_normal_keys(section, f"[{name}]").keys()):
-                raise InputError(f"{key} is below the line [{name}]. Move it above every section.")
+        section = table.get(name)
+        if not isinstance(section, dict):
+            continue
+        misplaced = own_keys & with_normal_keys(section, f"[{name}]").keys()
+        if misplaced:
+            key = min(misplaced)
+            raise InputError(f"{key} is below the line [{name}]. Move it above every section.")
+
+
+def _check_shapes(table: dict[str, Any]) -> None:
+    """Refuse a missing or misshapen key with an example of what to write."""
     if "deck" not in table:
         raise InputError('It names no deck. Add a line such as deck = "words.csv" at the top.')
     if not table.keys() & {"arms", "teachers"}:
@@ -146,5 +165,7 @@ def _check(table: dict[str, Any]) -> None:
             "Name the types as the deck does: card_types = {common = [10, 5], rare = [3, 1.5]}. "
             "For one kind of card, give right_weight and wrong_weight under [set]."
         )
-    if not isinstance(delayed := table.get("delayed_test", {"hours": 1}), dict) or not delayed:
-        raise InputError("Give the delayed test its hours: delayed_test = {hours = 24}.")
+    if "delayed_test" in table:
+        delayed_test = table["delayed_test"]
+        if not isinstance(delayed_test, dict) or not delayed_test:
+            raise InputError("Give the delayed test its hours: delayed_test = {hours = 24}.")

@@ -1,4 +1,4 @@
-"""The HTTP server around the app."""
+"""The HTTP server that runs a study's web application."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from flask import Flask
 from waitress.server import create_server
 
 from teachenv.support.errors import InputError
@@ -18,9 +19,11 @@ from teachenv.web.store import Store
 
 
 class Served(NamedTuple):
+    """A study whose server is listening."""
+
     link: str
     researcher_link: str
-    #: Those of the start. Once the server has stopped, those of its end.
+    #: The store's warnings at the start. Once the server has stopped, those at its end.
     warnings: list[str]
     #: Answers requests until Ctrl-C.
     run: Callable[[], None]
@@ -30,32 +33,45 @@ class Served(NamedTuple):
 def listening(
     design: StudyDesign, folder: Path, host: str, port: int, draw_report: DrawReport
 ) -> Iterator[Served]:
+    """Open a study's store in `folder` and listen for its requests. Close both at the end."""
     with owned(folder), closing(Store(folder, design)) as store:
         app = create_app(Procedure(design, store), draw_report)
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is normal.
-        try:
-            server: Any = create_server(
-                app,
-                host=host,
-                port=port,
-                threads=8,
-                connection_limit=900,
-                channel_timeout=30,
-                cleanup_interval=5,
-                asyncore_use_poll=True,
-                max_request_body_size=MAX_BODY_BYTES,
-                max_request_header_size=32 * 1024,
-                trusted_proxy="127.0.0.1",
-                trusted_proxy_headers="x-forwarded-for x-forwarded-proto",
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot listen on {host}, port {port} ({error}). Give another --port or --host."
-            ) from None
-        # A name such as localhost may stand for several addresses.
-        port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
-        link = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-        with closing(server):
-            secret_link = f"{link}researcher/{researcher_secret(store)}/"
-            yield Served(link, secret_link, store.warnings, server.run)
+        with closing(_create_server(app, host, port)) as server:
+            link = _link(server, host)
+            researcher_link = f"{link}researcher/{researcher_secret(store)}/"
+            yield Served(link, researcher_link, store.warnings, server.run)
     store.warnings[:] = [STILL_IN_FILES] if store.holds_deleted_data else []
+
+
+def _create_server(app: Flask, host: str, port: int) -> Any:
+    """Return a waitress server that trusts only a proxy on the same machine."""
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is normal.
+    try:
+        return create_server(
+            app,
+            host=host,
+            port=port,
+            threads=8,
+            connection_limit=900,
+            channel_timeout=30,
+            cleanup_interval=5,
+            asyncore_use_poll=True,
+            max_request_body_size=MAX_BODY_BYTES,
+            max_request_header_size=32 * 1024,
+            trusted_proxy="127.0.0.1",
+            trusted_proxy_headers="x-forwarded-for x-forwarded-proto",
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port} ({error}). Give another --port or --host."
+        ) from None
+
+
+def _link(server: Any, host: str) -> str:
+    """Return the address of the server's first page, with the port that it really has."""
+    if hasattr(server, "effective_port"):
+        port = server.effective_port
+    else:  # A name such as localhost may stand for several addresses.
+        _, port = server.effective_listen[0]
+    is_ipv6 = ":" in host
+    return f"http://[{host}]:{port}/" if is_ipv6 else f"http://{host}:{port}/"

@@ -9,36 +9,38 @@ from teachenv.tutoring.tutor import Tutor
 from teachenv.web.deck import WebCard
 from teachenv.web.design import StudyDesign
 
+#: A card's name, and whether its answer was right. None means that it was only studied.
+Showing = tuple[str, bool | None]
 _LEARNER = "participant"
 
 
 class ArmTeachers:
-    """Keeps nothing of a participant, so a restart cannot change what a teacher does."""
+    """Asks the arms' teachers for cards.
+
+    It keeps nothing of a participant, so restarting the server cannot change what a teacher does.
+    """
 
     def __init__(self, design: StudyDesign) -> None:
         self._design = design
-        self._lock = threading.Lock()
-        for arm in design.teachers:  # A fault, and the wait for compiling, come before anyone does.
-            first = self.choose(arm, design.sample, 0, [])
+        self._lock = threading.Lock()  # An arm's participants share its teacher.
+        # Try each teacher now, so that no participant meets its errors or waits for it to compile.
+        for arm in design.teachers:
+            first = self.choose(arm, design.sample, seed=0, showings=[])
             if design.settings.showings > 1:
-                self.choose(arm, design.sample, 0, [(first, False)])
+                self.choose(arm, design.sample, seed=0, showings=[(first, False)])
 
     def choose(
-        self,
-        arm: str,
-        cards: Sequence[WebCard],
-        seed: int,
-        answers: Sequence[tuple[str, bool | None]],
+        self, arm: str, cards: Sequence[WebCard], seed: int, showings: Sequence[Showing]
     ) -> str:
-        """The name of the card that follows `answers`, each a card's name and the outcome."""
-        with self._lock:  # An arm's participants share its teacher.
+        """Return the name of the card that the arm's teacher shows after these `showings`."""
+        with self._lock:
             teacher = self._design.teachers[arm]
             scenario = self._design.scenario(cards, teacher)
             tutor = Tutor(scenario, teacher, seed=seed)
             times = (SECONDS_IN_DAY * scenario.calendar.review_days).tolist()
-            for (name, correct), at in zip(answers, times, strict=False):
+            for (name, correct), at in zip(showings, times, strict=False):
                 tutor.observe(_LEARNER, name, correct, at)
-            chosen = tutor.next(_LEARNER, times[len(answers)], count=1)["item"]
+            chosen = tutor.next(_LEARNER, times[len(showings)], count=1)["item"]
         if chosen.empty:
             raise InputError(f"The arm {arm!r} chose no card. Give it a teacher that shows cards.")
         return str(chosen.iloc[0])
