@@ -4,7 +4,7 @@ import argparse
 
 from teachenv.cli.options import Parser, add_changes, read_scenario
 from teachenv.support.errors import whole_number
-from teachenv.support.storage import dated_folder, owned_unused, write_atomically
+from teachenv.support.storage import dated_folder, new_folder, owned_unused, write_atomically
 from teachenv.support.terminal import printable
 
 
@@ -33,6 +33,8 @@ def run(options: argparse.Namespace) -> None:
         effects = audit(scenario, seed)
         table = audit_table(effects, printable(name))
         print_tables([table])
-        write_atomically(out / "audit.png", audit_chart(effects, printable(name)).render()["png"])
-        write_csv(out / "audit.csv", pd.DataFrame(table.rows))
+        picture = audit_chart(effects, printable(name)).render()["png"]
+        with new_folder(out) as folder:
+            write_atomically(folder / "audit.png", picture)
+            write_csv(folder / "audit.csv", pd.DataFrame(table.rows))
     print(f"The plots are in {printable(out / 'audit.png')}")

@@ -50,6 +50,9 @@ def run(options: argparse.Namespace) -> None:
             load_plugin("agents", "roads").train(file, student, options.train, seed, progress)
             teachers["trained"] = road_teacher(str(file), student)
         results = compare(teachers, student, runs, seed, progress)
-        print_tables([road_table(results)])
-        results.save(out)
+        if options.train:  # The weights are there already, so that a later failure spares them.
+            results.contents.write(out)
+        else:
+            results.contents.save(out)
+    print_tables([road_table(results)])
     print(f"Saved in {printable(out)}")

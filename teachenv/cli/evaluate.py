@@ -35,8 +35,8 @@ def run(options: argparse.Namespace) -> None:
         refits = _read_refits(options.scenario) if options.refits else []
         settings = {"baseline": options.baseline} | shared.read_sample(options)
         results = teachenv.evaluate(options.teachers, scenario, **settings)
+        results.save(out)  # First, so that no fault in showing the results can lose them.
         print_tables(results_tables(results))
-        results.save(out)
         if refits:
             table = teachenv.evaluate_refits(options.teachers, scenario, refits, **settings)
             write_csv(out / "refits.csv", table)

@@ -5,7 +5,7 @@ import sys
 
 from teachenv.cli.options import Parser
 from teachenv.cli.recommend import add_class, class_tutor
-from teachenv.support.storage import dated_folder, owned_unused, write_atomically
+from teachenv.support.storage import dated_folder, new_folder, owned_unused, write_atomically
 from teachenv.support.terminal import printable
 
 
@@ -25,7 +25,8 @@ def run(options: argparse.Namespace) -> None:
         for note in mastery.attrs["notes"]:
             print(printable(note), file=sys.stderr)
         print_tables(class_tables(mastery))
-        write_csv(out / "mastery.csv", mastery)
-        write_atomically(out / "mastery.png", class_map(mastery).render()["png"])
+        with new_folder(out) as folder:
+            write_csv(folder / "mastery.csv", mastery)
+            write_atomically(folder / "mastery.png", class_map(mastery).render()["png"])
     print(f"This is for {mastery.attrs['at']} (see --at).")
     print(f"Every learner and skill is in {printable(out)}, as mastery.csv and mastery.png.")

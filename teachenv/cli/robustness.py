@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
             held_out=options.held_out,
             **shared.read_sample(options),
         )
+        robustness.save(out)  # First, so that no fault in showing the results can lose them.
         print_tables([robustness_table(robustness)])
-        robustness.save(out)
         write_atomically(out / "heat_map.png", heat_map(robustness).render()["png"])
     print(f"Saved in {printable(out)}")

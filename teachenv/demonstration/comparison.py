@@ -12,14 +12,16 @@ from teachenv.demonstration.simulation import STEPS, RoadSimulation
 from teachenv.demonstration.teachers import RoadTeacher
 from teachenv.evaluation.statistics import half_width, sign_tests
 from teachenv.support.arrays import Bits, Floats
-from teachenv.support.folders import read_whole
+from teachenv.support.folders import Contents, FolderFormat
 from teachenv.support.randomness import Stream, run_keys, seed_keys
-from teachenv.support.storage import read_record, versions, write_record
-from teachenv.support.tables import write_csv
+from teachenv.support.storage import versions
 from teachenv.support.terminal import progress_bar
 
-FORMAT_VERSION = 1
-RECORD_FILE = "demonstration.json"
+FORMAT = FolderFormat(
+    "demonstration.json",
+    version=1,
+    required={"student": str, "runs": int, "seed": int, "teachers": dict[str, str]},
+)
 MAX_RUNS = 100_000
 OBJECTIVE = "mean_progress"
 _METRICS = (OBJECTIVE, "final_progress")
@@ -53,23 +55,26 @@ class RoadResults:
         table[f"{OBJECTIVE}_p_holm"] = tests["p_holm"].set_axis(others)
         return table.sort_values(OBJECTIVE, ascending=False, kind="stable")
 
-    def save(self, folder: Path) -> None:
-        """Into a folder that the caller owns. The record is last, so one that has it is whole."""
-        write_csv(folder / "runs.csv", self.runs)
-        write_csv(folder / "curves.csv", self.curves)
-        write_record(folder / RECORD_FILE, FORMAT_VERSION, self.record)
+    @property
+    def contents(self) -> Contents:
+        """Return all that their folder holds."""
+        return Contents(FORMAT, self.record, {"runs.csv": self.runs, "curves.csv": self.curves})
 
     @classmethod
     def load(cls, folder: Path, without: str | None = None) -> "RoadResults":
         """`without` names a table to leave empty, so that damage to it does not matter."""
-        record = read_record(folder / RECORD_FILE, FORMAT_VERSION)
-        tables = [
-            pd.DataFrame()
-            if name == without
-            else read_whole(folder / f"{name}.csv", len(record["teachers"]) * rows)
-            for name, rows in (("runs", record["runs"]), ("curves", STEPS + 1))
-        ]
-        return cls(record, *tables)
+        stored = FORMAT.open(folder)
+        record = stored.record
+        teachers = len(record["teachers"])
+        runs = pd.DataFrame()
+        curves = pd.DataFrame()
+        if without != "runs":
+            columns = ["teacher", "run", *_METRICS]
+            runs = stored.table("runs.csv", teachers * record["runs"], columns)
+        if without != "curves":
+            columns = ["teacher", "step", "progress", "progress_ci"]
+            curves = stored.table("curves.csv", teachers * (STEPS + 1), columns)
+        return cls(record, runs, curves)
 
 
 def compare(

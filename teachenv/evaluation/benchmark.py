@@ -17,14 +17,16 @@ from teachenv.scenarios.scenario import Scenario
 from teachenv.scenarios.tasks import BY_ID, TASKS, short_name, task_id
 from teachenv.support.arrays import Floats
 from teachenv.support.errors import InputError
-from teachenv.support.folders import read_whole
+from teachenv.support.folders import Contents, FolderFormat
 from teachenv.support.randomness import Stream
-from teachenv.support.storage import PathLike, new_folder, read_record, versions, write_record
-from teachenv.support.tables import write_csv
+from teachenv.support.storage import PathLike, versions
 from teachenv.support.workers import open_workers
 
-FORMAT_VERSION = 1
-RECORD_FILE = "benchmark.json"
+FORMAT = FolderFormat(
+    "benchmark.json",
+    version=1,
+    required={"rows": tuple[int, int], "warnings": list[str]},
+)
 RANDOM = "random"
 HEURISTIC = "best heuristic"
 _ARM = ["teacher", "task", "knowledge", "seed"]
@@ -78,23 +80,19 @@ class Benchmark:
 
     def save(self, folder: PathLike) -> None:
         """Write a new or empty `folder`, which `teachenv report` reads."""
-        with new_folder(folder) as path:
-            tables = {"runs": self.runs, "curves": self.curves, "scores": self.scores()}
-            for name, table in tables.items():
-                write_csv(path / f"{name}.csv", table)
-            record = {"rows": [len(self.runs), len(self.curves)], "warnings": self.warnings}
-            write_record(path / RECORD_FILE, FORMAT_VERSION, record | {"versions": versions()})
+        rows = [len(self.runs), len(self.curves)]
+        record = {"rows": rows, "warnings": self.warnings, "versions": versions()}
+        tables = {"runs.csv": self.runs, "curves.csv": self.curves, "scores.csv": self.scores()}
+        Contents(FORMAT, record, tables).save(folder)
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:
         """Read a `folder` that `save` wrote."""
-        path = Path(folder).expanduser()
-        record = read_record(path / RECORD_FILE, FORMAT_VERSION)
-        names = zip(("runs.csv", "curves.csv"), record["rows"], strict=True)
-        runs, curves = (read_whole(path / name, rows) for name, rows in names)
-        return cls(
-            runs.astype({"teacher": str}), curves.astype({"teacher": str}), record["warnings"]
-        )
+        stored = FORMAT.open(folder)
+        run_rows, curve_rows = stored.record["rows"]
+        runs = stored.table("runs.csv", run_rows, [*_ARM, "run", "objective"])
+        curves = stored.table("curves.csv", curve_rows, [*_ARM, "steps", "objective"])
+        return cls(runs, curves, stored.record["warnings"])
 
     def __str__(self) -> str:
         by_task = self.scores().pivot_table("score", "teacher", "task", sort=False)

@@ -9,18 +9,39 @@ from typing import Any
 import pandas as pd
 
 from teachenv.evaluation import statistics
-from teachenv.scenarios.files import FILE_NAME
+from teachenv.evaluation.tabulation import TRAINING_COLUMNS
+from teachenv.scenarios.files import FILE_NAME, format_settings
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError, one_of
-from teachenv.support.folders import read_whole
-from teachenv.support.storage import PathLike, new_folder, read_versioned_record, write_record
-from teachenv.support.tables import write_csv
+from teachenv.support.folders import Contents, FolderFormat, OpenFolder, damaged
+from teachenv.support.storage import PathLike
 
-FORMAT_VERSION = 2
-RECORD_FILE = "results.json"
+FORMAT = FolderFormat(
+    "results.json",
+    version=2,
+    required={
+        "teachers": list[str],
+        "runs": int,
+        "students": int,
+        "seed": int,
+        "tuning_runs": int,
+        "baseline": str,
+        "versions": dict[str, str],
+        "room": list[str] | None,
+        "rows": dict[str, int] | None,
+        "warnings": list[str] | None,
+    },
+)
 #: Each stored table, and the format version that brought it.
-TABLES = {"runs": 1, "curves": 1, "tuning": 1, "skills": 2, "tuning_skills": 2}
-TABLES |= {"schedule": 2, "training": 2}
+TABLES = {
+    "runs": 1,
+    "curves": 1,
+    "tuning": 1,
+    "skills": 2,
+    "tuning_skills": 2,
+    "schedule": 2,
+    "training": 2,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,12 +139,7 @@ class Results:
 
     def save(self, folder: PathLike) -> None:
         """Write CSV files, the scenario and the record into a new or empty `folder`."""
-        with new_folder(folder) as path:
-            write_csv(path / "summary.csv", self.summary().reset_index())
-            write_csv(path / "sign_tests.csv", self.sign_tests())
-            if len(seeds := self.training_seeds()):
-                write_csv(path / "training_seeds.csv", seeds.reset_index())
-            write_loadable(self, path)
+        results_contents(self).save(folder)
 
     @classmethod
     def load(
@@ -135,17 +151,20 @@ class Results:
             folder: what `save` wrote.
             on_damage: gets the error of a cut or damaged table, which is then left empty.
         """
-        path = Path(folder).expanduser()
-        version, record = read_versioned_record(path / RECORD_FILE, FORMAT_VERSION)
-        scenario = Scenario.load(path)
-        rows = record.pop("rows", None) or _implied_rows(path, record, scenario)
+        stored = FORMAT.open(folder)
+        record = stored.record
+        scenario = Scenario.load(stored.path)
+        rows = record.pop("rows", None) or _implied_rows(stored, scenario)
+        columns = _columns(scenario)
         tables = {name: pd.DataFrame(columns=["teacher"]) for name in TABLES}
-        for name in (name for name, since in TABLES.items() if since <= version):
-            file = path / f"{name}.csv"
-            if TABLES[name] > 1 and _is_placeholder(file):
+        for name, since in TABLES.items():
+            file = f"{name}.csv"
+            if since > stored.version or (since > 1 and _is_placeholder(stored.path / file)):
                 continue
             try:
-                tables[name] = read_whole(file, rows.get(name), ["teacher"])
+                table = stored.table(file, rows.get(name), ["teacher", *columns[name]])
+                _check_teachers(table, record, stored.path / file)
+                tables[name] = table
             except InputError as error:
                 if on_damage is None:
                     raise
@@ -167,14 +186,47 @@ class Results:
         return wide.reindex(columns=self.runs["teacher"].unique())
 
 
-def write_loadable(results: Results, path: Path) -> None:
-    """All that `load` reads, without the statistics that follow from it."""
-    results.scenario.save(path / FILE_NAME)
-    for name in TABLES:
-        write_csv(path / f"{name}.csv", getattr(results, name))
-    # Last, so that a folder with a record is complete.
+def loadable_contents(results: Results) -> Contents:
+    """Return all that `load` reads, without the statistics that follow from it."""
+    tables = {f"{name}.csv": getattr(results, name) for name in TABLES}
     rows = {name: len(getattr(results, name)) for name in TABLES}
-    write_record(path / RECORD_FILE, FORMAT_VERSION, results.record | {"rows": rows})
+    scenario = format_settings(results.scenario.settings)
+    return Contents(FORMAT, results.record | {"rows": rows}, {FILE_NAME: scenario} | tables)
+
+
+def results_contents(results: Results) -> Contents:
+    """Return all that a folder of results holds."""
+    tables = {
+        "summary.csv": results.summary().reset_index(),
+        "sign_tests.csv": results.sign_tests(),
+    }
+    seeds = results.training_seeds()
+    if len(seeds):
+        tables["training_seeds.csv"] = seeds.reset_index()
+    return loadable_contents(results).with_files(tables)
+
+
+def _columns(scenario: Scenario) -> dict[str, list[str]]:
+    """Return the columns, besides the teacher's, that each table has in every format version."""
+    metrics = list(scenario.calendar.readings)
+    relative = [f"relative_{metric}" for metric in metrics]
+    about = ["infeasible", "knowledge", "actions", "settings", "group"]
+    objective = [scenario.objective, f"{scenario.objective}_ci"]
+    return {
+        "runs": ["run", *metrics, *relative, *about],
+        "curves": ["day", "acp", "acp_ci", "relative_acp", "relative_acp_ci"],
+        "tuning": ["settings", "chosen", *objective],
+        "skills": ["skill", *objective],
+        "tuning_skills": ["settings", "skill", *objective],
+        "schedule": ["step", "day", "item", "skills", "correct"],
+        "training": TRAINING_COLUMNS,
+    }
+
+
+def _check_teachers(table: pd.DataFrame, record: dict[str, Any], file: Path) -> None:
+    strangers = set(table["teacher"].unique()) - set(record["teachers"])
+    if strangers:
+        raise damaged(file, f"{FORMAT.record_file} lists no teacher {min(strangers)!r}")
 
 
 def _is_placeholder(file: Path) -> bool:
@@ -182,14 +234,16 @@ def _is_placeholder(file: Path) -> bool:
     return file.is_file() and file.stat().st_size < 10 and file.read_bytes() == b"teacher\r\n"
 
 
-def _implied_rows(path: Path, record: dict[str, Any], scenario: Scenario) -> dict[str, int]:
+def _implied_rows(stored: OpenFolder, scenario: Scenario) -> dict[str, int]:
     """For a record that does not count its tables' rows. Nothing implies those of `training`."""
+    record = stored.record
     days = len(scenario.calendar.reading_days)
     teachers = len(record["teachers"])
     each = {"runs": record["runs"], "curves": days, "skills": scenario.skills}
     rows = {name: teachers * count for name, count in (each | {"schedule": scenario.steps}).items()}
     with suppress(InputError):  # The longer of these two tells how many settings were tried.
-        tuning, by_skill = (len(read_whole(path / f"tuning{end}.csv")) for end in ("", "_skills"))
+        tuning = len(stored.table("tuning.csv", None, ()))
+        by_skill = len(stored.table("tuning_skills.csv", None, ()))
         tried = max(tuning, by_skill // scenario.skills)
         rows |= {"tuning": tried, "tuning_skills": tried * scenario.skills}
     return rows

@@ -9,16 +9,17 @@ import pandas as pd
 
 from teachenv.evaluation.arms import labelled, make_arms
 from teachenv.evaluation.comparison import Comparison, compare, plan
-from teachenv.evaluation.results import Results
+from teachenv.evaluation.results import Results, results_contents
 from teachenv.scenarios import student_kinds
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.support.errors import InputError, one_of
-from teachenv.support.storage import PathLike, new_folder, read_record, write_record
-from teachenv.support.tables import write_csv
+from teachenv.support.folders import Contents, FolderFormat
+from teachenv.support.storage import PathLike
 from teachenv.support.workers import open_workers
 
-FORMAT_VERSION = 1
-RECORD_FILE = "robustness.json"
+FORMAT = FolderFormat(
+    "robustness.json", version=1, required={"kinds": list[str], "held_out": list[str]}
+)
 KINDS = ("das3h", "atypical", "dash", "hlr", "fsrs", "act-r", "spaced")
 #: The kinds that the shipped ppo-robust never met in training.
 HELD_OUT = ("act-r", "spaced")
@@ -70,26 +71,38 @@ class Robustness:
 
     def save(self, folder: PathLike) -> None:
         """Write both tables, and each kind's results, into a new or empty `folder`."""
-        with new_folder(folder) as path:
-            for number, results in enumerate(self.results.values()):
-                results.save(path / f"student-{number}")
-            write_csv(path / "matrix.csv", self.matrix())
-            write_csv(path / "worst_cases.csv", self.worst_cases().reset_index())
-            record = {"kinds": list(self.results), "held_out": self.held_out}
-            write_record(path / RECORD_FILE, FORMAT_VERSION, record)
+        robustness_contents(self).save(folder)
 
     @classmethod
     def load(
         cls, folder: PathLike, read: Callable[[Path], Results | None] = Results.load
     ) -> "Robustness":
         """Open what `save` wrote in `folder`, less any kind for which `read` gives None."""
-        record = read_record(Path(folder) / RECORD_FILE, FORMAT_VERSION)
-        results = {
-            kind: stored
-            for number, kind in enumerate(record["kinds"])
-            if (stored := read(Path(folder) / f"student-{number}"))
-        }
-        return cls(results, [kind for kind in record["held_out"] if kind in results])
+        stored = FORMAT.open(folder)
+        results = {}
+        for number, kind in enumerate(stored.record["kinds"]):
+            member = read(stored.path / _kind_folder(number))
+            if member is not None:
+                results[kind] = member
+        return cls(results, [kind for kind in stored.record["held_out"] if kind in results])
+
+
+def robustness_contents(robustness: Robustness) -> Contents:
+    """Return all that a folder of robustness holds."""
+    record = {"kinds": list(robustness.results), "held_out": robustness.held_out}
+    members = {
+        _kind_folder(number): results_contents(results)
+        for number, results in enumerate(robustness.results.values())
+    }
+    tables = {
+        "matrix.csv": robustness.matrix(),
+        "worst_cases.csv": robustness.worst_cases().reset_index(),
+    }
+    return Contents(FORMAT, record, members).with_files(tables)
+
+
+def _kind_folder(number: int) -> str:
+    return f"student-{number}"
 
 
 def robustness(

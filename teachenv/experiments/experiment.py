@@ -8,21 +8,21 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import BaseModel
 
-from teachenv.evaluation.results import Results
+from teachenv.evaluation.results import Results, results_contents
 from teachenv.support.errors import InputError
-from teachenv.support.storage import (
-    PathLike,
-    new_folder,
-    owned,
-    read_record,
-    require_unused,
-    write_record,
-)
-from teachenv.support.tables import write_csv
+from teachenv.support.folders import Contents, FolderFormat
+from teachenv.support.storage import PathLike, owned, require_unused
 
-FORMAT_VERSION = 1
-RECORD_FILE = "experiment.json"
+
+class _CellRecord(BaseModel):
+    name: str
+    folder: str
+    values: dict[str, Any]
+
+
+FORMAT = FolderFormat("experiment.json", version=1, required={"cells": list[_CellRecord]})
 #: All that belongs to the present settings. It is moved as a whole when they change.
 CURRENT = "current"
 _MARK_FILE = ".teachenv-experiment"
@@ -56,7 +56,7 @@ class Experiment:
             path /= CURRENT
             if not path.exists():
                 raise InputError(f"The experiment in {folder} is not finished. Run it again.")
-        cells = read_record(path / RECORD_FILE, FORMAT_VERSION)["cells"]
+        cells = FORMAT.open(path).record["cells"]
         kept = [(cell, results) for cell in cells if (results := read(path / cell["folder"]))]
         return cls._of([cell for cell, _ in kept], [results for _, results in kept])
 
@@ -69,7 +69,7 @@ class Experiment:
 
 def is_experiment(folder: Path) -> bool:
     # A copy of the folder may lack its hidden files.
-    return (folder / _MARK_FILE).exists() or (folder / CURRENT / RECORD_FILE).exists()
+    return (folder / _MARK_FILE).exists() or (folder / CURRENT / FORMAT.record_file).exists()
 
 
 @contextmanager
@@ -83,8 +83,9 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def is_current(folder: Path, cells: list[dict[str, Any]]) -> bool:
-    path = folder / CURRENT / RECORD_FILE
-    return path.exists() and read_record(path, FORMAT_VERSION)["cells"] == cells
+    if not (folder / CURRENT / FORMAT.record_file).exists():
+        return False
+    return bool(FORMAT.open(folder / CURRENT).record["cells"] == cells)
 
 
 def retire(folder: Path) -> None:
@@ -100,9 +101,7 @@ def retire(folder: Path) -> None:
 
 def publish(folder: Path, cells: list[dict[str, Any]], results: Iterable[Results]) -> Experiment:
     experiment = Experiment._of(cells, results)
-    with new_folder(folder / CURRENT) as path:
-        for cell, each in zip(cells, experiment.results.values(), strict=True):
-            each.save(path / cell["folder"])
-        write_csv(path / "summary.csv", experiment.summary())
-        write_record(path / RECORD_FILE, FORMAT_VERSION, {"cells": cells})
+    members = {cell["folder"]: results_contents(experiment.results[cell["name"]]) for cell in cells}
+    contents = Contents(FORMAT, {"cells": cells}, members)
+    contents.with_files({"summary.csv": experiment.summary()}).save(folder / CURRENT)
     return experiment

@@ -10,9 +10,9 @@ import pandas as pd
 
 from teachenv.evaluation.arms import Arm
 from teachenv.evaluation.comparison import Comparison
-from teachenv.evaluation.results import TABLES, Results, write_loadable
+from teachenv.evaluation.results import TABLES, Results
 from teachenv.scenarios.scenario import Scenario
-from teachenv.support.storage import file_name, new_folder
+from teachenv.support.storage import file_name
 
 _DIGITS = 16
 
@@ -39,11 +39,6 @@ class Pieces:
     def _digest(self, *inputs: Any) -> str:
         text = json.dumps([self._version, *inputs], sort_keys=True, default=str)
         return hashlib.sha256(text.encode()).hexdigest()[:_DIGITS]
-
-
-def store(results: Results, folder: Path) -> None:
-    with new_folder(folder) as path:
-        write_loadable(results, path)
 
 
 def assemble(comparison: Comparison, folders: list[Path]) -> Results:

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from teachenv.evaluation.comparison import Comparison, compare
+from teachenv.evaluation.results import loadable_contents
 from teachenv.experiments.cells import Cell, make_cells
 from teachenv.experiments.definition import read_definition
 from teachenv.experiments.experiment import Experiment, claimed, is_current, publish, retire
-from teachenv.experiments.pieces import Pieces, assemble, store
+from teachenv.experiments.pieces import Pieces, assemble
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError
 from teachenv.support.plugins import load_plugin
@@ -103,7 +104,7 @@ def _evaluate_missing(
         while group := list(islice(queue, _PIECES_PER_WORKER * workers.width)):
             finished = compare([wanted[piece] for piece in group], workers)
             for piece, results in zip(group, finished, strict=True):
-                store(results, piece)
+                loadable_contents(results).save(piece)
                 advance(1)
 
 

@@ -4,9 +4,11 @@ The record is a JSON file with a format version, and its name tells the kind of 
 describes its folder as `Contents`, and reads it back through an `OpenFolder`.
 """
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -33,7 +35,7 @@ class FolderFormat(NamedTuple):
     record_file: str
     #: The version that is written. All earlier ones are read too.
     version: int
-    #: The keys that a record must have, each with the type of its value.
+    #: The type of the value under each key of the record. A missing key counts as None.
     required: Mapping[str, Any]
 
     def open(self, folder: PathLike) -> "OpenFolder":
@@ -43,7 +45,7 @@ class FolderFormat(NamedTuple):
         version, record = read_versioned_record(file, self.version)
         for key, kind in self.required.items():
             try:
-                TypeAdapter(kind).validate_python(record.get(key), strict=True)
+                _checker(kind).validate_json(json.dumps(record.get(key)), strict=True)
             except ValidationError:
                 raise damaged(file, f"its {key!r} is missing or wrong") from None
         return OpenFolder(path, version, record)
@@ -88,6 +90,11 @@ class Contents:
             else:
                 write_atomically(path / name, content)
         write_record(path / self.format.record_file, self.format.version, self.record)
+
+
+@cache
+def _checker(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 def damaged(path: Path, sign: str = "") -> InputError:
