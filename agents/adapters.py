@@ -77,6 +77,8 @@ def pick(scores: Array, view: View, kind: str, sample: bool = False) -> Array:
 class ModuleTeacher(Teacher):
     """A torch module as a teacher. It maps observations to scores, or to a tuple led by them."""
 
+    _is_trained = True
+
     def __init__(self, model: Any, declared: dict[str, str], sample: bool) -> None:
         self._model = model
         self._sample = sample

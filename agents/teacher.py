@@ -45,6 +45,7 @@ class NetworkTeacher(Teacher):
 
     _network: torch.nn.Module
     _geometry: Geometry
+    _is_trained = True
 
     def __init__(
         self, name: str, record: TeacherRecord, weights: dict[str, Tensor], user_class: type | None

@@ -1,10 +1,12 @@
 """What `teachenv reproduce` computes, and that the docs show it."""
 
 import importlib
+import math
 import re
 import shutil
 
 import pytest
+from scipy import stats
 from support import ROOT, files_in
 
 from teachenv import benchmark, evaluate
@@ -15,6 +17,7 @@ from teachenv.reproduction.bench import Bench
 from teachenv.reproduction.manual import MARKED_TABLE, pages_of, update_manual
 from teachenv.scenarios.tasks import BY_ID, task_id
 from teachenv.support.workers import Processes
+from teachenv_agents.shipped import seed_folders
 
 #: Their tables are of timings, which the scripts in benchmarks/ print.
 TIMED = {"speed.md"}
@@ -33,13 +36,26 @@ def cells(markdown):
     return {row[0]: dict(zip(headings, row, strict=True)) for row in rows}
 
 
+def with_seeds(fixed, trained):
+    seeds = {
+        f"{name} {seed}": folder
+        for name in trained
+        for seed, folder in enumerate(seed_folders(name))
+    }
+    return {name: name for name in fixed} | seeds
+
+
 def lead(results, teacher, baseline):
-    scores = results.runs.groupby("teacher")["acp_r"].mean()
-    return f"{scores[teacher] - scores[baseline]:+.4f} ±"
+    """Over the teacher's three seeds, with t intervals for them and for the runs."""
+    scores = results.runs.pivot(index="run", columns="teacher", values="acp_r")
+    gaps = scores[[f"{teacher} {seed}" for seed in range(3)]].sub(scores[baseline], axis=0)
+    means = [gaps.mean(axis=0), gaps.mean(axis=1)]
+    widths = [stats.t.ppf(0.975, len(each) - 1) * stats.sem(each) for each in means]
+    return f"{gaps.to_numpy().mean():+.4f} ± {math.hypot(*widths):.4f}"
 
 
 def test_the_readmes_leads_over_both_heuristics_are_true():
-    results = evaluate([*learned.BASELINES, "ppo"], runs=2000, students=2)
+    results = evaluate(with_seeds(learned.BASELINES, ["ppo"]), runs=2000, students=2)
     row = cells(MARKED["headline"])["PPO, picking sets of skills"]
     for baseline in ("greedy-multi", "greedy-per-cost:exact=true"):
         assert row[f"standard, minus {baseline}"].startswith(lead(results, "ppo", baseline))
@@ -50,9 +66,15 @@ def test_the_readmes_heuristic_is_true_and_the_shipped_teacher_beats_it(task):
     scores = benchmark({"shipped": BY_ID[task_id(task)].teacher}, [task]).scores()
     row = cells(MARKED["tasks"])[task]
     scores = scores.set_index(["teacher", "knowledge"])
-    for teacher, knowledge in (("random", "history"), ("best heuristic", row["knows"])):
-        assert row[teacher] == f"{scores['objective'][teacher, knowledge]:.3f}"
+    assert row["random"] == f"{scores['objective']['random', 'history']:.3f}"
+    assert row["heuristic"] == f"{scores['objective']['best heuristic', row['knows']]:.3f}"
     assert scores["lead"]["shipped", row["knows"]] > scores["lead_ci"]["shipped", row["knows"]]
+
+
+def test_the_readme_does_not_call_paced_the_best_rule():
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    assert "stronger rules exist" in readme.lower()
+    assert "PPO beats the best heuristic" not in readme
 
 
 def test_the_recurrent_reference_is_trained_and_scored_once(tmp_path, monkeypatch):
@@ -86,7 +108,7 @@ def test_each_lead_is_over_the_heuristic_that_its_column_names(monkeypatch):
     parts = learned.parts(Bench(Processes(), is_quick=True))
     made = {part.name: part.markdown() for part in parts if isinstance(part, Table)}
     names = ["greedy-multi", "greedy-per-cost:exact=true", "greedy-per-cost:model=prior"]
-    results = evaluate([*names, "ppo", "ppo-history"], runs=10, students=2)
+    results = evaluate(with_seeds(names, ["ppo", "ppo-history"]), runs=10, students=2)
     for table, row, heading, teacher, baseline in [
         ("headline", "PPO", "standard, minus", "ppo", names[0]),
         ("headline", "PPO", "standard, minus", "ppo", names[1]),

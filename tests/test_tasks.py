@@ -200,8 +200,9 @@ def test_scores_are_scaled_by_random_and_the_heuristic_of_equal_knowledge(result
     ]
     row = results.summary().loc["mine"]
     assert len(scaled) == 3
-    assert row["low"] < row["iqm"] == pytest.approx(trim_mean(scaled, 0.25))
-    assert row["iqm"] < row["high"] < 1
+    # Pacing's one seed weighs as much as Timing's two.
+    assert row["low"] < row["iqm"] == pytest.approx(trim_mean([scaled[0], *scaled], 0.25))
+    assert row["iqm"] < row["high"]
     assert scores.loc["shipped", "lead"].item() > 0.02
 
 

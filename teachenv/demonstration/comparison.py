@@ -10,7 +10,7 @@ import pandas as pd
 
 from teachenv.demonstration.simulation import STEPS, RoadSimulation
 from teachenv.demonstration.teachers import RoadTeacher
-from teachenv.evaluation.statistics import half_width, sign_tests
+from teachenv.evaluation.statistics import half_width, p_values_against
 from teachenv.support.arrays import Bits, Floats
 from teachenv.support.folders import Contents, FolderFormat
 from teachenv.support.randomness import Stream, run_keys, seed_keys
@@ -49,10 +49,7 @@ class RoadResults:
             table[f"{name}_ci"] = pd.Series(half_width(by_run.to_numpy()), scores.columns)
         table[f"{OBJECTIVE}_wins"] = (gaps > 0).sum()
         table[f"{OBJECTIVE}_losses"] = (gaps < 0).sum()
-        tests = sign_tests(scores)
-        tests = tests[(tests["teacher"] == baseline) | (tests["other"] == baseline)]
-        others = tests["teacher"].where(tests["teacher"] != baseline, tests["other"])
-        table[f"{OBJECTIVE}_p_holm"] = tests["p_holm"].set_axis(others)
+        table[f"{OBJECTIVE}_p_holm"] = p_values_against(scores, baseline)
         return table.sort_values(OBJECTIVE, ascending=False, kind="stable")
 
     @property

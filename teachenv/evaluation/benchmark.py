@@ -4,15 +4,15 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import trim_mean
 
 from teachenv.evaluation.arms import Arm, labelled, make_arms
 from teachenv.evaluation.comparison import Comparison, compare, plan
-from teachenv.evaluation.statistics import half_width
+from teachenv.evaluation.iqm import TaskScores, iqm, iqm_interval
+from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.scenarios.scenario import Scenario
 from teachenv.scenarios.tasks import BY_ID, TASKS, short_name, task_id
 from teachenv.support.arrays import Floats
@@ -28,9 +28,13 @@ FORMAT = FolderFormat(
     required={"rows": tuple[int, int], "warnings": list[str]},
 )
 RANDOM = "random"
+#: The label of each task's reference heuristic, as it is stored. Stronger rules exist.
 HEURISTIC = "best heuristic"
+ONE_SEED = (
+    "Where a teacher has one seed, its interval covers only the test curricula. If it was trained, "
+    "one seed cannot say how another training would do: score several."
+)
 _ARM = ["teacher", "task", "knowledge", "seed"]
-_RESAMPLES = 1000
 _TUNING_STEPS = 5000
 
 
@@ -49,34 +53,48 @@ class Benchmark:
     warnings: list[str]
 
     def scores(self) -> pd.DataFrame:
-        """A row for each teacher and task. `lead` is over the heuristic, in the objective."""
+        """Return a row for each teacher and task. `lead` is over the heuristic, in the objective.
+
+        `lead_ci` covers the seeds and the test runs. With one seed it can cover only the runs.
+        """
         rows = []
-        for (teacher, task, knowledge), own, floor, rival in self._blocks():
-            lead = (own - rival).mean(axis=0)
-            by_seed = _scaled(own, floor, rival)
+        for entry in self._entries():
+            lead, lead_ci = lead_over_seeds(entry.objectives, entry.heuristic[None])
+            by_seed = entry.scores().by_seed
             rows.append(
-                {"teacher": teacher, "task": task, "knowledge": knowledge, "seeds": len(own)}
-                | {"objective": own.mean(), "lead": lead.mean(), "lead_ci": float(half_width(lead))}
-                | {"score": by_seed.mean(), "lowest": by_seed.min(), "highest": by_seed.max()}
+                {
+                    "teacher": entry.teacher,
+                    "task": entry.task,
+                    "knowledge": entry.knowledge,
+                    "seeds": len(by_seed),
+                    "objective": entry.objectives.mean(),
+                    "lead": lead,
+                    "lead_ci": lead_ci,
+                    "score": by_seed.mean(),
+                    "lowest": by_seed.min(),
+                    "highest": by_seed.max(),
+                }
             )
         return pd.DataFrame(rows)
 
     def summary(self) -> pd.DataFrame:
-        """Each teacher's interquartile mean over tasks and seeds, with a 95% bootstrap interval."""
-        rng = np.random.default_rng(0)
-        found = dict[str, list[tuple[Floats, Floats]]]()
-        for (teacher, *_), own, floor, rival in self._blocks():
-            seeds, runs = own.shape
-            weights = rng.multinomial(runs, np.full(runs, 1 / runs), _RESAMPLES).T / runs
-            again = ((own - floor) @ weights) / ((rival - floor) @ weights)
-            again = np.take_along_axis(again, rng.integers(seeds, size=again.shape), axis=0)
-            found.setdefault(teacher, []).append((_scaled(own, floor, rival), again))
+        """Return each teacher's interquartile mean, in which every task weighs the same.
+
+        Its 95% interval covers the seeds and the test runs. `seeds` is the fewest on any task:
+        where there is only one, the interval cannot cover the training.
+        """
+        by_teacher: dict[str, dict[str, list[TaskScores]]] = {}
+        for entry in self._entries():
+            tasks = by_teacher.setdefault(entry.teacher, {})
+            tasks.setdefault(entry.task, []).append(entry.scores())
+        entered = [name for name in by_teacher if name not in (RANDOM, HEURISTIC)]
         rows = {}
-        for teacher in [name for name in found if name not in (RANDOM, HEURISTIC)]:
-            scores, again = map(np.concatenate, zip(*found[teacher], strict=True))
-            low, high = np.quantile(trim_mean(again, 0.25), [0.025, 0.975])
-            rows[teacher] = len(found[teacher]), trim_mean(scores, 0.25), low, high
-        return pd.DataFrame.from_dict(rows, "index", columns=["tasks", "iqm", "low", "high"])
+        for teacher in entered or [RANDOM]:
+            scores = [_merged(parts) for parts in by_teacher[teacher].values()]
+            seeds = min(len(task.by_seed) for task in scores)
+            rows[teacher] = (len(scores), iqm(scores), *iqm_interval(scores), seeds)
+        columns = ["tasks", "iqm", "low", "high", "seeds"]
+        return pd.DataFrame.from_dict(rows, "index", columns=columns)
 
     def save(self, folder: PathLike) -> None:
         """Write a new or empty `folder`, which `teachenv report` reads."""
@@ -96,19 +114,51 @@ class Benchmark:
 
     def __str__(self) -> str:
         by_task = self.scores().pivot_table("score", "teacher", "task", sort=False)
-        table = self.summary().join(by_task.rename(columns=short_name))
-        return table.to_string(float_format="{:.2f}".format, na_rep="")
+        summary = self.summary()
+        table = summary.join(by_task.rename(columns=short_name))
+        paragraphs = [table.to_string(float_format="{:.2f}".format, na_rep="")]
+        if summary["seeds"].min() == 1:
+            paragraphs.append(ONE_SEED)
+        return "\n\n".join(paragraphs)
 
-    def _blocks(self) -> Iterator[tuple[tuple[Any, ...], Floats, Floats, Floats]]:
-        """(seeds, runs) objectives, with (runs,) those of random and of the heuristic."""
-        blocks = {
+    def _entries(self) -> Iterator["_Entry"]:
+        objectives = {
             key: rows.pivot(index="seed", columns="run", values="objective").to_numpy()
-            for key, rows in self.runs.groupby(_ARM[:3], sort=False)
+            for key, rows in self.runs.groupby(["teacher", "task", "knowledge"], sort=False)
         }
-        for (teacher, task, knowledge), own in blocks.items():
-            floor = blocks[RANDOM, task, "history"]
-            rival = blocks[HEURISTIC, task, knowledge]
-            yield (teacher, task, knowledge), own, floor[0], rival[0]
+        for (teacher, task, knowledge), own in objectives.items():
+            random = objectives[RANDOM, task, "history"][0]
+            heuristic = objectives[HEURISTIC, task, knowledge][0]
+            yield _Entry(str(teacher), str(task), str(knowledge), own, random, heuristic)
+
+
+class _Entry(NamedTuple):
+    """This is one teacher on one task, beside the two teachers that set the scale."""
+
+    teacher: str
+    task: str
+    knowledge: str
+    #: A row for each seed, and a column for each run.
+    objectives: Floats
+    #: The objective in each run.
+    random: Floats
+    heuristic: Floats
+
+    def scores(self) -> TaskScores:
+        """Scale the objectives, so that random has 0 and the heuristic has 1."""
+        unit = self.heuristic.mean() - self.random.mean()
+        by_seed = (self.objectives.mean(axis=1) - self.random.mean()) / unit
+        # The runs move both parts of that ratio. The delta method gives the net effect.
+        gains = self.objectives.mean(axis=0) - self.random
+        residuals = (gains - by_seed.mean() * (self.heuristic - self.random)) / unit
+        runs = len(residuals)
+        return TaskScores(by_seed, float(residuals.std(ddof=1) / np.sqrt(runs)), runs)
+
+
+def _merged(parts: list[TaskScores]) -> TaskScores:
+    """Join the seeds of one task, which are in two parts if they differ in what they know."""
+    by_seed = np.concatenate([part.by_seed for part in parts])
+    return TaskScores(by_seed, max(part.run_error for part in parts), parts[0].runs)
 
 
 def benchmark(
@@ -206,7 +256,3 @@ def _tables(
         runs.join(arms, on="arm", how="inner")[[*_ARM, "run", "objective"]],
         curves.join(arms, on="arm", how="inner")[[*_ARM, "steps", "objective"]],
     )
-
-
-def _scaled(own: Floats, floor: Floats, rival: Floats) -> Floats:
-    return np.asarray((own.mean(axis=1) - floor.mean()) / (rival.mean() - floor.mean()))

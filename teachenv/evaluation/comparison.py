@@ -88,8 +88,7 @@ class Comparison:
 
     @property
     def arguments(self) -> dict[str, Any]:
-        warnings = [text for e in self.arms if (text := getattr(e.teacher, "_warning", ""))]
-        return {
+        arguments: dict[str, Any] = {
             "teachers": [arm.label for arm in self.arms],
             "runs": self.sample.runs,
             "students": self.sample.students,
@@ -98,7 +97,14 @@ class Comparison:
             "tuning_students": self.tuning_sample.students,
             "baseline": self.baseline,
             "room": self.headroom,
-        } | ({"warnings": warnings} if warnings else {})
+        }
+        warnings = [text for arm in self.arms if (text := getattr(arm.teacher, "_warning", ""))]
+        if warnings:
+            arguments["warnings"] = warnings
+        trained = [arm.label for arm in self.arms if getattr(arm.teacher, "_is_trained", False)]
+        if trained:
+            arguments["trained"] = trained
+        return arguments
 
 
 def default_teachers(scenario: Scenario) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from teachenv.evaluation import statistics
+from teachenv.evaluation.seeds import ONE_SEED, scores_by_seed, seed_groups
 from teachenv.evaluation.tabulation import TRAINING_COLUMNS
 from teachenv.scenarios.files import FILE_NAME, format_settings
 from teachenv.scenarios.scenario import Scenario
@@ -30,6 +31,7 @@ FORMAT = FolderFormat(
         "room": list[str] | None,
         "rows": dict[str, int] | None,
         "warnings": list[str] | None,
+        "trained": list[str] | None,
     },
 )
 #: Each stored table, and the format version that brought it.
@@ -87,12 +89,7 @@ class Results:
             add(f"relative_{metric}", self._by_run(f"relative_{metric}"))
         for metric, by_run in scores.items():
             add(f"{metric}_diff", _gaps(by_run, baseline))
-            tests = statistics.sign_tests(by_run)
-            against = [
-                tests[tests[side] == baseline].set_index(other)["p_holm"]
-                for side, other in (("teacher", "other"), ("other", "teacher"))
-            ]
-            table[f"{metric}_p_holm"] = pd.concat(against)
+            table[f"{metric}_p_holm"] = statistics.p_values_against(by_run, baseline)
         if self.record["room"]:
             floor, ceiling = self.record["room"]
             gaps = _gaps(scores[self.scenario.objective], floor)
@@ -117,23 +114,22 @@ class Results:
     def training_seeds(self, baseline: str | None = None) -> pd.DataFrame:
         """A row for each folder of several training seeds, on the objective.
 
-        `diff` is the mean paired difference from `baseline`, with `diff_ci` over runs.
-        `seed_sd`, `seed_min` and `seed_max` describe that difference across the seeds.
+        `diff` is the mean paired difference from `baseline`, and `diff_ci` covers both the seeds
+        and the runs. `seed_sd`, `seed_min` and `seed_max` describe that difference across the
+        seeds. The baseline may itself be a folder of seeds.
         """
-        gaps = _gaps(self._by_run(self.scenario.objective), baseline or self.record["baseline"])
+        groups = seed_groups(self.runs)
+        objective = self.scenario.objective
+        scores = scores_by_seed(self.runs, objective, {})
+        scores |= scores_by_seed(self.runs, objective, groups)
+        baseline = one_of("baseline", baseline or self.record["baseline"], scores)
         rows = {}
-        for group, runs in self.runs[self.runs["group"] != ""].groupby("group", sort=False):
-            members = gaps[runs["teacher"].unique()]
-            by_seed = members.mean()
-            by_run = members.mean(axis=1).to_numpy()
-            rows[group] = (
-                len(by_seed),
-                by_run.mean(),
-                float(statistics.half_width(by_run)),
-                by_seed.std(),
-                by_seed.min(),
-                by_seed.max(),
-            )
+        for group in groups:
+            lead = statistics.lead_over_seeds(scores[group], scores[baseline])
+            if group == baseline:
+                lead = (0.0, 0.0)
+            by_seed = pd.Series(scores[group].mean(axis=1) - scores[baseline].mean())
+            rows[group] = (len(by_seed), *lead, by_seed.std(), by_seed.min(), by_seed.max())
         columns = ["seeds", "diff", "diff_ci", "seed_sd", "seed_min", "seed_max"]
         return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("group")
 
@@ -175,7 +171,14 @@ class Results:
         objective = self.scenario.objective
         columns = ["knowledge", "settings", *self._metrics, f"{objective}_ci"]
         columns += [f"{objective}_diff", f"{objective}_diff_ci"]
-        return self.summary()[columns].to_string(float_format="{:.4f}".format)
+        tables = [self.summary()[columns]]
+        seeds = self.training_seeds()
+        if len(seeds):
+            tables.append(seeds)
+        paragraphs = [table.to_string(float_format="{:.4f}".format) for table in tables]
+        if trained_teachers(self):
+            paragraphs.append(ONE_SEED)
+        return "\n\n".join(paragraphs)
 
     @property
     def _metrics(self) -> list[str]:
@@ -184,6 +187,12 @@ class Results:
     def _by_run(self, column: str) -> pd.DataFrame:
         wide = self.runs.pivot(index="run", columns="teacher", values=column)
         return wide.reindex(columns=self.runs["teacher"].unique())
+
+
+def trained_teachers(results: Results) -> list[str]:
+    """Return the labels of the teachers that came from a training. Each is one seed's result."""
+    older = results.training["teacher"].unique()  # Older records do not list them.
+    return list(results.record.get("trained") or older)
 
 
 def loadable_contents(results: Results) -> Contents:

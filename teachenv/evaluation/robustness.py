@@ -66,6 +66,7 @@ class Robustness:
         table = worst(matrix).assign(kinds=matrix["teacher"].value_counts())
         if self.held_out:
             others = worst(matrix[~matrix["student"].isin(self.held_out)]).drop(columns="knowledge")
+            others = others.astype({"gap": float, "gap_ci": float})  # Every kind may be held out.
             table = table.join(others.add_suffix("_without_held_out"))
         return table.sort_values(["kinds", "gap"], ascending=False, kind="stable")
 

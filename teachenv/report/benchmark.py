@@ -6,16 +6,17 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from teachenv.evaluation.benchmark import HEURISTIC, RANDOM, Benchmark
+from teachenv.evaluation.benchmark import HEURISTIC, ONE_SEED, RANDOM, Benchmark
 from teachenv.report.charts import GREY, Chart, label
 from teachenv.report.page import Section
 from teachenv.report.styles import line_style
-from teachenv.report.tables import Code, Table, interval
+from teachenv.report.tables import Code, Table, interval, number
 from teachenv.scenarios.tasks import short_name
 
 _MEANING = (
-    "A score is 0 for random, and 1 for the best heuristic that knows as much as the teacher. IQM "
-    "is the mean of the middle half of a teacher's scores, over tasks and seeds."
+    "A score is 0 for random, and 1 for the task's reference heuristic that knows as much as the "
+    "teacher. IQM is the mean of the middle half of a teacher's scores, with every task weighing "
+    "the same."
 )
 
 
@@ -27,31 +28,47 @@ def benchmark_sections(folder: Path, name: str) -> list[Section]:
 
 
 def score_table(results: Benchmark) -> Table:
-    scores = results.scores()
+    """Show each teacher's IQM, and its score on each task."""
+    summary = results.summary().sort_values(["tasks", "iqm"], ascending=False)
+    by_task = results.scores().pivot_table("score", "teacher", "task", sort=False)
     rows = []
-    for teacher, row in results.summary().sort_values(["tasks", "iqm"], ascending=False).iterrows():
-        own = scores[scores["teacher"] == teacher].set_index("task")["score"]
-        rows.append(
-            {"teacher": Code(teacher), "IQM": "{iqm:.2f} ({low:.2f} to {high:.2f})".format(**row)}
-            | {short_name(id): f"{own[id]:.2f}" if id in own else "" for id in scores["task"]}
-        )
-    notes = ["In brackets is a 95% bootstrap interval over seeds and test curricula."]
-    if results.summary()["tasks"].nunique() > 1:
+    for teacher, row in summary.iterrows():
+        cells = {
+            "teacher": Code(teacher),
+            "IQM": f"{row['iqm']:.2f} ({row['low']:.2f} to {row['high']:.2f})",
+        }
+        for task, score in by_task.loc[str(teacher)].items():
+            cells[short_name(str(task))] = number(score, ".2f")
+        rows.append(cells)
+    notes = ["In brackets is a 95% interval that covers the seeds and the test curricula."]
+    if summary["seeds"].min() == 1:
+        notes.append(ONE_SEED)
+    if summary["tasks"].nunique() > 1:
         notes.append("Compare two IQMs only if they are over the same tasks.")
     return Table("scores", "Scores", rows, 1, notes, [_MEANING], results.warnings)
 
 
 def lead_table(results: Benchmark) -> Table:
+    """Show each task's own objective, and each teacher's lead over the reference heuristic."""
     rows = []
     for _, row in results.scores().iterrows():
-        lead = "" if row["teacher"] == HEURISTIC else interval(row, "lead", "+.3f")
-        spread = "{lowest:.2f} to {highest:.2f}".format(**row) if row["seeds"] > 1 else ""
+        is_heuristic = row["teacher"] == HEURISTIC
+        spread = f"{row['lowest']:.2f} to {row['highest']:.2f}"
         rows.append(
-            {"task": short_name(row["task"]), "teacher": Code(row["teacher"])}
-            | {"knows": row["knowledge"], "objective": f"{row['objective']:.3f}"}
-            | {"minus the heuristic": lead, "scores of the seeds": spread}
+            {
+                "task": short_name(row["task"]),
+                "teacher": "reference heuristic" if is_heuristic else Code(row["teacher"]),
+                "knows": row["knowledge"],
+                "objective": f"{row['objective']:.3f}",
+                "minus the heuristic": "" if is_heuristic else interval(row, "lead", "+.3f"),
+                "seeds": row["seeds"],
+                "scores of the seeds": spread if row["seeds"] > 1 else "",
+            }
         )
-    note = "± is the half-width of a 95% interval over test curricula, for the mean of the seeds."
+    note = (
+        "± is the half-width of a 95% interval that covers the seeds and the test curricula. "
+        "With one seed it can cover only the curricula."
+    )
     return Table("leads", "Each task's own objective", rows, 3, [note])
 
 

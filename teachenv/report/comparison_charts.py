@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from teachenv.evaluation.results import Results
+from teachenv.evaluation.results import Results, trained_teachers
+from teachenv.evaluation.seeds import ONE_SEED
 from teachenv.report.charts import GREY, Chart, add_legend, label, plot_band
 from teachenv.report.scenario_charts import mark_skills
 from teachenv.report.styles import line_style
 from teachenv.report.tables import interval, metric_name
 
-_BANDS = "Bands are 95% intervals over runs."
+_BANDS = "Bands are 95% intervals over runs, not over training seeds."
 _KNOWLEDGE: dict[str, tuple[dict[str, Any], str]] = {
     "full": ({"marker": "o", "markersize": 5}, "knows the student"),
     "history": (
@@ -58,6 +59,8 @@ def paired_differences(results: Results) -> Chart:
         f"{name} minus that of {baseline} on the same students, with 95% intervals over runs. "
         "These, and not the overlap of two teachers' own intervals, show who is ahead."
     )
+    if trained_teachers(results):
+        caption += f" {ONE_SEED}"
     size = (8.5, 1.4 + 0.24 * len(rows))
     return Chart("paired-differences", "Paired differences", caption, draw, size)
 

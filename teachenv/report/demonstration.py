@@ -1,18 +1,19 @@
 """A comparison of teachers of driving, as a table and a figure."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from teachenv.demonstration.comparison import OBJECTIVE, RoadResults
-from teachenv.demonstration.teachers import FIXED
+from teachenv.demonstration.teachers import FIXED, WEIGHTS_ENDING
+from teachenv.evaluation.seeds import scores_by_seed
+from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.report.charts import Chart, add_legend, plot_band
-from teachenv.report.findings import lead
+from teachenv.report.findings import lead, seed_caveat, seeds_lead
 from teachenv.report.page import Section
 from teachenv.report.salvage import Salvage
 from teachenv.report.styles import line_style
-from teachenv.report.tables import Code, Table, interval
+from teachenv.report.tables import Code, Table, plus_minus
 from teachenv.support.terminal import counted
 
 _MEANING = (
@@ -23,6 +24,10 @@ _MEANING = (
 _NOTE = (
     "± is the half-width of a 95% interval over runs. Differences are in mean_progress, on the "
     "same students and roads."
+)
+_ONE_SEED = (
+    "A trained teacher's interval is for that one network: one seed cannot give an interval that "
+    "covers the training too."
 )
 
 
@@ -36,27 +41,52 @@ def demonstration_sections(folder: Path, name: str) -> list[Section]:
     return [Section(title, name, kept.parts, warnings=kept.warnings)]
 
 
-def road_table(results: RoadResults) -> Table:
-    """Differences are from the weakest and the strongest of the fixed teachers that were run."""
+def road_table(results: RoadResults, groups: dict[str, list[str]] | None = None) -> Table:
+    """Set each teacher against the weakest and the strongest of the fixed ones that were run.
+
+    `groups` has the labels of the training seeds of each teacher that has several.
+    """
     record = results.record
-    ranked = results.summary(next(iter(record["teachers"])))
-    fixed = [name for name in ranked.index if name in FIXED] or [ranked.index[0]]
-    against = {baseline: results.summary(baseline) for baseline in (fixed[-1], fixed[0])}
-    rows = [
-        {"teacher": Code(name), "knows": row["knows"]}
-        | {metric: interval(row, metric, ".4f") for metric in (OBJECTIVE, "final_progress")}
-        | {
-            f"minus {other}": "0"
-            if name == other
-            else interval(each.loc[str(name)], f"{OBJECTIVE}_diff")
-            for other, each in against.items()
+    groups = groups or {}
+    scores = scores_by_seed(results.runs, OBJECTIVE, groups)
+    finals = scores_by_seed(results.runs, "final_progress", groups)
+    ranking = sorted(scores, key=lambda name: -scores[name].mean())
+    fixed = [name for name in ranking if name in FIXED] or ranking[:1]
+    rows = []
+    for name in ranking:
+        first_seed = groups.get(name, [name])[0]
+        row = {
+            "teacher": Code(name),
+            "knows": record["teachers"][first_seed],
+            OBJECTIVE: plus_minus(*lead_over_seeds(scores[name]), ".4f"),
+            "final_progress": plus_minus(*lead_over_seeds(finals[name]), ".4f"),
         }
-        for name, row in ranked.iterrows()
-    ]
+        for other in (fixed[-1], fixed[0]):
+            gap = plus_minus(*lead_over_seeds(scores[name], scores[other]))
+            row[f"minus {other}"] = "0" if name == other else gap
+        rows.append(row)
+
+    single_seeds = [name for name in ranking if _is_trained(name) and name not in groups]
+    notes = [_NOTE]
+    if single_seeds:
+        notes.append(_ONE_SEED)
+    for name, labels in groups.items():
+        notes.append(f"The intervals of {name} also cover its {len(labels)} training seeds.")
+
+    opening = [_MEANING]
+    best = ranking[0]
+    for other in dict.fromkeys([*ranking[1:2], fixed[0]]):
+        if other == best:
+            continue
+        if best in groups or other in groups:
+            text = seeds_lead(scores[best], scores[other], other)
+        else:
+            text = lead(results.summary(other).loc[best], OBJECTIVE, other)
+        opening.append(f"{best} {text}{seed_caveat([best, other], single_seeds)}")
+
     sample = f"{counted(record['runs'], 'run')}, seed {record['seed']}"
     title = f"A student that learns from {record['student']}: {sample}"
-    opening = [_MEANING, *_findings(results, list(ranked.index), fixed[0])]
-    return Table(f"roads-{record['student']}", title, rows, 2, [_NOTE], opening)
+    return Table(f"roads-{record['student']}", title, rows, 2, notes, opening)
 
 
 def progress_chart(*compared: RoadResults) -> Chart:
@@ -72,12 +102,12 @@ def progress_chart(*compared: RoadResults) -> Chart:
         panels[0].set_ylabel("progress on unseen roads")
         add_legend(figure, panels[0])
 
-    caption = "The share of the first gap that is closed. Bands are 95% intervals over runs."
+    caption = (
+        "The share of the first gap that is closed. Bands are 95% intervals over runs, not over "
+        "training seeds."
+    )
     return Chart("road-progress", "Progress", caption, draw, (2.5 + 2.5 * len(compared), 3.6))
 
 
-def _findings(results: RoadResults, ranked: list[str], strongest: str) -> Iterator[str]:
-    best, *others = ranked
-    for other in dict.fromkeys([*others[:1], strongest]):
-        if other != best:
-            yield f"{best} {lead(results.summary(other).loc[best], OBJECTIVE, other)}"
+def _is_trained(label: str) -> bool:
+    return label in ("ppo", "trained") or label.endswith(WEIGHTS_ENDING)

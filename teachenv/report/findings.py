@@ -1,12 +1,16 @@
 """What a comparison shows, in words: who leads, by how much and how surely."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from teachenv.report.tables import interval, metric_name
+from teachenv.evaluation.results import trained_teachers
+from teachenv.evaluation.seeds import scores_by_seed, several_seeds
+from teachenv.evaluation.statistics import lead_over_seeds
+from teachenv.report.tables import interval, metric_name, plus_minus
 from teachenv.scenarios.protocols import COURSE, DECK
+from teachenv.support.arrays import Floats
 from teachenv.support.terminal import counted
 
 if TYPE_CHECKING:
@@ -26,33 +30,82 @@ _MEANINGS = {
     "from 0 to 1 and averaged. It gives weak skills more weight than mean recall does.",
 }
 _KNOWING = {"full": "know the student", "history": "see only the history"}
+_HEURISTICS = {
+    *COURSE.heuristics,
+    *COURSE.strongest,
+    *DECK.heuristics,
+    "greedy-rested",
+    "paced",
+}
 
 
-def findings(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
-    """`ranked` is the summary, best teacher first."""
+def findings(results: "Results") -> Iterator[str]:
+    """Say what the objective means, and who leads. A folder of seeds counts as one teacher."""
     objective = results.scenario.objective
     yield f"{meaning(objective)} Higher is better."
-    best = ranked.index[0]
-    score = interval(ranked.iloc[0], objective, ".3f")
-    if len(ranked) == 1:
+    groups = several_seeds(results.runs)
+    scores = scores_by_seed(results.runs, objective, groups)
+    ranking = sorted(scores, key=lambda name: -scores[name].mean())
+    best = ranking[0]
+    score = plus_minus(*lead_over_seeds(scores[best]), ".3f")
+    if len(ranking) == 1:
         yield f"{best}, the only teacher, scores {score}."
         return
-    pairs = {(best, ranked.index[1]): f"{best} scores highest, at {score}. It"}
-    rivals = results.scenario.protocol.strongest
-    heuristics = {*COURSE.heuristics, *DECK.heuristics, *rivals, "greedy-rested", "paced"}
-    for knowledge, group in ranked.groupby("knowledge", sort=False):
-        first, *others = group.index
-        rival = next((name for name in others if name.partition(":")[0] in heuristics), None)
-        if rival and first.partition(":")[0] not in heuristics:
-            opening = f"Against the best listed heuristic of those that {_KNOWING[str(knowledge)]},"
-            pairs.setdefault((first, rival), f"{opening} {first}")
+    openings = {(best, ranking[1]): f"{best} scores highest, at {score}. It"}
+    for pair, opening in _further_pairs(results, ranking, groups):
+        openings.setdefault(pair, opening)
+    single_seeds = set(trained_teachers(results))
+    for (teacher, other), opening in openings.items():
+        if teacher in groups or other in groups:
+            text = seeds_lead(scores[teacher], scores[other], other)
+        else:
+            text = lead(results.summary(other).loc[teacher], objective, other)
+        yield f"{opening} {text}{seed_caveat([teacher, other], single_seeds)}"
+
+
+def _further_pairs(
+    results: "Results", ranking: list[str], groups: dict[str, list[str]]
+) -> Iterator[tuple[tuple[str, str], str]]:
+    """Give the other pairs of teachers that deserve a sentence, each with its opening words."""
+    knowledge = results.runs.groupby("teacher")["knowledge"].first()
+    by_level: dict[str, list[str]] = {}
+    for name in ranking:
+        first_seed = groups.get(name, [name])[0]
+        by_level.setdefault(knowledge[first_seed], []).append(name)
+    for level, (first, *others) in by_level.items():
+        heuristics = list(filter(_is_heuristic, others))
+        if heuristics and not _is_heuristic(first):
+            opening = f"Against the best listed heuristic of those that {_KNOWING[level]}, {first}"
+            yield (first, heuristics[0]), opening
         elif others:
-            opening = f"Among teachers that {_KNOWING[str(knowledge)]}, {first} is first. It"
-            pairs.setdefault((first, others[0]), opening)
-    if best != (baseline := results.record["baseline"]):
-        pairs.setdefault((best, baseline), f"Against the baseline, {best}")
-    for (teacher, other), opening in pairs.items():
-        yield f"{opening} {lead(results.summary(other).loc[teacher], objective, other)}"
+            yield (first, others[0]), f"Among teachers that {_KNOWING[level]}, {first} is first. It"
+    baseline = results.record["baseline"]
+    if baseline in ranking[1:]:
+        yield (ranking[0], baseline), f"Against the baseline, {ranking[0]}"
+
+
+def _is_heuristic(label: str) -> bool:
+    return label.partition(":")[0] in _HEURISTICS
+
+
+def seeds_lead(own: Floats, others: Floats, other: str) -> str:
+    """Word a lead in which either teacher has several seeds, which no sign test would cover."""
+    mean, spread = lead_over_seeds(own, others)
+    if pd.isna(spread):
+        verdict = "One run cannot say how sure that is."
+    elif mean > spread:
+        verdict = "The 95% interval supports that lead."
+    else:
+        verdict = "That lead could be chance."
+    return f"leads {other} by {plus_minus(mean, spread)}, over training seeds and runs. {verdict}"
+
+
+def seed_caveat(teachers: Sequence[str], single_seeds: Collection[str]) -> str:
+    """Return a sentence to add if any of the teachers is a single training, or else nothing."""
+    named = [teacher for teacher in teachers if teacher in single_seeds]
+    if not named:
+        return ""
+    return f" That is for one training of {' and of '.join(named)}, and another seed may differ."
 
 
 def disagreements(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
@@ -68,7 +121,7 @@ def disagreements(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
 
 
 def missing_rivals(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
-    trained = ranked.index.isin(results.training["teacher"])
+    trained = ranked.index.isin(trained_teachers(results))
     protocol = results.scenario.protocol
     covered = set(ranked.index)
     covered |= {weaker for better, weaker in protocol.supersedes.items() if better in covered}

@@ -45,6 +45,7 @@ def heat_map(robustness: Robustness) -> Chart:
         axes.axvline(len(kinds) - 0.5, color="black", linewidth=1)
         figure.suptitle(meaning, size="medium")
 
-    caption = f"{meaning}, with 95% intervals over runs. The best worst case comes first."
+    caption = f"{meaning}, with 95% intervals over runs, not over training seeds. "
+    caption += "The best worst case comes first."
     size = (max(2.8 + 0.95 * gaps.shape[1], 5.5), 1.5 + 0.21 * len(gaps))
     return Chart("heat-map", "Teachers against kinds of student", caption, draw, size)

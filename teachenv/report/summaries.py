@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from teachenv.evaluation.results import trained_teachers
+from teachenv.evaluation.seeds import ONE_SEED, scores_by_seed, several_seeds
+from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.report import findings
-from teachenv.report.tables import Code, Table, interval, metric_name
+from teachenv.report.tables import Code, Table, interval, metric_name, number, plus_minus
 from teachenv.support.terminal import counted
 
 if TYPE_CHECKING:  # A command loads only the libraries of its own results.
@@ -32,14 +35,15 @@ def robustness_table(robustness: "Robustness") -> Table:
         row = {"teacher": Code(teacher), "knows": worst["knowledge"]}
         row["worst case"] = f"{worst['gap']:+.3f}"
         if robustness.held_out:
-            row["without held out"] = f"{worst['gap_without_held_out']:+.3f}"
+            row["without held out"] = number(worst["gap_without_held_out"], "+.3f")
         for kind in robustness.results:
-            heading = kind + (" (held out)" if kind in robustness.held_out else "")
             cell = cells.get((teacher, kind))
+            heading = _kind_heading(robustness, kind)
             row[heading] = interval(cell, "gap", "+.3f") if cell else "cannot teach"
         rows.append(row)
-    results = next(iter(robustness.results.values()))
     baselines = matrix.groupby("student", sort=False)["best"].first()
+    rows += _robustness_of_folders(robustness, baselines)
+    results = max(robustness.results.values(), key=lambda each: len(trained_teachers(each)))
     notes = [
         f"Each cell: {metric_name(results.scenario.objective)} minus that of the column's best "
         "history-only teacher, on the same students. Those are "
@@ -52,6 +56,21 @@ def robustness_table(robustness: "Robustness") -> Table:
     return Table("gaps", title, rows, 2, notes, opening, results.record.get("warnings") or ())
 
 
+def _robustness_of_folders(robustness: "Robustness", baselines: pd.Series) -> list[dict[str, str]]:
+    """Return a row for each folder of seeds, with its gap on each kind of student."""
+    rows: dict[str, dict[str, str]] = {}
+    for kind, results in robustness.results.items():
+        seeds = results.training_seeds(baselines[kind])
+        for folder in several_seeds(results.runs):
+            row = rows.setdefault(folder, {"teacher": Code(folder)})
+            row[_kind_heading(robustness, kind)] = interval(seeds.loc[folder], "diff", "+.3f")
+    return list(rows.values())
+
+
+def _kind_heading(robustness: "Robustness", kind: str) -> str:
+    return f"{kind} (held out)" if kind in robustness.held_out else kind
+
+
 def experiment_table(experiment: "Experiment") -> Table:
     rows = []
     axes = list(experiment.grid.columns)
@@ -59,21 +78,40 @@ def experiment_table(experiment: "Experiment") -> Table:
     warnings: dict[str, None] = {}
     for cell, results in experiment.results.items():
         objective = results.scenario.objective
-        baseline = _baseline(results)
         objectives[objective] = findings.meaning(objective)
         ranked = _ranked(results)
         warnings |= dict.fromkeys(results.record.get("warnings", ()))
         warnings |= dict.fromkeys(findings.missing_rivals(results, ranked))
-        for teacher, row in ranked.iterrows():
-            rows.append(
-                {axis: experiment.grid.at[cell, axis] for axis in axes}
-                | {"teacher": Code(teacher), "score": interval(row, objective, ".3f")}
-                | {f"minus {baseline}": _lead(row, objective, teacher == baseline)}
-                | {"objective": metric_name(objective), "knows": row["knowledge"]}
-            )
+        place = {axis: experiment.grid.at[cell, axis] for axis in axes}
+        rows += [place | row for row in _cell_rows(results, ranked)]
     notes = [_interval_note(results), "Differences are on the same students. The best comes first."]
     title = f"Each cell: {_sample_text(results)}"
     return Table("grid", title, rows, len(axes) + 1, notes, [*objectives.values()], [*warnings])
+
+
+def _cell_rows(results: "Results", ranked: pd.DataFrame) -> Iterator[dict[str, str]]:
+    """Give a row for each teacher of an experiment's cell, then for each folder of seeds."""
+    objective = results.scenario.objective
+    baseline = _baseline(results)
+
+    def cells(teacher: object, score: str, lead: str, knowledge: object) -> dict[str, str]:
+        return {
+            "teacher": Code(teacher),
+            "score": score,
+            f"minus {baseline}": lead,
+            "objective": metric_name(objective),
+            "knows": str(knowledge),
+        }
+
+    for teacher, row in ranked.iterrows():
+        lead = _lead(row, objective, teacher == baseline)
+        yield cells(teacher, interval(row, objective, ".3f"), lead, row["knowledge"])
+    groups = several_seeds(results.runs)
+    for folder, labels in groups.items():
+        scores = scores_by_seed(results.runs, objective, groups)[folder]
+        score = plus_minus(*lead_over_seeds(scores), ".3f")
+        lead = interval(results.training_seeds().loc[folder], "diff")
+        yield cells(folder, score, lead, ranked.at[labels[0], "knowledge"])
 
 
 def fit_tables(fit: "Fit") -> list[Table]:
@@ -163,7 +201,7 @@ def _comparison(results: "Results") -> Table:
         f"{scenario.name} scenario: {_sample_text(results)}",
         rows,
         notes=list(_comparison_notes(results)),
-        findings=list(findings.findings(results, ranked)),
+        findings=list(findings.findings(results)),
         warnings=[
             *results.record.get("warnings", ()),
             *findings.disagreements(results, ranked),
@@ -205,13 +243,14 @@ def _seeds(seeds: pd.DataFrame, baseline: str) -> Table:
             "teacher": Code(group),
             "seeds": f"{row['seeds']:.0f}",
             f"mean minus {baseline}": interval(row, "diff"),
-            "sd over seeds": f"{row['seed_sd']:.4f}",
+            "sd over seeds": number(row["seed_sd"], ".4f"),
             "worst seed": f"{row['seed_min']:+.4f}",
             "best seed": f"{row['seed_max']:+.4f}",
         }
         for group, row in seeds.sort_values("diff", ascending=False).iterrows()
     ]
-    return Table("training-seeds", "Over training seeds", rows)
+    note = "± is a 95% interval that covers the seeds and the runs. One seed leaves only the runs."
+    return Table("training-seeds", "Over training seeds", rows, notes=[note])
 
 
 def _baseline(results: "Results") -> str:
@@ -221,4 +260,9 @@ def _baseline(results: "Results") -> str:
 def _interval_note(results: "Results") -> str:
     if results.record["runs"] == 1:
         return "One run gives no interval."
-    return "± is a 95% interval over runs."
+    note = "± is a 95% interval over runs."
+    if trained_teachers(results):
+        note += f" {ONE_SEED}"
+    if several_seeds(results.runs):
+        note += " The interval for a whole folder covers its seeds too."
+    return note

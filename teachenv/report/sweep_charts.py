@@ -59,7 +59,8 @@ def scenario_sweep(key: str, values: list[Any], compared: Sequence[Results], fix
         add_legend(figure, panels[0])
 
     caption = (
-        f"Bands are 95% intervals over runs. The last panel has paired differences from {baseline}."
+        "Bands are 95% intervals over runs, not over training seeds. "
+        f"The last panel has paired differences from {baseline}."
     )
     return Chart(f"against-{key}", f"Against {key}, with {fixed}", caption, draw, (8.5, 3))
 

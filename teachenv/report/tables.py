@@ -51,14 +51,21 @@ class Table:
         return "".join(f"| {' | '.join(line)} |\n" for line in (headings, rule, *rows))
 
 
+def number(value: float, style: str) -> str:
+    """Format a number, and leave the cell of a missing one empty."""
+    return "" if math.isnan(value) else f"{value:{style}}"
+
+
+def plus_minus(mean: float, half_width: float, style: str = "+.4f") -> str:
+    """Format a mean with the half-width of its interval, if it has one."""
+    if math.isnan(mean) or math.isnan(half_width):
+        return number(mean, style)
+    return f"{mean:{style}} ± {half_width:{style.lstrip('+')}}"
+
+
 def interval(row: Any, name: str, style: str = "+.4f") -> str:
-    """A column's value, and the half-width in its `_ci` column."""
-    mean = row[name]
-    half_width = row[f"{name}_ci"]
-    if math.isnan(mean):
-        return ""
-    spread = "" if math.isnan(half_width) else f" ± {half_width:{style.lstrip('+')}}"
-    return f"{mean:{style}}{spread}"
+    """Format a row's value in the column `name`, with the half-width in its `_ci` column."""
+    return plus_minus(row[name], row[f"{name}_ci"], style)
 
 
 def metric_name(metric: str) -> str:

@@ -22,8 +22,7 @@ def parts(bench: Bench) -> Iterator[Part]:
         specs |= {f"ppo, seed {seed}": file for seed, file in enumerate(other_seeds, 1)}
         teachers = {name: road_teacher(spec, student) for name, spec in specs.items()}
         results = compare(teachers, student, bench.size(1000), progress=bench.progress)
-        # Its findings would pick the luckiest training seed.
-        yield replace(road_table(results), findings=())
+        yield road_table(results, {"ppo": [name for name in specs if name.startswith("ppo")]})
         charted.append(
             replace(results, curves=results.curves[results.curves["teacher"].isin(NAMES)])
         )

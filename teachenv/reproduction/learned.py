@@ -5,11 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from teachenv.evaluation.comparison import Comparison
 from teachenv.evaluation.results import Results
+from teachenv.evaluation.seeds import scores_by_seed, seed_groups
+from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.report.comparison_charts import over_time
-from teachenv.report.tables import Code, Table, interval
+from teachenv.report.tables import Code, Table, plus_minus
 from teachenv.reproduction.bench import Bench, Part
-from teachenv.scenarios.scenario import Scenario
+from teachenv.scenarios.scenario import Scenario, ScenarioLike
+from teachenv.support.arrays import Floats
 from teachenv.support.plugins import load_plugin
 
 PER_COST = "greedy-per-cost"
@@ -62,20 +66,49 @@ def _seeds(name: str) -> dict[str, Path]:
     return {name: shipped} | {f"{name}/{folder.name}": folder for folder in others}
 
 
-def _compare(bench: Bench, scenario: str) -> Results:
-    teachers: dict[str, str | Path] = {name: name for name in ("planner", *HEURISTICS, "random")}
-    for name in LEARNED[scenario]:
+def _plan(
+    bench: Bench,
+    fixed: Sequence[str],
+    learned: Sequence[str],
+    scenario: ScenarioLike,
+    students: int,
+) -> Comparison:
+    """Plan a comparison in which each learned teacher takes part with all its seeds."""
+    teachers: dict[str, str | Path] = {name: name for name in fixed}
+    group_of = {}
+    for name in learned:
         teachers |= _seeds(name)
-    return bench.run(bench.plan(teachers, scenario, 2000, 2))[0]
+        group_of |= dict.fromkeys(_seeds(name), name)
+    comparison = bench.plan(teachers, scenario, 2000, students)
+    arms = [replace(arm, group=group_of.get(arm.label, "")) for arm in comparison.arms]
+    return replace(comparison, arms=arms)
+
+
+def _compare(bench: Bench, scenario: str) -> Results:
+    fixed = ["planner", *HEURISTICS, "random"]
+    return bench.run(_plan(bench, fixed, LEARNED[scenario], scenario, students=2))[0]
+
+
+def _scores(results: Results) -> dict[str, Floats]:
+    """Return each teacher's ACP_R, with a row for each training seed and a column for each run."""
+    return scores_by_seed(results.runs, "acp_r", seed_groups(results.runs))
+
+
+def _infeasible(results: Results, teacher: str) -> int:
+    runs = results.runs
+    is_own = (runs["teacher"] == teacher) | (runs["group"] == teacher)
+    return int(runs.loc[is_own, "infeasible"].sum())
 
 
 def _leads(results: Results, teacher: str, baselines: Sequence[str] = BASELINES) -> dict[str, str]:
+    """Return a cell for the teacher's lead over each baseline, with its seeds in the interval."""
+    scores = _scores(results)
     cells = {}
     for baseline in baselines:
-        row = results.summary(baseline).loc[teacher]
-        lead = (
-            f"0 (ACP_R {row['acp_r']:.3f})" if teacher == baseline else interval(row, "acp_r_diff")
-        )
+        if teacher == baseline:
+            lead = f"0 (ACP_R {scores[teacher].mean():.3f})"
+        else:
+            lead = plus_minus(*lead_over_seeds(scores[teacher], scores[baseline]))
         cells[f"minus {baseline}"] = lead
     return cells
 
@@ -95,14 +128,23 @@ def _headline(compared: dict[str, Results]) -> Table:
 
 
 def _against_the_planner(scenario: str, results: Results) -> Table:
-    summary = results.summary().loc[["planner", *LEARNED[scenario], *HEURISTICS]]
-    rows = [
-        {"teacher": Code(name), "knows": row["knowledge"], "picks": row["actions"]}
-        | _leads(results, str(name))
-        | {f"headroom above {BASELINES[0]}": f"{row['share_of_room']:.0%}"}
-        | {"infeasible": row["infeasible"]}
-        for name, row in summary.sort_values("acp_r", ascending=False).iterrows()
-    ]
+    summary = results.summary()
+    means = {name: scores.mean() for name, scores in _scores(results).items()}
+    floor = means[BASELINES[0]]
+    names = ["planner", *LEARNED[scenario], *HEURISTICS]
+    rows = []
+    for name in sorted(names, key=lambda name: -means[name]):
+        headroom = (means[name] - floor) / (means["planner"] - floor)
+        rows.append(
+            {
+                "teacher": Code(name),
+                "knows": summary.at[name, "knowledge"],
+                "picks": summary.at[name, "actions"],
+                **_leads(results, name),
+                f"headroom above {BASELINES[0]}": f"{headroom:.0%}",
+                "infeasible": _infeasible(results, name),
+            }
+        )
     return Table(f"learned-{scenario}", f"The learned teachers in {scenario}", rows, 3)
 
 
@@ -139,13 +181,15 @@ def _training_seeds(compared: dict[str, Results]) -> Table:
 
 def _transfer(bench: Bench) -> Table:
     courses = [Scenario(**dict([change])) for change in TRANSFERS]
-    compared = bench.run(*(bench.plan([*BASELINES, "ppo"], course, 2000) for course in courses))
+    plans = [_plan(bench, BASELINES, ["ppo"], course, students=1) for course in courses]
     rows = []
-    for (key, value), results in zip(TRANSFERS, compared, strict=True):
-        own = results.summary().loc["ppo"]
+    for (key, value), results in zip(TRANSFERS, bench.run(*plans), strict=True):
         rows.append(
-            {"course": Code(f"{key}={value}"), "ACP_R": f"{own['acp_r']:.3f}"}
-            | _leads(results, "ppo")
-            | {"infeasible": own["infeasible"]}
+            {
+                "course": Code(f"{key}={value}"),
+                "ACP_R": f"{_scores(results)['ppo'].mean():.3f}",
+                **_leads(results, "ppo"),
+                "infeasible": _infeasible(results, "ppo"),
+            }
         )
     return Table("transfer", "ppo on other courses, without retraining", rows)

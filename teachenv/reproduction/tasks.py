@@ -8,18 +8,20 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teachenv.evaluation.benchmark import HEURISTIC, RANDOM, Benchmark, tested_scenario
-from teachenv.evaluation.statistics import half_width
+from teachenv.evaluation.seeds import scores_by_seed
+from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.report.benchmark import curves_chart, score_table
 from teachenv.report.charts import RIGHT, WRONG, Chart
-from teachenv.report.tables import Code, Table, interval
+from teachenv.report.tables import Code, Table, interval, plus_minus
 from teachenv.reproduction import references
 from teachenv.reproduction.bench import Bench, Part
 from teachenv.reproduction.references import MYOPIC, PLANNER, PPO
 from teachenv.scenarios.tasks import BY_ID, short_name, task_id
 
 _UNKNOWN = task_id("UnknownStudent")
+_HEADINGS = {RANDOM: RANDOM, HEURISTIC: "heuristic", PPO: PPO, PLANNER: PLANNER}
 _MARKS: dict[str, dict[str, Any]] = {
-    HEURISTIC: {"edgecolors": WRONG, "facecolors": "none"},
+    "heuristic": {"edgecolors": WRONG, "facecolors": "none"},
     PPO: {"color": RIGHT, "marker": "x"},
 }
 
@@ -42,11 +44,11 @@ def _headline(results: Benchmark) -> Table:
         own = own.set_index("teacher")
         rows.append(
             {"task": Code(short_name(id)), "knows": task.knowledge}
-            | {n: f"{own['objective'][n]:.3f}" for n in (RANDOM, HEURISTIC, PPO, PLANNER)}
+            | {heading: f"{own['objective'][name]:.3f}" for name, heading in _HEADINGS.items()}
             | {"PPO's lead": interval(own.loc[PPO], "lead", "+.3f")}
             | {"with discount 0": interval(own.loc[MYOPIC], "lead", "+.3f")}
         )
-    return Table("tasks", "Each task's objective, and leads over the best heuristic", rows, 2)
+    return Table("tasks", "Each task's objective, and leads over its reference heuristic", rows, 2)
 
 
 def _held_out(bench: Bench) -> Table:
@@ -61,6 +63,10 @@ def _held_out(bench: Bench) -> Table:
     teachers |= {"paced": task.heuristics["history"]} | seeds
     plans = (bench.plan(teachers, scenario.replace(kinds=kind), 1000, 1, 100) for kind in kinds)
     runs = pd.concat([each.runs for each in bench.run(*plans)], keys=kinds.values(), names=["kind"])
+    leads = {}
+    for title in kinds.values():
+        scores = scores_by_seed(pd.DataFrame(runs.loc[title]), "acp_r", {PPO: list(seeds)})
+        leads[title] = plus_minus(*lead_over_seeds(scores[PPO], scores[RANDOM]), "+.3f")
     runs = runs.replace({"teacher": dict.fromkeys(seeds, PPO)})
     by_run = runs.pivot_table("acp_r", ["teacher", "run"], "kind", sort=False)
     means = by_run.groupby("teacher").mean()
@@ -72,16 +78,14 @@ def _held_out(bench: Bench) -> Table:
         | {"worst held-out gap": f"{worst[name]:+.3f}"}
         for name in dict.fromkeys([PPO, *map(str, rivals), RANDOM])
     ]
-    leads = pd.DataFrame(by_run.loc[PPO] - by_run.loc[RANDOM])
-    cells = {k: f"{v.mean():+.3f} ± {half_width(v.to_numpy()):.3f}" for k, v in leads.items()}
-    rows.append({"teacher": "PPO minus random"} | cells | {"worst held-out gap": ""})
+    rows.append({"teacher": "PPO minus random"} | leads | {"worst held-out gap": ""})
     return Table("unknown-student", "UnknownStudent's objective on each kind", rows)
 
 
 def _schedules(bench: Bench) -> Chart:
     plans = []
     for id, task in BY_ID.items():
-        teachers = {HEURISTIC: task.heuristics[task.knowledge], PPO: task.teacher}
+        teachers = {"heuristic": task.heuristics[task.knowledge], PPO: task.teacher}
         plans.append(bench.plan(teachers, tested_scenario(id), 1, 1, 100))
     compared = bench.run(*plans)
 
@@ -101,5 +105,5 @@ def _schedules(bench: Bench) -> Chart:
         figure.supxlabel("day (on the deck, step)", size="medium")
         figure.supylabel("the reviewed skills, by the mean day of their reviews", size="medium")
 
-    caption = "The reviews of one student of each task, under PPO and under the best heuristic."
+    caption = "The reviews of one student of each task, under PPO and under the heuristic."
     return Chart("task-schedules", "What PPO does differently", caption, draw, (9, 9))
