@@ -120,6 +120,8 @@ class TrainedTeacher(NetworkTeacher):
         trained_on = read_settings(folder / FILE_NAME)
         self._trained_belief: str | None = trained_on.get("belief")
         self._trained_student: str = trained_on.get("student", DAS3H)
+        warned = trained_on.get("fit_warnings", [])
+        self._fit_warnings: list[str] = warned if isinstance(warned, list) else [warned]
         #: The files that decide what it does.
         self.source_files = [folder / WEIGHTS_FILE, folder / FILE_NAME]
         self._curve_file = folder.absolute() / CURVES_FILE

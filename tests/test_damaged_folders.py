@@ -59,7 +59,9 @@ def test_only_the_damaged_part_is_left_out(tmp_path, capsys, damage, folder, fil
     copy = shutil.copytree(SAMPLES / folder, tmp_path / "copy")
     (copy / file).write_bytes(DAMAGES[damage]((copy / file).read_bytes()))
     assert file in report(copy).select_one(".warning").text
-    assert file in capsys.readouterr().err
+    printed = capsys.readouterr().err
+    assert file in printed
+    assert "A fault in teachenv" not in printed
     files = files_in(copy / "report")
     assert kept in files
     assert lost not in files
@@ -102,3 +104,36 @@ def test_a_second_command_keeps_out_of_a_report_that_is_being_written(tmp_path, 
         assert main([*command, "--out", str(out)]) == 2
     assert "Another command is at work" in capsys.readouterr().err
     assert not out.exists()
+
+
+def test_a_fault_of_ours_is_not_called_damage(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("teachenv.report.comparison_charts.by_skill", lambda results: [][0])
+    page = report(shutil.copytree(SAMPLES / "v2" / "results", tmp_path / "copy"))
+    warning = page.select_one(".warning").text
+    assert "A fault in teachenv" in warning
+    assert "damage" not in warning
+    assert "Traceback" in capsys.readouterr().err
+    assert (tmp_path / "copy" / "report" / "figures" / "acp.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("folder", "file", "old", "new"),
+    [
+        ("v2/results", "results.json", '"baseline"', '"base"'),
+        ("v2/results", "results.json", '"runs": 3', '"runs": "three"'),
+        ("v2/results", "runs.csv", "knowledge", "knows"),
+        ("v2/results", "curves.csv", "mu-back", "renamed"),
+        ("v1/fit", "fit.json", '"baselines"', '"others"'),
+        ("v1/benchmark", "runs.csv", "objective", "score"),
+        ("v1/robustness", "robustness.json", '"kinds"', '"students"'),
+        ("v1/demonstration", "demonstration.json", '"student"', '"pupil"'),
+        ("v2/experiment", "current/experiment.json", '"folder"', '"place"'),
+    ],
+)
+def test_an_edit_is_not_called_a_fault_of_ours(tmp_path, folder, file, old, new):
+    shutil.copytree(SAMPLES / "v1" / "teacher", tmp_path / "whole")
+    edited = shutil.copytree(SAMPLES / folder, tmp_path / "copy") / file
+    edited.write_text(edited.read_text().replace(old, new))
+    page = report(tmp_path)
+    assert f"{file} was cut or edited" in page.text
+    assert "A fault in teachenv" not in page.text

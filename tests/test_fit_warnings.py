@@ -6,9 +6,12 @@ import subprocess
 import sys
 
 import pytest
+from bs4 import BeautifulSoup
 from support import ROOT, SMALL, SMALL_DECK, files_in
 
-from teachenv import Fit, InputError, Scenario, Tutor
+from teachenv import Fit, InputError, Scenario, Tutor, evaluate
+from teachenv.cli import main
+from teachenv.report.charts import Chart
 
 FIT = ROOT / "tests" / "samples" / "v2" / "fit"
 OLDER_FIT = ROOT / "tests" / "samples" / "v1" / "fit"
@@ -18,6 +21,7 @@ THIN = "The data is too thin"
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Chart, "render", lambda _: {"png": b"png"})
 
 
 def is_warned(scenario):
@@ -36,6 +40,56 @@ def test_warnings_survive_changes_pickling_and_saving(fit):
     assert is_warned("saved.toml")
     assert not is_warned(changed.replace(fit_warnings=[]))
     assert changed.replace(fit_warnings=[]) == changed
+
+
+FEW = "--runs 2 --students 1 --teachers random --quiet"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"evaluate --scenario fit {FEW}",
+        f"evaluate --scenario fit/scenario.toml --set retention_weeks=2 {FEW}",
+        f"robustness --scenario fit --kinds das3h hlr {FEW}",
+        "experiment grid.toml --quiet",
+        "train --scenario fit --steps 100 --hyper round_steps=96 --validation-runs 2 --quiet",
+    ],
+)
+def test_a_command_and_its_report_repeat_the_warnings(tmp_path, capsys, command):
+    shutil.copytree(OLDER_FIT, "fit")
+    (tmp_path / "grid.toml").write_text('scenario = "fit"\nteachers = "random"\nruns = 2')
+    assert main([*command.split(), "--out", "all/out"]) == 0
+    assert THIN in capsys.readouterr().out
+    shutil.rmtree("fit")
+    shutil.copytree(FIT.with_name("results"), "all/unfitted")
+    assert main(["report", "all"]) == 0
+    assert THIN in capsys.readouterr().err
+    page = BeautifulSoup((tmp_path / "all/report/index.html").read_text(), "html.parser")
+    for entry, section in zip(page.select("nav li"), page.select("section"), strict=True):
+        if "unfitted" not in entry.text:
+            assert "see its warnings" in entry.text
+            assert section.text.count(THIN) == 1
+
+
+def test_the_report_of_a_fit_and_its_audit_print_the_warnings(capsys):
+    assert main(["report", str(OLDER_FIT), "--out", "report"]) == 0
+    assert THIN in capsys.readouterr().err
+    assert main(["audit", "--scenario", str(OLDER_FIT), "--out", "audit"]) == 0
+    assert THIN in capsys.readouterr().out
+
+
+def test_warnings_follow_a_teacher_that_believes_in_the_fit():
+    clean = Scenario.load(OLDER_FIT, fit_warnings=[])
+    results = evaluate(f"greedy:model={OLDER_FIT}", clean, runs=2, students=1)
+    assert f"believes in: {THIN}" in repr(results)
+
+
+def test_warnings_follow_a_teacher_that_was_trained_on_the_fit(tmp_path, capsys):
+    folder = shutil.copytree(ROOT / "agents" / "weights" / "ppo-timing", tmp_path / "mine")
+    with (folder / "scenario.toml").open("a") as file:
+        file.write(f'fit_warnings = "{THIN}"\n')
+    assert main(["benchmark", "--teachers", "mine", "--tasks", "Timing", "--quiet"]) == 0
+    assert f"mine was trained on: {THIN}" in capsys.readouterr().out
 
 
 def test_an_older_copy_still_says_that_its_fit_found_no_memory(tmp_path):

@@ -1,8 +1,9 @@
 """Say whether a kind of student, or a fit, shows the classic effects of human memory."""
 
 import argparse
+import sys
 
-from teachenv.cli.options import Parser, add_changes, read_scenario
+from teachenv.cli.options import Parser, add_changes, read_scenario, warn_of_fit
 from teachenv.support.errors import whole_number
 from teachenv.support.storage import dated_folder, new_folder, owned_unused, write_atomically
 from teachenv.support.terminal import printable
@@ -33,6 +34,7 @@ def run(options: argparse.Namespace) -> None:
         effects = audit(scenario, seed)
         table = audit_table(effects, printable(name))
         print_tables([table])
+        warn_of_fit(scenario, sys.stdout)
         picture = audit_chart(effects, printable(name)).render()["png"]
         with new_folder(out) as folder:
             write_atomically(folder / "audit.png", picture)

@@ -3,7 +3,7 @@
 import argparse
 import shlex
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from typing import Any, TextIO
 
 import teachenv
 from teachenv.support.assignments import parse_assignments
@@ -110,6 +110,14 @@ def read_scenario(options: argparse.Namespace) -> "teachenv.Scenario":
     if "student" in changes:
         changes["student"] = read_class(str(changes["student"]))
     return teachenv.Scenario.load(source, **changes)
+
+
+def warn_of_fit(scenario: "teachenv.Scenario", file: TextIO) -> None:
+    """Print the warnings of the fit that the scenario came from, if there are any."""
+    from teachenv.evaluation.caveats import scenario_warnings
+    from teachenv.report.console import print_warnings
+
+    print_warnings(scenario_warnings(scenario), file)
 
 
 def read_class(text: str) -> Any:

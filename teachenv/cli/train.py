@@ -43,11 +43,15 @@ def run(options: argparse.Namespace) -> None:
         raise InputError("--resume needs --out, the folder of the interrupted training.")
     out = options.out or dated_folder("runs", options.algo or "ppo")
     quoted = shared.quoted(out)
-    is_custom = options.scenario is not None or options.set
+    scenario = None
+    if options.scenario is not None or options.set:
+        scenario = shared.read_scenario(options)
+        if not options.quiet:  # Also before the work, which the user may then spare themselves.
+            shared.warn_of_fit(scenario, sys.stderr)
     try:
         folder = teachenv.train(
             out,
-            shared.read_scenario(options) if is_custom else None,
+            scenario,
             task=options.task,
             algo=options.algo,
             actions=options.actions,
@@ -65,6 +69,9 @@ def run(options: argparse.Namespace) -> None:
     except KeyboardInterrupt:
         print(f"To continue, run the same command with --out {quoted} --resume", file=sys.stderr)
         raise
+    member = min(folder.glob("seed-*/"), default=folder)
+    scenario = teachenv.Scenario.load(member)
+    shared.warn_of_fit(scenario, sys.stdout)
     if options.task:
         print(f"Saved in {printable(out)}. To score it:")
         own = (
@@ -74,9 +81,7 @@ def run(options: argparse.Namespace) -> None:
             f"  teachenv benchmark --tasks {shared.quoted(options.task)} --teachers {quoted}{own}"
         )
         return
-    member = min(folder.glob("seed-*/"), default=folder)
     stored = shared.quoted(member)
-    scenario = teachenv.Scenario.load(member)
     rivals = dict.fromkeys([scenario.protocol.baseline, *scenario.protocol.strongest])
     print(f"Saved in {printable(out)}. To compare it with the strongest heuristics:")
     sample = f"--scenario {stored} --runs 1000 --students 2"

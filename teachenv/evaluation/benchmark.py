@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from teachenv.evaluation.arms import Arm, labelled, make_arms
+from teachenv.evaluation.caveats import teacher_warnings
 from teachenv.evaluation.comparison import Comparison, compare, plan
 from teachenv.evaluation.iqm import TaskScores, iqm, iqm_interval
 from teachenv.evaluation.statistics import lead_over_seeds
@@ -45,7 +46,7 @@ class Benchmark:
     Args:
         runs: the objective in each test run, for each teacher, task and seed of training.
         curves: for teachers from `train`, the objective against steps, from their validation.
-        warnings: on the tasks that a teacher was left out of.
+        warnings: on the tasks that a teacher was left out of, and on the fits that it rests on.
     """
 
     runs: pd.DataFrame
@@ -119,6 +120,7 @@ class Benchmark:
         paragraphs = [table.to_string(float_format="{:.2f}".format, na_rep="")]
         if summary["seeds"].min() == 1:
             paragraphs.append(ONE_SEED)
+        paragraphs += [f"Warning: {text}" for text in self.warnings]
         return "\n\n".join(paragraphs)
 
     def _entries(self) -> Iterator["_Entry"]:
@@ -199,8 +201,16 @@ def benchmark(
         planned = [_comparison(id, own) for id, own in entered.items()]
         results = compare([comparison for comparison, _ in planned], workers, progress)
         runs, curves = zip(*map(_tables, planned, results), strict=True)
+    caveats = [
+        text
+        for id, own in entered.items()
+        for arms in own.values()
+        for text in teacher_warnings(arms, tested_scenario(id))
+    ]
     return Benchmark(
-        pd.concat(runs, ignore_index=True), pd.concat(curves, ignore_index=True), left_out
+        pd.concat(runs, ignore_index=True),
+        pd.concat(curves, ignore_index=True),
+        [*left_out, *dict.fromkeys(caveats)],
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from teachenv.evaluation.arms import Arm, make_arms
+from teachenv.evaluation.caveats import teacher_warnings
 from teachenv.evaluation.results import Results
 from teachenv.evaluation.runs import BATCH_SIZE, Evaluation, Sample, count_students, score_all
 from teachenv.evaluation.tabulation import evaluation_tables, tuning_tables
@@ -98,7 +99,7 @@ class Comparison:
             "baseline": self.baseline,
             "room": self.headroom,
         }
-        warnings = [text for arm in self.arms if (text := getattr(arm.teacher, "_warning", ""))]
+        warnings = teacher_warnings(self.arms, self.sample.scenario)
         if warnings:
             arguments["warnings"] = warnings
         trained = [arm.label for arm in self.arms if getattr(arm.teacher, "_is_trained", False)]
@@ -180,7 +181,10 @@ def compare(
         ):
             scenario = comparison.sample.scenario
             tables = evaluation_tables(arms, rows, scores, scenario) | tuning
-            yield Results(scenario, comparison.arguments | {"versions": libraries}, **tables)
+            record = comparison.arguments | {"versions": libraries}
+            if scores.is_ratio_of_means:
+                record["ratio_of_means"] = True
+            yield Results(scenario, record, **tables)
 
 
 def _tune(

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from teachenv.evaluation import statistics
+from teachenv.evaluation.caveats import scenario_warnings
 from teachenv.evaluation.seeds import ONE_SEED, scores_by_seed, seed_groups
 from teachenv.evaluation.tabulation import TRAINING_COLUMNS
 from teachenv.scenarios.files import FILE_NAME, format_settings
@@ -178,6 +179,7 @@ class Results:
         paragraphs = [table.to_string(float_format="{:.4f}".format) for table in tables]
         if trained_teachers(self):
             paragraphs.append(ONE_SEED)
+        paragraphs += [f"Warning: {text}" for text in results_warnings(self)]
         return "\n\n".join(paragraphs)
 
     @property
@@ -187,6 +189,11 @@ class Results:
     def _by_run(self, column: str) -> pd.DataFrame:
         wide = self.runs.pivot(index="run", columns="teacher", values=column)
         return wide.reindex(columns=self.runs["teacher"].unique())
+
+
+def results_warnings(results: Results) -> list[str]:
+    """Return the reasons to distrust the results that come from their scenario and teachers."""
+    return [*scenario_warnings(results.scenario), *(results.record.get("warnings") or ())]
 
 
 def trained_teachers(results: Results) -> list[str]:

@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teachenv.evaluation.scores import BatchSums, Scores, readings_per_run, sums_by_run
+from teachenv.evaluation.scores import (
+    BatchSums,
+    Scores,
+    inverse_sums,
+    readings_per_run,
+    sums_by_run,
+)
 from teachenv.scenarios import student_kinds
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.actions import Actions, make_actions
@@ -125,16 +131,15 @@ def _score_batch(
     scenario = sample.scenario
     cohort = Cohort(scenario, run_keys(seed_keys([sample.seed]), sample.stream, runs), students)
     actions = {kind: make_actions(kind, scenario) for kind in {t.actions for t in teachers}}
-    shape = (len(teachers), len(runs))
-    reference = None
-    sums = BatchSums(np.zeros((*shape, readings_per_run(scenario))), np.zeros(shape, np.int64), [])
+    readings = np.zeros((len(teachers), len(runs), readings_per_run(scenario)))
+    infeasible = np.zeros((len(teachers), len(runs)), np.int64)
+    schedules = []
     for row, teacher in enumerate(teachers):
-        simulation, infeasible = run_course(teacher, cohort, actions[teacher.actions])
-        reference = simulation.acp if reference is None else reference
-        sums_by_run(
-            simulation.acp, reference, simulation.recall_by_skill, cohort.run, sums.readings[row]
-        )
-        sums.infeasible[row] = infeasible.reshape(len(runs), -1).sum(axis=1)
+        simulation, by_student = run_course(teacher, cohort, actions[teacher.actions])
+        if row == 0:
+            random = simulation.acp
+        sums_by_run(simulation.acp, random, simulation.recall_by_skill, cohort.run, readings[row])
+        infeasible[row] = by_student.reshape(len(runs), -1).sum(axis=1)
         if runs.start == students.start == 0:
-            sums.schedules.append(simulation.history.reviews_of(0))
-    return sums
+            schedules.append(simulation.history.reviews_of(0))
+    return BatchSums(readings, infeasible, inverse_sums(random), schedules)

@@ -51,7 +51,10 @@ def assemble(comparison: Comparison, folders: list[Path]) -> Results:
             for part, arm in zip(parts, comparison.arms, strict=True)
         ]
         tables[name] = pd.concat([t for t in each if len(t)] or each[:1], ignore_index=True)
-    record = comparison.arguments | {"versions": parts[-1].record["versions"]}
+    # Every piece has the same random teacher, which alone decides the form of relative scores.
+    last = parts[-1].record
+    shared = {key: last[key] for key in ("versions", "ratio_of_means") if key in last}
+    record = comparison.arguments | shared
     return Results(comparison.sample.scenario, record, **tables)
 
 

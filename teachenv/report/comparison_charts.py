@@ -95,11 +95,13 @@ def over_time(results: Results, column: str, teachers: Sequence[str] | None = No
         axes.set(xlabel="day", ylabel=name)
         add_legend(figure, axes)
 
-    meaning = (
-        "The gain over random on the same student and day, as a share of random's recall."
-        if is_relative
-        else f"The chance of recalling a {scenario.protocol.unit}, averaged over them all."
-    )
+    if not is_relative:
+        meaning = f"The chance of recalling a {scenario.protocol.unit}, averaged over them all."
+    elif results.record.get("ratio_of_means"):
+        meaning = "The gain over random, as a share of random's mean recall on days when that is "
+        meaning += "1% or more."
+    else:
+        meaning = "The gain over random on the same student and day, as a share of random's recall."
     extra = " The objective averages the shaded days." if is_shaded else ""
     extra += f" {hidden} is left out, as it would set the scale." if hidden else ""
     title = f"{name[0].upper()}{name[1:]} over time"

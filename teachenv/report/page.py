@@ -26,7 +26,7 @@ class Section:
     title: str
     #: Starts the names of its files.
     prefix: str
-    parts: Iterable[Table | Chart]
+    parts: Sequence[Table | Chart]
     notes: Sequence[str] = ()
     #: Texts that the reader can unfold, by their titles.
     details: dict[str, str] = field(default_factory=dict)
@@ -34,6 +34,13 @@ class Section:
     warnings: Sequence[str] = ()
     #: Data to download, by file name.
     data: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def all_warnings(self) -> list[str]:
+        """Return its own warnings and those of its tables, each once."""
+        tables = [part for part in self.parts if isinstance(part, Table)]
+        texts = [*self.warnings, *(text for table in tables for text in table.warnings)]
+        return list(dict.fromkeys(texts))
 
 
 @contextmanager
@@ -78,7 +85,7 @@ def _data_file(name: str, section: Section) -> str:
 
 def _show(part: Table | Chart, section: Section, files: dict[str, bytes]) -> dict[str, Any]:
     if isinstance(part, Table):
-        alone = replace(part, warnings=[*section.warnings, *part.warnings])
+        alone = replace(part, warnings=list(dict.fromkeys([*section.warnings, *part.warnings])))
         kind = "tables"
         contents = {"md": alone.markdown().encode(), "tex": latex(alone).encode()}
     else:

@@ -1,5 +1,6 @@
 """Keeping what can be shown of a folder, with a warning for each part that cannot."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,8 +15,6 @@ from teachenv.support.errors import InputError
 from teachenv.support.folders import damaged
 
 Part = Table | Chart
-#: What a file leads to that can be parsed, but does not hold what it should.
-_SYMPTOMS = (AttributeError, LookupError, TypeError, ValueError)
 
 
 @dataclass
@@ -25,17 +24,24 @@ class Salvage:
 
     @contextmanager
     def attempt(self, source: object) -> Iterator[None]:
+        """Turn a failure on `source` into a warning, so that the rest is still shown.
+
+        The readers check every file, and raise InputError for damage. Any other error is ours.
+        """
         try:
             yield
         except InputError as error:
             self._leave_out(error)
-        except _SYMPTOMS as error:
-            self._leave_out(f"Cannot use {source}, which may be damaged ({error!r}).")
+        except OSError:
+            raise
+        except Exception as error:
+            traceback.print_exception(error)
+            self._leave_out(f"A fault in teachenv stopped it from showing {source} ({error!r}).")
 
     def add(self, *parts: Part) -> None:
         """A chart is drawn now, so that a fault costs only that chart."""
         for part in parts:
-            with self.attempt(f"the data of '{part.title}'"):
+            with self.attempt(f"'{part.title}'"):
                 if isinstance(part, Table) or part.files:
                     self.parts.append(part)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from teachenv.evaluation.results import Results
+from teachenv.evaluation.results import Results, results_warnings
 from teachenv.evaluation.robustness import Robustness
 from teachenv.evaluation.tabulation import TRAINING_COLUMNS
 from teachenv.experiments.experiment import Experiment, is_experiment
@@ -45,7 +45,7 @@ Reader = Callable[[Path, str], list[Section]]
 
 
 def stored_sections(root: Path) -> tuple[list[Section], list[str]]:
-    """Also gives the reason for each folder or part that was left out."""
+    """Return the sections, and all their warnings. These name each part that was left out."""
     found = list(islice(_find(root), MAX_FOLDERS + 1))
     if len(found) > MAX_FOLDERS:
         raise InputError(f"{root} holds over {MAX_FOLDERS} results. Give one of its folders.")
@@ -70,7 +70,7 @@ def stored_sections(root: Path) -> tuple[list[Section], list[str]]:
         raise InputError(unread.warnings[0])
     if unread.warnings:
         sections.insert(0, Section("Left out", "", [], warnings=unread.warnings))
-    return sections, list(dict.fromkeys(text for each in sections for text in each.warnings))
+    return sections, list(dict.fromkeys(text for each in sections for text in each.all_warnings))
 
 
 def _find(root: Path) -> Iterator[tuple[Path, Reader | None]]:
@@ -170,7 +170,11 @@ def _trainings(teachers: dict[str, Path]) -> Section:
         outcome = None
         baseline = "the published heuristic"
         with kept.attempt(folder):
-            baseline = whole_scenario(folder).protocol.baseline
+            scenario = whole_scenario(folder)
+            baseline = scenario.protocol.baseline
+            kept.warnings += [
+                f"From the fit that {name} was trained on: {text}" for text in scenario.fit_warnings
+            ]
         with kept.attempt(folder):
             if outcome := read_record(folder / "teacher.json", _ANY_VERSION).get("outcome"):
                 load_plugin("agents", "load")(folder)
@@ -189,6 +193,7 @@ def _trainings(teachers: dict[str, Path]) -> Section:
 
 def _comparison(results: Results, name: str, kept: Salvage) -> Section:
     scenario = results.scenario
+    kept.warnings += results_warnings(results)
     for table, make in _comparison_parts(results):
         if len(getattr(results, table)):
             with kept.attempt(f"{table}.csv of {name or 'the comparison'}"):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from teachenv.evaluation.results import trained_teachers
+from teachenv.evaluation.results import results_warnings, trained_teachers
 from teachenv.evaluation.seeds import ONE_SEED, scores_by_seed, several_seeds
 from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.report import findings
@@ -14,6 +14,8 @@ from teachenv.support.terminal import counted
 
 if TYPE_CHECKING:  # A command loads only the libraries of its own results.
     from teachenv import Experiment, Fit, Results, Robustness
+
+_LARGEST_RELATIVE = 200
 
 
 def _sample_text(results: "Results") -> str:
@@ -53,7 +55,7 @@ def robustness_table(robustness: "Robustness") -> Table:
     ]
     opening = list(findings.robustness_findings(robustness))
     title = f"Each kind of student: {_sample_text(results)}"
-    return Table("gaps", title, rows, 2, notes, opening, results.record.get("warnings") or ())
+    return Table("gaps", title, rows, 2, notes, opening, _all_warnings(robustness))
 
 
 def _robustness_of_folders(robustness: "Robustness", baselines: pd.Series) -> list[dict[str, str]]:
@@ -65,6 +67,11 @@ def _robustness_of_folders(robustness: "Robustness", baselines: pd.Series) -> li
             row = rows.setdefault(folder, {"teacher": Code(folder)})
             row[_kind_heading(robustness, kind)] = interval(seeds.loc[folder], "diff", "+.3f")
     return list(rows.values())
+
+
+def _all_warnings(robustness: "Robustness") -> list[str]:
+    texts = [text for results in robustness.results.values() for text in results_warnings(results)]
+    return list(dict.fromkeys(texts))
 
 
 def _kind_heading(robustness: "Robustness", kind: str) -> str:
@@ -80,7 +87,7 @@ def experiment_table(experiment: "Experiment") -> Table:
         objective = results.scenario.objective
         objectives[objective] = findings.meaning(objective)
         ranked = _ranked(results)
-        warnings |= dict.fromkeys(results.record.get("warnings", ()))
+        warnings |= dict.fromkeys(results_warnings(results))
         warnings |= dict.fromkeys(findings.missing_rivals(results, ranked))
         place = {axis: experiment.grid.at[cell, axis] for axis in axes}
         rows += [place | row for row in _cell_rows(results, ranked)]
@@ -189,8 +196,9 @@ def _comparison(results: "Results") -> Table:
             "knows": row["knowledge"],
             "picks": row["actions"],
             **{metric_name(metric): interval(row, metric, ".3f") for metric in others},
-            "relative": f"{row[f'relative_{objective}']:+.3f}",
         }
+        if _has_relative_scores(results):
+            cells["relative"] = number(row[f"relative_{objective}"], "+.3f")
         if "share_of_room" in row:
             cells["headroom"] = interval(row, "share_of_room", ".0%")
         if ranked["infeasible"].any():
@@ -203,11 +211,17 @@ def _comparison(results: "Results") -> Table:
         notes=list(_comparison_notes(results)),
         findings=list(findings.findings(results)),
         warnings=[
-            *results.record.get("warnings", ()),
+            *results_warnings(results),
             *findings.disagreements(results, ranked),
             *findings.missing_rivals(results, ranked),
         ],
     )
+
+
+def _has_relative_scores(results: "Results") -> bool:
+    """Say whether they mean anything. Older results may have divided by a recall near 0."""
+    relative = results.runs.groupby("teacher")[f"relative_{results.scenario.objective}"].mean()
+    return bool((relative.abs() < _LARGEST_RELATIVE).all())
 
 
 def _ranked(results: "Results") -> pd.DataFrame:
@@ -226,7 +240,15 @@ def _comparison_notes(results: "Results") -> Iterator[str]:
         f"below that of {_baseline(results)}, on the same students. p: their sign test, "
         "Holm-corrected over all pairs."
     )
-    yield "relative: gain over random, as a share of random's score (the paper's equation 16)."
+    if not _has_relative_scores(results):
+        yield "Relative scores are left out, as random's recall is too near 0 to divide by."
+    elif record.get("ratio_of_means"):
+        yield (
+            "relative: gain over random, as a share of random's mean score. The paper's equation "
+            "16 divides by each student's recall on each day, which here is at times near 0."
+        )
+    else:
+        yield "relative: gain over random, as a share of random's score (the paper's equation 16)."
     if len(results.tuning):
         yield f"Settings in brackets were chosen on {record['tuning_runs']:,} other runs."
     if record["room"]:

@@ -17,7 +17,7 @@ class Task(NamedTuple):
     #: The kind of action and the level of knowledge of the task's environment.
     actions: str
     knowledge: str
-    #: For each level of knowledge, the spec of the strongest heuristic that we have.
+    #: For each level of knowledge, the spec of the reference heuristic, which scores 1.
     heuristics: dict[str, str]
     #: The name of the best trained teacher that is shipped for the task.
     teacher: str
