@@ -11,6 +11,7 @@ import numpy as np
 from teachenv.logs.decks import read_notes
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError
+from teachenv.support.file_names import require_format
 from teachenv.support.marking import is_right
 from teachenv.support.storage import owned
 from teachenv.support.tables import as_text
@@ -69,6 +70,7 @@ class AnswerLog:
             if content and content.splitlines()[0] != ",".join(LOG_COLUMNS).encode():
                 raise InputError(f"{path} is not a log as study writes it. Choose another --log.")
             if not content:
+                require_format(path, ["csv"])
                 self._append(LOG_COLUMNS)
             elif not content.endswith(b"\n"):
                 self._append([])  # This ends a last row that was cut off.

@@ -1,14 +1,17 @@
 """The command line: parsing and printing only. Commands import their work when they run."""
 
+import argparse
 import importlib
 import io
 import sys
 import traceback
 from collections.abc import Sequence
+from pathlib import Path
 
 import teachenv
 from teachenv.cli.options import Parser
 from teachenv.support.errors import InputError
+from teachenv.support.file_names import promised_format
 from teachenv.support.terminal import printable
 from teachenv.support.tracebacks import is_from_users_code, noting_users_code
 
@@ -42,11 +45,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         summary = str(command.__doc__)
         subparser = commands.add_parser(name, help=summary, description=summary)
         command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
+        subparser.set_defaults(run=command.run, command=name)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack ± or a name's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        _warn_of_a_folder_named_as_a_file(options)
         with noting_users_code():
             options.run(options)
     except (InputError, OSError) as error:
@@ -58,3 +62,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("teachenv: interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def _warn_of_a_folder_named_as_a_file(options: argparse.Namespace) -> None:
+    out = getattr(options, "out", None)
+    is_folder = out is not None and options.command != "recommend"
+    if is_folder and promised_format(Path(str(out))):
+        print(f"Warning: {printable(out)} will be a folder, despite its name.", file=sys.stderr)

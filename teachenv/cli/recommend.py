@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from teachenv.cli import log_options
 from teachenv.cli.options import Parser, add_changes, add_network, meet_networks, read_scenario
 from teachenv.support.errors import InputError
+from teachenv.support.file_names import promised_format, require_format
 from teachenv.support.terminal import printable
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def add_arguments(parser: Parser) -> None:
     add("--seed N", "picks among equally good items", 0)
     text = "default: by the name of --out, or else a table"
     parser.add_argument("--format", type=str.lower, choices=FORMATS, help=text)
-    add("--out FILE", "a new .csv or .json file", type=Path)
+    add("--out FILE", "a new .csv, .tsv, .xlsx, .json or .txt file", type=Path)
 
 
 def add_class(parser: Parser) -> None:
@@ -59,7 +60,7 @@ def class_tutor(options: argparse.Namespace, **settings: Any) -> "ClassTutor":
 
 
 def run(options: argparse.Namespace) -> None:
-    from teachenv.report.advice import format_advice
+    from teachenv.report.advice import advice_file, format_advice
     from teachenv.support.storage import owned, write_atomically
 
     meet_networks(options)
@@ -70,12 +71,24 @@ def run(options: argparse.Namespace) -> None:
     if options.out is None:
         print(format_advice(_advice(options), options.format or "table"), end="")
         return
+    style = _file_style(options.out, options.format)
     with owned(options.out) as out:
-        style = options.format or {".json": "json", ".txt": "table"}.get(out.suffix.lower(), "csv")
         if out.exists():
             raise InputError(f"{out} exists, and nothing is overwritten. Choose another name.")
-        write_atomically(out, format_advice(_advice(options), style))
+        write_atomically(out, advice_file(_advice(options), style))
     print(f"Saved in {printable(out)}")
+
+
+def _file_style(file: Path, asked: str | None) -> str:
+    """Return the format to write, which must be the one that the file's name promises."""
+    from teachenv.report.advice import FILE_FORMATS
+
+    require_format(file, FILE_FORMATS)
+    promised = promised_format(file)
+    if promised and asked and promised != asked:
+        raise InputError(f"--format {asked} contradicts the name {file}. Change one of them.")
+    default = "table" if file.suffix.lower() == ".txt" else "csv"
+    return promised or asked or default
 
 
 def _advice(options: argparse.Namespace) -> "pd.DataFrame":

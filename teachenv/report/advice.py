@@ -11,6 +11,20 @@ from teachenv.support.tables import csv_text
 from teachenv.support.terminal import printable
 
 FORMAT_VERSION = 1
+FILE_FORMATS = ("csv", "tsv", "xlsx", "json")
+
+
+def advice_file(advice: pd.DataFrame, style: str) -> bytes:
+    """Return the contents of a file of advice, as a "table" or in one of the `FILE_FORMATS`."""
+    if style != "xlsx":
+        return format_advice(advice, style).encode()
+    from teachenv.support.spreadsheets import workbook_bytes  # It is slow to import.
+
+    flat = _with_joined_skills(advice)
+    if "time" in flat and flat["time"].dtype.kind == "M":
+        flat["time"] = flat["time"].dt.tz_localize(None)  # A sheet has no time zones.
+    notes = pd.DataFrame({"note": [dated(advice), *advice.attrs["notes"]]})
+    return workbook_bytes({"advice": flat, "notes": notes})
 
 
 def format_advice(advice: pd.DataFrame, style: str) -> str:
@@ -24,9 +38,11 @@ def format_advice(advice: pd.DataFrame, style: str) -> str:
             "recommendations": advice.to_dict("records"),
         }
         return json.dumps(document, indent=2) + "\n"
-    flat = advice.assign(skills=advice["skills"].map("; ".join).astype(str))
+    flat = _with_joined_skills(advice)
     if style == "csv":
         return csv_text(flat)
+    if style == "tsv":
+        return csv_text(flat, separator="\t")
     table = "This teacher recommends no review.\n" if advice.empty else _aligned(flat)
     forecasts = "".join(
         f"{printable(learner)}: the exam's forecast is {planned:.1%} with this plan, and "
@@ -34,6 +50,10 @@ def format_advice(advice: pd.DataFrame, style: str) -> str:
         for learner, (planned, idle) in advice.attrs.get("forecasts", {}).items()
     )
     return f"{table}\n{forecasts}{dated(advice)}\n"
+
+
+def _with_joined_skills(advice: pd.DataFrame) -> pd.DataFrame:
+    return advice.assign(skills=advice["skills"].map("; ".join).astype(str))
 
 
 def _aligned(flat: pd.DataFrame) -> str:

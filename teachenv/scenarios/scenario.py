@@ -22,6 +22,7 @@ from teachenv.students.log_recall import LOG_RECALL
 from teachenv.support.arrays import Flags, Ints
 from teachenv.support.assignments import normal_key
 from teachenv.support.errors import InputError, one_of, unknown
+from teachenv.support.file_names import warn_of_format
 from teachenv.support.storage import PathLike, owned, write_atomically
 from teachenv.support.units import SECONDS_IN_DAY
 
@@ -193,6 +194,7 @@ class Scenario:
         with owned(path) as file:
             if file.exists():
                 raise InputError(f"{path} exists, and nothing is overwritten. Choose another name.")
+            warn_of_format(file, "toml")
             write_atomically(file, files.format_settings(self.settings))
 
     @property

@@ -43,15 +43,20 @@ def _heading(*names: str) -> pd.Index:
     return pd.Index(names)
 
 
-def csv_text(table: pd.DataFrame, header: bool = True) -> str:
-    table = table.copy()
-    for column in table:
-        if pd.api.types.is_string_dtype(table[column]):
-            cells = table[column].unique()
-            if any(map(_FORMULA_START.match, cells)):
-                table[column] = table[column].map({cell: as_text(cell) for cell in cells})
+def csv_text(table: pd.DataFrame, header: bool = True, separator: str = ",") -> str:
+    """Return a table as CSV, in which a spreadsheet would run no cell as a formula."""
+    table = table.rename(columns=_guarded)
+    for name in table:
+        if table[name].dtype.kind == "O":  # This includes text among numbers or missing values.
+            cells = table[name].unique()
+            if any(isinstance(cell, str) and _FORMULA_START.match(cell) for cell in cells):
+                table[name] = table[name].astype(object).map(_guarded)
     # With this terminator, a carriage return inside a cell is quoted too.
-    return table.to_csv(index=False, header=header, lineterminator="\r\n")
+    return table.to_csv(sep=separator, index=False, header=header, lineterminator="\r\n")
+
+
+def _guarded(cell: Any) -> Any:
+    return as_text(cell) if isinstance(cell, str) else cell
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
