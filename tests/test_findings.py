@@ -113,6 +113,20 @@ def test_a_disagreement_stands_out_in_every_form(results, tmp_path, capsys, sign
     assert "95% interval over runs" in markdown
 
 
+def test_a_setting_at_the_end_of_its_range_is_pointed_out(results):
+    for place, is_said in ((0, False), (len(results.tuning) - 1, True)):
+        tuning = results.tuning.assign(chosen=results.tuning.index == place)
+        notes = table_of(replace(results, tuning=tuning)).notes
+        assert any("mu-back did best with the last" in note for note in notes) == is_said
+
+
+def test_a_fit_says_why_it_scores_fewer_answers_than_the_log_has():
+    fit = Fit.load(ROOT / "tests" / "samples" / "v1" / "fit")
+    assert "The log has" not in summaries.fit_tables(fit)[0].markdown()
+    fewer = replace(fit, record=fit.record | {"held_out_answers": 90})
+    assert "The log has 120 answers" in summaries.fit_tables(fewer)[0].markdown()
+
+
 def test_a_fits_warning_is_in_its_exports():
     (table,) = summaries.fit_tables(Fit.load(ROOT / "tests" / "samples" / "v1" / "fit"))
     assert "> **Warning:** The data is too thin" in table.markdown()

@@ -133,6 +133,11 @@ def fit_tables(fit: "Fit") -> list[Table]:
     names = {"no_time": "practice without time", "no_memory": "no memory", "constant": "a constant"}
     scores = {kind: record} | {names[key]: value for key, value in record["baselines"].items()}
     notes = ["A higher AUC is better, and so is a lower log loss."]
+    if record["held_out_answers"] < record.get("answers", 0):
+        notes.append(
+            f"The log has {record['answers']:,} answers. The others were not held out, or are "
+            "first meetings with a skill, which this kind of student cannot predict."
+        )
     if "curve_error" in record:
         notes.append(
             "With answers of their own on the log's schedule, the fitted students' learning curve "
@@ -251,6 +256,9 @@ def _comparison_notes(results: "Results") -> Iterator[str]:
         yield "relative: gain over random, as a share of random's score (the paper's equation 16)."
     if len(results.tuning):
         yield f"Settings in brackets were chosen on {record['tuning_runs']:,} other runs."
+    for teacher, tried in results.tuning.groupby("teacher", sort=False):
+        if len(tried) > 2 and tried["chosen"].iloc[-1]:
+            yield f"{teacher} did best with the last setting tried, so one beyond it may do better."
     if record["room"]:
         floor, ceiling = record["room"]
         yield (

@@ -69,7 +69,8 @@ def _tuning_sweep(results: Results, teacher: str) -> Chart:
     rows = results.tuning[results.tuning["teacher"] == teacher]
     objective = results.scenario.objective
     key, values = _swept(rows["settings"].tolist())
-    is_relative = f"relative_{objective}" in rows  # Not in the first format.
+    # The first format has no relative scores, and nor has a course on which random recalls nothing.
+    is_relative = f"relative_{objective}" in rows.dropna(axis="columns")
     column = f"relative_{objective}" if is_relative else objective
 
     def draw(figure: Figure) -> None:
