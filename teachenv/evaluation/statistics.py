@@ -76,7 +76,8 @@ def p_values_against(scores: pd.DataFrame, baseline: str) -> pd.Series:
     tests = sign_tests(scores)
     later = tests[tests["teacher"] == baseline].set_index("other")
     earlier = tests[tests["other"] == baseline].set_index("teacher")
-    return pd.concat([later["p_holm"], earlier["p_holm"]])
+    p_values: pd.Series = pd.concat([later["p_holm"], earlier["p_holm"]])
+    return p_values
 
 
 def share_of_headroom(gaps: Floats, headroom: Floats) -> tuple[Floats, Floats]:

@@ -75,7 +75,7 @@ def _plan(
 ) -> Comparison:
     """Plan a comparison in which each learned teacher takes part with all its seeds."""
     teachers: dict[str, str | Path] = {name: name for name in fixed}
-    group_of = {}
+    group_of: dict[str, str] = {}
     for name in learned:
         teachers |= _seeds(name)
         group_of |= dict.fromkeys(_seeds(name), name)
