@@ -72,6 +72,10 @@ EXPORTS = {
         "Pupil,Date,Sums,Halves,Total\nMax,,1,4,5\n"
         "ann,2026-02-16 09:00,1,1,2\nbo,2026-02-17 09:00,-,4,4\n"
     ),
+    "gradebook with pairs": (
+        ",Datum,Aufgabe 1 - 2 pts,q2_score,q2_max\n"
+        "ann,16.02.2026 09:00,1,1,4\nbo,17.02.2026 09:00,,4,4\n"
+    ),
     "gradebook of words": (
         "student,date,dog,cat\nann,2026-02-16 09:00,TRUE,1/4\nbo,2026-02-17 09:00,,75%\n"
     ),
@@ -189,6 +193,7 @@ def test_random_gradebooks_read_back(tmp_path):
         ("Name,Q1,Q2\nann,T,B\n", "'B' in data row 1, which is not a mark"),
         ("Name,Date,Q1,Q2\nann,2026-02-16,1,1\nbo,soon,1,1\n", "'soon' in data row 2"),
         ("Timestamp,Score,Sum?,Half?\n2026-02-16,1 / 2,four,two\n", "must hold their marks"),
+        ("Name,Completed,Response 1,Response 2\nann,2026-02-16,1,0\n", "must hold their marks"),
         ("user,thing,time,right,hinted\nann,q,1,1,0\n", "--item-column"),
         ("item,time,score\nq,1,5 of 2\n", "not an outcome"),
         ("item,time,points\nq,1,1\n", "--correct-column"),
@@ -206,6 +211,8 @@ def test_doubtful_marks_name_their_cause(read, text, message):
         ("Mark", ["2 out of 4 points", '"-0,5/4"', "0/0"]),
         ("score,max_score", ["1,1", "1,4", ",4"]),
         ("points,Points Possible", ["30,40", "1,4", "0,0"]),
+        ("score,total", ["2,4", "1,4", ",4"]),
+        ("score_raw,score_max", ["2,4", "1,4", ",4"]),
         ("Grade/10.00", ["5", "1", "-"]),
         ("Score (%)", ["75", "1", ""]),
     ],
@@ -214,6 +221,11 @@ def test_marks_are_out_of_their_full_mark(read, heading, cells):
     rows = [f"ann,q,{time},{cell}" for time, cell in enumerate(cells)]
     log = read("\n".join([f"learner,item,time,{heading}", *rows]))
     assert answers(log, "correct") == [(True,), (False,)]
+
+
+def test_a_scaled_score_is_not_divided_again():
+    frame = pd.DataFrame({"item": "q", "time": range(10), "score": 0.8, "max_score": 20})
+    assert read_log(frame).answers["correct"].all()
 
 
 def test_only_answered_statements_are_answers(read):

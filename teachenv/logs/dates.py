@@ -41,6 +41,13 @@ def utc_offset(text: str) -> float:
 
 def date_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
     """Return dates as seconds since 1970. Those without a zone are taken as UTC."""
+    distinct = cells.drop_duplicates()  # A quiz has one time for all its questions.
+    seconds = _distinct_seconds(distinct, date_order).to_numpy()
+    codes, _ = pd.factorize(cells)  # Both are in the order of first appearance.
+    return pd.Series(seconds[codes], cells.index, name=cells.name)
+
+
+def _distinct_seconds(cells: pd.Series, date_order: str | None) -> pd.Series:
     text = _standard_text(cells, date_order)
     is_iso = text.str.match(_ISO_DATE)
     seconds = parse(text.where(is_iso), "ISO8601")

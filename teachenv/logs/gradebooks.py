@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from teachenv.logs import attempts, marks, outcomes
@@ -10,12 +11,14 @@ from teachenv.logs.headers import key
 from teachenv.logs.quiz_platforms import Question
 
 _NUMBERED = re.compile(
-    r"(?i)(?:q|qn|qu|question|item|problem|task|ex|exercise|quiz|test|p|i|f|no)?[ ._#-]*"
+    r"(?i)(?:q|qn|qu|question|item|problem|task|ex|exercise|quiz|test|p|i|f|no"
+    r"|aufgabe|frage|exercice|pregunta|ejercicio|domanda|vraag)?[ ._#-]*"
     r"\d{1,3}[a-z]?(?![\da-z]|[/.-]\d+[/.-]\d)(.*)",
     re.DOTALL,
 )
 #: What a column such as `Q1 answer` holds in place of marks.
 _NOT_MARKS = ("answer", "response", "feedback", "comment", "comments", "time", "rt", "seconds")
+_RESPONSE = re.compile(r"(?i)(?:response|answer|right answer)[ _]?\d+")
 _TOTALS = (
     *("score", "grade", "mark", "marks", "points", "result", "correct", "ncorrect", "nincorrect"),
     *("sum", "average", "mean", "percent", "percentage", "overall", "rank", "passed", "pass"),
@@ -63,29 +66,57 @@ def questions(
     if has_items and len(places) < 2:
         return [], []
     if not places:
-        # Questions may have any names, if nothing else could be meant by any column.
-        has_learners = given or not keys.isdisjoint(attempts.LEARNER_NAMES)
-        is_all_marks = all(_holds_marks(table.iloc[:, place]) for place in others)
-        has_outcomes = not keys.isdisjoint(RIGHT_OR_WRONG_NAMES)
-        if has_outcomes or not (has_learners and is_all_marks and len(others) > 1):
+        has_learners = bool(given) or not keys.isdisjoint(attempts.LEARNER_NAMES)
+        if not has_learners or not _are_questions(table, others):
             return [], []
         places = others
 
+    full_mark_columns = _full_mark_columns(names)
     found = []
     for place in places:
         item, full_mark = marks.split_heading(names[place])
         if stated.get(place, full_mark) != full_mark:  # The heading's number is something else.
             item = names[place]
-        found.append(Question(item, place, stated.get(place, full_mark)))
-    chosen = set(places)
-    return found, [names[place] for place in others if place not in chosen]
+        question = Question(item, place, stated.get(place, full_mark))
+        number, _ = _split_numbered(names[place])
+        found.append(question._replace(full_mark_column=full_mark_columns.get(number)))
+    used = {*places, *full_mark_columns.values()}
+    return found, [names[place] for place in others if place not in used]
+
+
+def _are_questions(table: pd.DataFrame, places: list[int]) -> bool:
+    """Say whether columns with any names are questions, as nothing else could be meant by them."""
+    names = list(table.columns)
+    has_outcomes = any(key(name) in RIGHT_OR_WRONG_NAMES for name in names)
+    has_responses = any(map(_RESPONSE.fullmatch, names))
+    if has_outcomes or has_responses or len(places) < 2:
+        return False
+    return _holds_marks(table.iloc[:, places])
+
+
+def _split_numbered(name: str) -> tuple[str, str]:
+    """Return the keys of a heading's number and of what follows it, such as `q1` and `max`."""
+    numbered = _NUMBERED.fullmatch(name)
+    if numbered is None:
+        return "", key(name)
+    return key(name[: numbered.start(1)]), key(numbered[1])
+
+
+def _full_mark_columns(names: list[str]) -> dict[str, int]:
+    """Return the position of each column such as `Q1 max`, by its question's number."""
+    parts = map(_split_numbered, names)
+    return {
+        number: place
+        for place, (number, rest) in enumerate(parts)
+        if number and rest in marks.FULL_MARK_NAMES
+    }
 
 
 def _is_named_as_question(name: str) -> bool:
     """Say whether a heading numbers a question or states a full mark."""
-    numbered = _NUMBERED.fullmatch(name)
-    if numbered:
-        return key(numbered[1]) not in _NOT_MARKS
+    number, rest = _split_numbered(name)
+    if number:
+        return rest not in _NOT_MARKS and rest not in marks.FULL_MARK_NAMES
     return marks.split_heading(name)[1] is not None and _is_free(name)
 
 
@@ -98,7 +129,9 @@ def _is_free(name: str) -> bool:
     return not (is_total or stem in _DETAILS)
 
 
-def _holds_marks(cells: pd.Series) -> bool:
-    filled = cells[~outcomes.is_unmarked_cell(cells)]
-    is_mark = outcomes.mark_values(marks.split_cells(filled)[0]).notna()
-    return filled.empty or bool(is_mark.mean() > 0.5)
+def _holds_marks(table: pd.DataFrame) -> bool:
+    """Say whether no column has as many other cells as marks."""
+    read = outcomes.read_marks(table.to_numpy(object))
+    unread = read.is_unread.sum(axis=0)
+    marked = (~np.isnan(read.earned)).sum(axis=0)
+    return bool(((unread == 0) | (marked > unread)).all())

@@ -13,6 +13,7 @@ _MARK_OUT_OF = rf"(?i)^(-?{NUMBER}|-+)\s*{_OUT_OF}\s*({NUMBER})(?: ?{_POINTS})?$
 _HEADINGS = (
     rf"(.*?)\s*[(\[]\s*(?:{_OUT_OF}|max\.?:?)?\s*({NUMBER})\s*{_POINTS}?\s*[)\]]",
     rf"([^/]*?)\s*(?:/|\bout of)\s*({NUMBER})(?: ?{_POINTS})?",
+    rf"(.*?\w)[\s,:-]+({NUMBER}) ?{_POINTS}",
 )
 #: The names of a row or a column of full marks, as `key` writes them.
 FULL_MARK_NAMES = (

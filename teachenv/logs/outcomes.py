@@ -1,10 +1,14 @@
 """Whether an answer was right: 1, 0, or NaN for a row that was not graded."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from teachenv.logs import marks
 from teachenv.logs.cells import bad_cell, has_no_value
+from teachenv.support.arrays import Flags, Floats
 
 #: The share of the full mark from which an answer is right.
 PASS_MARK = 0.5
@@ -31,10 +35,10 @@ def from_scores(cells: pd.Series, pass_mark: float = PASS_MARK) -> pd.Series:
     """Read words such as `true`, scores from 0 to 1, percentages, and marks such as `3 of 4`."""
     codes, spellings = pd.factorize(cells)
     texts, full = marks.split_cells(pd.Series(spellings, dtype="str"))
-    shares = mark_values(texts) / full.fillna(1)
+    shares = _mark_values(texts) / full.fillna(1)
     # A penalty makes a mark negative, and a survey's question is out of 0.
     shares = shares.mask(full.notna() & (shares < 0), 0)
-    is_unmarked = (full == 0) | (full.notna() & is_unmarked_cell(texts))
+    is_unmarked = (full == 0) | (full.notna() & _is_unmarked(texts))
     is_valid = (shares.between(0, 1) | is_unmarked).to_numpy()[codes]
     if not is_valid.all():
         raise bad_cell(
@@ -78,13 +82,35 @@ def ratings(cells: pd.Series) -> pd.Series:
     return values
 
 
-def mark_values(cells: pd.Series) -> pd.Series:
+class Marks(NamedTuple):
+    """A table of marks, as arrays of that table's shape."""
+
+    #: NaN where there is no mark.
+    earned: Floats
+    #: The full mark that the cell itself states, as `3 / 4` and `75%` do, or else NaN.
+    full: Floats
+    #: Whether the cell holds something other than a mark, or a word for there being none.
+    is_unread: Flags
+
+
+def read_marks(cells: NDArray[np.object_]) -> Marks:
+    """Read an array of text cells as marks, each distinct spelling only once."""
+    flat_codes, spellings = pd.factorize(cells.ravel())
+    codes = flat_codes.reshape(cells.shape)
+    texts, full = marks.split_cells(pd.Series(spellings, dtype="str"))
+    earned = _mark_values(texts)
+    full = full.mask(texts.str.endswith("%"), 1)
+    is_unread = earned.isna() & ~_is_unmarked(texts)
+    return Marks(earned.to_numpy()[codes], full.to_numpy()[codes], is_unread.to_numpy()[codes])
+
+
+def _mark_values(cells: pd.Series) -> pd.Series:
     """Return marks as numbers, with 1 for `true` and 0.5 for `50%`. Anything else is NaN."""
     values = _values(cells.str.removesuffix("%").str.strip(), _WORDS)
     return values.mask(cells.str.endswith("%"), values / 100)
 
 
-def is_unmarked_cell(cells: pd.Series) -> pd.Series:
+def _is_unmarked(cells: pd.Series) -> pd.Series:
     """Find the cells that say that there is no mark."""
     return has_no_value(cells) | cells.str.lower().isin(_UNMARKED)
 

@@ -11,7 +11,15 @@ from teachenv.logs.headers import key
 from teachenv.support.errors import InputError
 
 #: Columns that hold marks, which are outcomes only beside a full mark.
-_MARK_NAMES = ("score", "points", "mark", "marks", "grade", "result", "rawscore", "resultscoreraw")
+_MARK_NAMES = (
+    "score",
+    "points",
+    "mark",
+    "marks",
+    "grade",
+    "result",
+)
+_RAW_SCORE_NAMES = ("rawscore", "scoreraw", "resultscoreraw")
 _ID_LIKE = r"(?i)(?:s|p|pp|sub|subj|subject|participant)?[ _-]?\d*"
 
 
@@ -58,7 +66,7 @@ def pick_columns(
     if "grade" in named:
         picked.setdefault("correct", picked["grade"])
     elif form is TABLE:
-        picked |= _outcomes_from_marks(free, picked.get("correct"))
+        picked |= _outcomes_from_marks(free, picked)
     _require_roles(table, picked)
     return _optional_columns(free, form, picked) | picked
 
@@ -82,30 +90,51 @@ def _usual_columns(
     return found
 
 
-def _outcomes_from_marks(table: pd.DataFrame, outcome: pd.Series | None) -> dict[str, pd.Series]:
+def _outcomes_from_marks(
+    table: pd.DataFrame, picked: Mapping[str, pd.Series]
+) -> dict[str, pd.Series]:
     """Return marks as cells such as `3 / 4`, if a heading or a column gives the full mark."""
-    column = _mark_column(table) if outcome is None else outcome
+    column = picked["correct"] if "correct" in picked else _mark_column(table)
     if column is None or key(column.name) in columns.RIGHT_OR_WRONG_NAMES:
         return {}
-    heading = str(column.name)
     values = marks.decimals(column)
-    in_heading = marks.split_heading(heading)[1]
-    if "%" in heading and values.max() > 1:
-        in_heading = 100
-    full = find(table, marks.FULL_MARK_NAMES)
-    if in_heading is not None:
-        full = pd.Series(str(in_heading), table.index, "str")
+    full = _full_marks(table, values, picked.get("item"))
     if full is not None:
         is_plain_mark = values.notna() & marks.decimals(full).notna()
         return {"correct": column.mask(is_plain_mark, column + " / " + full)}
-    has_full_marks = outcome is None and marks.split_cells(column)[1].notna().any()
-    return {"correct": column} if has_full_marks else {}
+    if "correct" not in picked and marks.split_cells(column)[1].notna().any():
+        return {"correct": column}
+    return {}
+
+
+def _full_marks(table: pd.DataFrame, values: pd.Series, item: pd.Series | None) -> pd.Series | None:
+    """Return as text what a column of marks is out of, or None if nothing says."""
+    heading = str(values.name)
+    exceeds_one = values.max() > 1
+    _, in_heading = marks.split_heading(heading)
+    if "%" in heading and exceeds_one:
+        in_heading = 100
+    if in_heading is not None:
+        return pd.Series(str(in_heading), table.index, "str")
+
+    full = find(table, marks.FULL_MARK_NAMES)
+    if full is not None:
+        # Some logs give a score from 0 to 1 beside the maximum of the raw one.
+        is_scaled = not exceeds_one and marks.decimals(full).min() > 1 and len(values) >= 10
+        return None if is_scaled else full
+
+    total = find(table, ["total", "totalpoints", "totalmarks"])
+    if total is None or item is None or not exceeds_one:
+        return None
+    # A running total, or an attempt's, would differ between the answers to one item.
+    is_fixed = item.duplicated().any() and total.groupby(item).nunique().max() == 1
+    return total if is_fixed else None
 
 
 def _mark_column(table: pd.DataFrame) -> pd.Series | None:
     """Find a column such as `Points` or `Score /10`."""
     stems = {key(marks.split_heading(name)[0]): key(name) for name in table.columns}
-    return find(table, [stems[name] for name in _MARK_NAMES if name in stems])
+    return find(table, [stems[name] for name in _MARK_NAMES + _RAW_SCORE_NAMES if name in stems])
 
 
 def _require_roles(table: pd.DataFrame, picked: Mapping[str, pd.Series]) -> None:

@@ -24,6 +24,8 @@ class Question(NamedTuple):
     #: The column of what the learner chose or typed.
     response_column: int | None = None
     text: str = ""
+    #: The column of its full mark, where that is not in the header.
+    full_mark_column: int | None = None
 
 
 def platform_questions(names: list[str]) -> tuple[str, list[Question]] | None:

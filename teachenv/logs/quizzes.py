@@ -5,12 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from teachenv.logs import attempts, columns, gradebooks, limits, marks, outcomes
 from teachenv.logs.cells import bad_cell, has_no_value
 from teachenv.logs.headers import key
 from teachenv.logs.quiz_platforms import Question, platform_questions
 from teachenv.logs.rows import Rows
+from teachenv.support.arrays import Flags, Floats
 from teachenv.support.terminal import counted
 
 GRADEBOOK = "gradebook"
@@ -26,6 +28,15 @@ _SUMMARY = (
     r"(?:overall|class|group|question|item|grand)?(?:average|avg|mean|median|totals?|sum|count|"
     r"minimum|lowest|highest|sd|stdev|stddev|standarddeviation|facility|difficulty|"
     r"(?:percent|number|n|total)?correct)(?:score|mark|grade)?"
+)
+_NOT_A_MARK = (
+    "which is not a mark",
+    "Give each question's marks, not its responses. Leave the cell empty if there is no answer.",
+)
+_OVER_THE_FULL_MARK = (
+    "which is more than the full mark (1, unless the table says otherwise)",
+    "Put each question's full mark in its heading, as in 'Q1 /4', or in a row 'Out of'. "
+    "If each row is one answer, give --item-column and --correct-column.",
 )
 
 
@@ -61,7 +72,7 @@ def read_quiz(table: pd.DataFrame, named: Mapping[str, str]) -> tuple[str, Rows]
         "correct": _outcomes(attempt_rows, questions, platform, remarks),
         "text": [pd.Series(question.text, table.index, "str") for question in questions],
     }
-    details = _details(attempt_rows, questions)
+    details = _details(attempt_rows, questions, cells["correct"])
     learner = given["learner"] if "learner" in given else _learners(details, platform, remarks)
     time = given["time"] if "time" in given else _times(details)
     cells["learner"] = [learner] * len(questions)
@@ -139,71 +150,63 @@ def _outcomes(
     """Return a column for each question, of "1" (right), "0" (wrong) or "" (no answer)."""
     found = []
     has_guessed = False
-    for question in questions:
-        cells = table.iloc[:, question.mark_column]
-        if question.response_column is not None:
-            cells = cells.rename(table.columns[question.response_column])
-        texts, full = marks.split_cells(cells)
-        earned = _earned(cells, texts)
-        full = full.mask(texts.str.endswith("%"), 1)
-        if question.full_mark is not None:
-            full = full.fillna(question.full_mark)
+    cells = table.to_numpy(object)
+    all_marks = outcomes.read_marks(cells[:, [question.mark_column for question in questions]])
+    for number, question in enumerate(questions):
+        earned = all_marks.earned[:, number]
+        full = _full_marks(table, question, all_marks.full[:, number])
+        _refuse(table, question, all_marks.is_unread[:, number], *_NOT_A_MARK)
         if platform == GRADEBOOK:
-            full = full.fillna(1)
-            _refuse_excess(cells, earned > full)
-        elif (full.isna() & earned.notna()).any():
+            full = np.nan_to_num(full, nan=1)
+            _refuse(table, question, earned > full, *_OVER_THE_FULL_MARK)
+        elif (np.isnan(full) & ~np.isnan(earned)).any():
             has_guessed = True
-            full = full.fillna(earned.max() if earned.max() > 0 else 1)
-        is_answer = earned.notna() & (full > 0) & ~_is_skipped(table, question, earned)
-        is_right = earned >= outcomes.PASS_MARK * full
-        outcome = pd.Series(np.where(is_right, "1", "0"), table.index, "str", name="marks")
-        found.append(outcome.where(is_answer, ""))
+            best = np.nanmax(earned)
+            full = np.nan_to_num(full, nan=best if best > 0 else 1)
+        is_answer = ~np.isnan(earned) & (full > 0)
+        if question.response_column is not None:
+            is_answer &= ~_is_skipped(cells[:, question.response_column], earned)
+        outcome = np.where(earned >= outcomes.PASS_MARK * full, "1", "0")
+        found.append(pd.Series(np.where(is_answer, outcome, ""), table.index, "str", name="marks"))
     if has_guessed:
         remarks.append("Where the export has no full mark, the question's best mark is taken.")
     return found
 
 
-def _earned(cells: pd.Series, texts: pd.Series) -> pd.Series:
-    """Return the marks as numbers, or NaN where there is none."""
-    earned = outcomes.mark_values(texts)
-    is_unread = earned.isna() & ~outcomes.is_unmarked_cell(texts)
-    if is_unread.any():
-        raise bad_cell(
-            cells[is_unread],
-            "which is not a mark",
-            "Give each question's marks, not its responses, and leave the cell empty where there "
-            "is no answer.",
-        )
-    return earned
+def _full_marks(table: pd.DataFrame, question: Question, in_cells: Floats) -> Floats:
+    """Return a question's full mark in each attempt, or NaN where nothing states it."""
+    full = in_cells
+    if question.full_mark_column is not None:
+        in_column = marks.decimals(table.iloc[:, question.full_mark_column]).to_numpy()
+        full = np.where(np.isnan(full), in_column, full)
+    if question.full_mark is not None:
+        full = np.nan_to_num(full, nan=question.full_mark)
+    return full
 
 
-def _refuse_excess(cells: pd.Series, is_excess: pd.Series) -> None:
-    if is_excess.any():
-        raise bad_cell(
-            cells[is_excess],
-            "which is more than the full mark (1, unless the table says otherwise)",
-            "Put each question's full mark in its heading, as in 'Q1 /4', or in a row 'Out of'. "
-            "If each row is one answer, give --item-column and --correct-column.",
-        )
+def _refuse(table: pd.DataFrame, question: Question, is_bad: Flags, problem: str, fix: str) -> None:
+    """Raise an error about a question's first bad cell, if it has one."""
+    if is_bad.any():
+        raise bad_cell(table.iloc[:, question.mark_column][is_bad], problem, fix)
 
 
-def _is_skipped(table: pd.DataFrame, question: Question, earned: pd.Series) -> pd.Series:
+def _is_skipped(responses: NDArray[np.object_], earned: Floats) -> Flags:
     """Find the attempts that left a question blank, which platforms mark as 0."""
-    if question.response_column is None:
-        return pd.Series(False, table.index)
-    is_blank = table.iloc[:, question.response_column] == ""
+    is_blank: Flags = responses == ""
     # Options that are pictures have no text, and nor do questions that are marked on paper.
-    has_blank_responses = (earned[is_blank] != 0).where(earned.notna(), False).any()
-    return is_blank & (not has_blank_responses)
+    if np.nan_to_num(earned[is_blank]).any():
+        return np.zeros_like(is_blank)
+    return is_blank
 
 
-def _details(table: pd.DataFrame, questions: list[Question]) -> pd.DataFrame:
+def _details(
+    table: pd.DataFrame, questions: list[Question], found: list[pd.Series]
+) -> pd.DataFrame:
     """Return the columns that may say who and when. Forms ask for a name as a question."""
-    left_out = set()
-    for question in questions:
-        left_out.add(question.mark_column)
-        earned = outcomes.mark_values(marks.split_cells(table.iloc[:, question.mark_column])[0])
-        if (earned > 0).any() and question.response_column is not None:
+    left_out: set[int | None] = set()
+    for question, outcome in zip(questions, found, strict=True):
+        left_out |= {question.mark_column, question.full_mark_column}
+        if (outcome == "1").any():
             left_out.add(question.response_column)
     return table.iloc[:, [place for place in range(table.shape[1]) if place not in left_out]]
 
@@ -212,8 +215,15 @@ def _learners(details: pd.DataFrame, platform: str, remarks: list[str]) -> pd.Se
     learner = attempts.learners(details, has_response_ids=platform == "microsoft-forms")
     if learner is not None:
         return learner
+    if platform == GRADEBOOK and details.shape[1] and _holds_names(details.iloc[:, 0]):
+        return details.iloc[:, 0]
     remarks.append("No column names the learners, so each row is one (see --learner-column).")
     return pd.Series([f"row {row + 1}" for row in details.index], details.index, "str", name="row")
+
+
+def _holds_names(cells: pd.Series) -> bool:
+    is_about_quiz = key(cells.name) in attempts.QUIZ_NAMES or key(cells.name) in attempts.TIME_NAMES
+    return not is_about_quiz and bool(cells.str.match(r"[^\d\s]").all()) and cells.nunique() > 1
 
 
 def _times(details: pd.DataFrame) -> pd.Series:
