@@ -103,6 +103,7 @@ class DqnTrainer(Trainer):
         self.trained["target"] = copy.deepcopy(self.network).requires_grad_(False)
 
     def _make_model(self, env: TrainingEnv) -> MaskedDqn:
+        """Return a DQN that warms up for one round, and then learns after every step."""
         hyper = self.hyper
         return MaskedDqn(
             MaskedQPolicy,

@@ -119,6 +119,7 @@ class PpoTrainer(Trainer):
             self.trained["noise"] = nn.ParameterDict({"log_sd": log_sd})
 
     def _make_model(self, env: TrainingEnv) -> PPO | MaskablePPO:
+        """Return a PPO whose rollout is one whole episode in each row of the environment."""
         hyper = self.hyper
         arguments: dict[str, Any] = {
             "learning_rate": self.learning_rate,

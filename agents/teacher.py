@@ -87,6 +87,7 @@ class NetworkTeacher(Teacher):
                 )
 
     def _load_network(self, layout: Layout) -> torch.nn.Module:
+        """Build the network that the record describes, and put the weights into it."""
         kind = self._user_class or self._record.settings.network
         width = Hyperparameters.take(self._record.recipe).width
         try:

@@ -88,6 +88,7 @@ class Training:
         replace(self, folder=folder).run(progress=False, bar=False, seconds=seconds)
 
     def _run(self, bar: bool, deadline: float) -> None:
+        """Train round by round from the last checkpoint, until the end or the `deadline`."""
         settings = self.record.settings
         scenarios = settings.scenarios(self.scenario)
         #: A row for each validation so far, and the weights of the best of them.

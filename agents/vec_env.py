@@ -48,6 +48,7 @@ class TrainingEnv(VecEnv):
         self._actions = self.episodes.checked(actions, (self.num_envs,))
 
     def step_wait(self) -> tuple[Features, Features, Flags, list[dict[str, Any]]]:
+        """Take the step. When the episodes end, start the next ones at once, as SB3 expects."""
         episodes = self.episodes
         observation, reward, *_ = episodes.step(self._actions)
         observation = self._with_truth(observation)

@@ -27,6 +27,7 @@ def _register_review(id: str, name: str, **arguments: object) -> None:
 
 
 def _register_environments() -> None:
+    """Register the two review environments, the benchmark's tasks and the driving task."""
     _register_review("MultiSkillReview-v0", "MultiSkillReview")
     _register_review("FlashcardReview-v0", "FlashcardReview")
     for id, task in _tasks.BY_ID.items():

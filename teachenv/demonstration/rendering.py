@@ -10,6 +10,8 @@ from teachenv.support.arrays import Array, Floats
 
 
 class _Look(NamedTuple):
+    """A cell is shown as a letter in the text, and as a colour in the picture."""
+
     letter: str
     colour: str
 

@@ -60,6 +60,7 @@ def render(simulation: Simulation, student: int, mode: str | None) -> str | Arra
 
 
 def _frame(simulation: Simulation, student: int) -> _Frame:
+    """Gather what is shown of one student from the simulation."""
     history = simulation.history
     reviews = history.reviews_of(student)
     last_answer = "No answer yet"

@@ -180,6 +180,7 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
         return flat
 
     def _step_info(self, actions: Array, answers: Event, p_correct: Floats) -> dict[str, Any]:
+        """Return the `info` of a step: what each row was asked, and at the end its metrics."""
         episodes = self.episodes
         assert answers.items is not None
         feasible = answers.items >= 0

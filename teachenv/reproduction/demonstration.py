@@ -15,6 +15,7 @@ from teachenv.support.plugins import load_plugin
 
 
 def parts(bench: Bench) -> Iterator[Part]:
+    """Yield a table for each kind of student, the chart of progress, and the picture of roads."""
     charted = []
     for student in STUDENTS:
         _, *other_seeds = load_plugin("agents", "roads").shipped(student)

@@ -61,6 +61,7 @@ REFITS = 20
 
 
 def parts(bench: Bench) -> Iterator[Part]:
+    """Fit every model to every log, and yield the tables of kinds, predictions and teachers."""
     assert bench.logs
     files = {name: bench.logs / file for name, file in LOGS.items()}
     if bench.people:

@@ -31,6 +31,7 @@ def parts(bench: Bench) -> Iterator[Part]:
 
 
 def _heuristics(results: Results) -> Table:
+    """Tabulate every heuristic's ACP_R and its lead over the baseline, best first."""
     summary = results.summary(COURSE.baseline).sort_values("acp_r", ascending=False)
     rows = [
         {

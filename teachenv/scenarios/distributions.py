@@ -134,6 +134,7 @@ def check_shape(name: str, parameter: object, shapes: dict[tuple[int, ...], str]
 
 
 def _parse(value: Any) -> Distribution | Fixed:
+    """Read a distribution or fixed numbers, or raise a ValueError that says what was expected."""
     if isinstance(value, str):
         without_spaces = "".join(value.lower().split())
         if match := _DISTRIBUTION.fullmatch(without_spaces):
