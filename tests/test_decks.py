@@ -117,7 +117,7 @@ def test_an_anki_deck_is_the_cards_that_anki_shows(tmp_path, is_legacy):
 def test_cards_with_one_front_accept_either_back(tmp_path, monkeypatch):
     notes = [(["lock", back], [FORWARD]) for back in ("Schloss", "Locke")]
     path = collection(tmp_path, *notes)
-    cards = web_deck.read_deck(path, False, None).cards
+    cards = web_deck.read_pool(path, False, None).cards
     assert [card[:3] for card in cards] == [
         ("lock", "lock", "Schloss|Locke"),
         ("lock (2)", "lock", "Locke|Schloss"),
