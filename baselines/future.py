@@ -10,6 +10,7 @@ import numpy as np
 
 from teachenv import View
 from teachenv.scenarios.prerequisites import Prerequisites
+from teachenv.simulation.items import ready_days
 from teachenv.students.log_recall import log_recall
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 
@@ -28,7 +29,7 @@ class Future:
         self.days = view.review_days[view.step :]
         self.item_skills = view.item_skills
         self.difficulty = view.model.item_difficulty
-        self.ready = np.append(view.introduction_days, -np.inf)[self.item_skills].max(axis=2)
+        self.ready = ready_days(self.item_skills, view.introduction_days)
         self.all_ready_after = float(view.introduction_days.max())
         self.prerequisites = Prerequisites(view.prerequisites.tolist(), view.skills)
         one_each = all(
@@ -97,7 +98,7 @@ class Trial:
         while self._lessons and self._lessons[0] <= day:
             self._pass_until(lesson := self._lessons.pop(0))
             new = np.flatnonzero(self._view.introduction_days == lesson).astype(np.int32)
-            self._memory.practise(np.tile(new, (len(self.rows), 1)), self.rows < 0)
+            self._memory.practise(np.tile(new, (len(self.rows), 1)), self.rows < 0, is_study=True)
         self._pass_until(day)
 
     def review(self, items: Ints, day: float) -> Counts:

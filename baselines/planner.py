@@ -12,7 +12,7 @@ import numpy as np
 from teachenv import InputError, Scenario, Teacher, View
 from teachenv.students.das3h import Das3h, inside_windows
 from teachenv.students.das3h_kernels import ATTEMPT
-from teachenv.students.das3h_memory import ContinuedDas3h, Das3hMemory
+from teachenv.students.das3h_memory import window_counts
 from teachenv.students.log_recall import LOG_RECALL
 from teachenv.support.arrays import Counts, Floats, Ints
 from teachenv.support.errors import whole_number
@@ -89,7 +89,8 @@ class Planner(Teacher):
         """(B, remaining steps)"""
         done = view.step - self._planned_at
         self._planned_at = view.step
-        if not self._is_compiled:
+        # A Tutor that has learnt DAS3H's weights has a memory of another model.
+        if not self._is_compiled or not isinstance(view.model.snapshot()[1].model, Das3h):
             future = Future(view, *self._rules)
             steps = len(view.review_days)
             plans = [] if self._plan is None else [self._plan[:, done:]]
@@ -111,7 +112,6 @@ def _courses(view: View) -> Iterator[tuple[Ints, Course]]:
     """For each student, the items worth trying and the search's picture of the future."""
     students, memory = view.model.snapshot()
     assert isinstance(students.model, Das3h)
-    assert isinstance(memory, Das3hMemory | ContinuedDas3h)
     ability = students.ability
     easiness = students.each("easiness")
     windows = students.model.windows
@@ -126,7 +126,7 @@ def _courses(view: View) -> Iterator[tuple[Ints, Course]]:
     introductions = _coming_introductions(view, days, windows) * view.introductions_are_attempts
     log1p = np.log1p(np.arange(len(view.review_days) + view.attempts.max() + 4))
     for b, difficulty in enumerate(view.model.item_difficulty):
-        counts = memory.window_counts(b, days)
+        counts = window_counts(memory, b, days)
         counts[..., ATTEMPT] += introductions
         is_in_use = counts.any(axis=(0, 3)) | (first_in_window < sittings_by_day[:, None])
         item_skills = view.item_skills[b]

@@ -11,8 +11,8 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from teachenv.fitting.answers import Answers, number
-from teachenv.fitting.prediction import simulate
+from teachenv.fitting.free_running import simulate
+from teachenv.fitting.numbered_log import NumberedLog, number
 from teachenv.logs.reading import read_log
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.arrays import Floats
@@ -167,7 +167,7 @@ def _listed(numbers: Sequence[float]) -> str:
 
 
 @cache
-def _one_skill_each(practices: int) -> Answers:
+def _one_skill_each(practices: int) -> NumberedLog:
     """Return a log in which each learner has a lesson and then questions, on a skill of their own.
 
     Its times and outcomes are placeholders, which each experiment replaces.

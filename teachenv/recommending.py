@@ -16,7 +16,8 @@ from teachenv.logs.reading import read_log
 from teachenv.logs.times import moment_text
 from teachenv.scenarios.scenario import ScenarioLike
 from teachenv.support.storage import PathLike
-from teachenv.tutoring.tutor import Tutor
+from teachenv.tutoring import log_answers
+from teachenv.tutoring.tutor import Tutor, check_mastery_size
 
 NEW_LEARNER = "new learner"
 
@@ -36,7 +37,7 @@ def recommend(
     exclude: Sequence[str] | None = None,
     repeats: bool = False,
 ) -> pd.DataFrame:
-    """A row for each learner and recommended item.
+    """Return a row for each learner of a log and each item that they should review next.
 
     `attrs["at"]` is the advice's time, as text. `attrs["notes"]` has warnings and unused rows.
 
@@ -55,7 +56,7 @@ def recommend(
 
 
 class ClassTutor(Tutor):
-    """For a log's learners at one moment, `now`. It holds one of them at a time."""
+    """A Tutor for all the learners of a log at one moment, `now`. It holds one at a time."""
 
     def __init__(
         self,
@@ -77,6 +78,7 @@ class ClassTutor(Tutor):
         self._log = log
         self._practice = log.practice()
         self._remarks = list(log.remarks)
+        self._logged = dict.fromkeys(self._practice["learner"].unique())
         times = self._practice["time"]
         if at is not None:
             self.now = parse_moment(at, log)
@@ -84,7 +86,8 @@ class ClassTutor(Tutor):
             self.now = course.start_time
         else:  # One mistyped year must not move everyone's advice.
             self.now = float(times[~slips.far_off(times, log)].max())
-            if later := int((times > self.now).sum()):
+            later = int((times > self.now).sum())
+            if later:
                 self._remarks.append(
                     f"Rows not used, far later than all the others: {later:,}. "
                     "If their times are right, give --at."
@@ -93,39 +96,59 @@ class ClassTutor(Tutor):
     def table(
         self, ask: Callable[[str], pd.DataFrame], learners: Sequence[str] | None = None
     ) -> pd.DataFrame:
-        """What `ask` gives for each learner, with the time and the notes as `attrs`."""
+        """Return what `ask` gives for each learner, with the time and the notes as `attrs`."""
         log = self._log
-        rows = self._practice
+        rows = self._practice[self._practice["time"] <= self.now]
+        practices, unmatched = log_answers.by_learner(log, rows, self._course, self._clock)
         notes = list(self._remarks)
-        answers, unmatched = self._read(log, rows[rows["time"] <= self.now])
-        logged = dict.fromkeys(rows["learner"].unique())
-        asked = (list(logged) or [NEW_LEARNER]) if learners is None else learners
+        advice_notes = dict.fromkeys(self.notes)
         parts = []
         forecasts = {}
-        for learner in [asked] if isinstance(asked, str) else map(str, asked):
-            if (name := tidy_name(learner)) not in logged and learners is not None:
-                notes.append(_newcomer(name, list(logged)))
-            self._take({name: answers.get(name, [])}, replace=True)
-            parts.append(ask(name).assign(learner=learner))
-            if "forecast" in (about := parts[-1].attrs):  # A plan with no rows has one too.
-                forecasts[learner] = about["forecast"], about["no_review"]
-            about.clear()
+        for learner in self._asked_for(learners):
+            name = tidy_name(learner)
+            if learners is not None and name not in self._logged:
+                notes.append(_newcomer(name, list(self._logged)))
+            self._take({name: practices.get(name, [])}, log)
+            part = ask(name).assign(learner=learner)
             del self._learners[name], self._ready[name]
-        filled = [part for part in parts if len(part)]
-        table = pd.concat(filled, ignore_index=True) if filled else ask(NEW_LEARNER)[:0]
-        notes += unmatched
-        notes += [
-            f"Rows not used, {why}: {n:,}." for why, n in log.dropped.items() if why != STUDIED
-        ]
-        warnings = [f"Warning: {warning}" for warning in log.warnings]
-        notes += [n for n in self.notes if n.replace(" from the fit", "", 1) not in warnings]
-        notes += warnings
+            if "forecast" in part.attrs:  # A plan with no rows has one too.
+                forecasts[learner] = part.attrs["forecast"], part.attrs["no_review"]
+            advice_notes |= dict.fromkeys(part.attrs.get("notes", []))
+            part.attrs.clear()
+            if len(part):
+                parts.append(part)
+        table = pd.concat(parts, ignore_index=True) if parts else ask(NEW_LEARNER)[:0]
+        notes += unmatched + self._notes_on_log(list(advice_notes))
         table.attrs = {"at": moment_text(self.now, log), "notes": notes}
-        table.attrs |= {"forecasts": forecasts} if forecasts else {}
+        if forecasts:
+            table.attrs["forecasts"] = forecasts
         return table
+
+    def mastery_table(self, learners: Sequence[str] | None = None) -> pd.DataFrame:
+        """Return the mastery of all the learners, or of some, as `table` gives it."""
+        check_mastery_size(len(self._asked_for(learners)), self._course.scenario.skills)
+        return self.table(lambda name: self.mastery(self.now, name), learners)
+
+    def _asked_for(self, learners: Sequence[str] | None) -> list[str]:
+        if learners is None:
+            return list(self._logged) or [NEW_LEARNER]
+        return [learners] if isinstance(learners, str) else list(map(str, learners))
+
+    def _notes_on_log(self, advice_notes: list[str]) -> list[str]:
+        """Return notes on the rows that were dropped, and the warnings of the fit and the log."""
+        dropped = [
+            f"Rows not used, {why}: {count:,}."
+            for why, count in self._log.dropped.items()
+            if why != STUDIED
+        ]
+        warnings = [f"Warning: {warning}" for warning in self._log.warnings]
+        # A fit to this very log repeats the log's warnings.
+        others = [n for n in advice_notes if n.replace(" from the fit", "", 1) not in warnings]
+        return dropped + others + warnings
 
 
 def _newcomer(name: str, logged: list[str]) -> str:
+    """Return the note on a learner who is not in the log, with the names that may be meant."""
     spellings = {each.casefold(): each for each in logged}
     close = [
         repr(spellings[each]) for each in difflib.get_close_matches(name.casefold(), spellings)

@@ -195,3 +195,40 @@ def test_todays_reviews_count_against_todays_limit(teacher):
     assert nothing.attrs["forecast"] == nothing.attrs["no_review"]
     with pytest.raises(InputError, match="exam is not after"):
         tutor.plan("ann", "2027-01-10")
+
+
+CHAIN = Scenario(
+    student="spaced",
+    item_skills=[[0], [1], [2], [1, 2]],
+    introduction_days=0,
+    prerequisites=[[0, 1], [1, 2]],
+    sittings=[[day, 2] for day in range(1, 9)],
+)
+
+
+@pytest.mark.parametrize("teacher", [None, "random", "greedy-per-cost", "planner:budget=50"])
+def test_advice_and_plans_keep_to_the_prerequisites(teacher):
+    tutor = Tutor(CHAIN.replace(easiness=-30), teacher)
+    tutor.observe("ann", 0, False, DAY)
+    assert tutor.next("ann", 2 * DAY, 4)["item"].tolist() == ["0"]
+    assert tutor.next("ann", 2 * DAY, among=[1, 2]).empty
+    plan = tutor.plan("ann", 2 * DAY, 9 * DAY, 1)["item"].tolist()
+    assert plan[0] == "0"
+    assert {"2", "3"}.isdisjoint(plan[: plan.index("1") if "1" in plan else None])
+    tutor.observe("ann", 0, True, 2 * DAY)
+    assert tutor.next("ann", 3 * DAY, among=[1, 2, 3])["item"].tolist() == ["1"]
+
+
+@pytest.mark.parametrize("teacher", [None, "random", "leitner"])
+def test_advice_and_plans_keep_to_the_budget(teacher):
+    tutor = Tutor(CHAIN.replace(prerequisites=None, review_budget=5), teacher)
+    for day in range(3):
+        tutor.observe("ann", 0, True, day * DAY)
+    tutor.observe("ann", 1, None, 3 * DAY)
+    assert len(tutor.next("ann", 4 * DAY, 4)) == len(tutor.plan("ann", 4 * DAY, 9 * DAY)) == 2
+    for day in (4, 5):
+        tutor.observe("ann", 1, False, day * DAY)
+    advice = tutor.next("ann", 6 * DAY)
+    assert advice.empty
+    assert "review_budget" in advice.attrs["notes"][-1]
+    assert tutor.plan("ann", 6 * DAY, 9 * DAY).empty

@@ -8,16 +8,16 @@ from scipy.special import expit, ndtri
 from support import irregular_log
 
 from teachenv import Scenario
-from teachenv.fitting.answers import number
 from teachenv.fitting.design import Design
 from teachenv.fitting.estimate import Estimate
+from teachenv.fitting.numbered_log import number
 from teachenv.fitting.solver import Round, solve
 from teachenv.scenarios.student_kinds import model_class
 from teachenv.simulation import set_totals
 from teachenv.simulation.cohort import Cohort
 from teachenv.students import das3h_kernels
 from teachenv.students.das3h import Das3h, inside_windows
-from teachenv.students.memories import memory_class
+from teachenv.students.fast_paths import memory_class, terms_along, terms_by_equation
 from teachenv.students.memory import Memory
 from teachenv.support.randomness import Purpose, normals, seed_keys, uniforms
 
@@ -69,7 +69,7 @@ def test_a_compiled_memory_equals_its_numpy_equation(settings, seed):
         for memory in memories:
             memory.practise(item[:, :1].copy(), draws < 0.5)
             if "level" in truth.parameters:
-                memory.shift(draws - 0.5, np.sin(every_skill + day) / 9)
+                memory.shift(draws - 0.5, np.sin(every_skill + day) / 9, "level")
     if "win_weights" not in settings:
         return
     counts = memories[0].window_counts(0, np.array([day]))[:, 0]
@@ -104,8 +104,8 @@ def test_a_fast_replay_of_a_log_equals_the_numpy_equation(kind):
         )[0]
     )
     fast, plain = (
-        each(values.model, values.cells)
-        for each in (design.replay.terms, design.replay.by_equation)
+        terms(values.model, design.answers, values.parameters)
+        for terms in (terms_along, terms_by_equation)
     )
     np.testing.assert_allclose(fast, plain, rtol=0, atol=1e-12)
 
@@ -124,7 +124,7 @@ def test_the_fits_gradient_and_slopes_agree_with_differences(kind):
     numbers = design.numbers(estimate.means, estimate.departures)[0]
     step = 1e-6 * numbers * np.random.default_rng(0).random(len(numbers)) * -1
     logit, slopes, _ = design.linear(numbers)
-    moved = design.values(numbers + step).logits(design.replay)
+    moved = design.values(numbers + step).logits(design.answers)
     assert (slopes @ step)[design.scored] == pytest.approx(
         (moved - logit)[design.scored], rel=1e-2, abs=1e-9
     )

@@ -76,7 +76,8 @@ def test_certain_spillover_practises_each_introduced_relative_once(pairs):
         attempts[own] += 1
     assert infos[-1]["acp_r"] == pytest.approx(fmean(map(student.acp, TESTS)), abs=1e-12)
     assert (
-        env.unwrapped.episodes.simulation.history.counts()[0][0, :, 0].tolist() == attempts.tolist()
+        env.unwrapped.episodes.simulation.history.tally().counts[0, :, 0].tolist()
+        == attempts.tolist()
     )
 
 

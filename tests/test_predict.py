@@ -19,11 +19,11 @@ from teachenv import (
     recommend,
     simulate_log,
 )
-from teachenv.fitting import validation
-from teachenv.fitting.answers import number
+from teachenv.fitting import prediction, validation
 from teachenv.fitting.course import course_settings, student_settings
 from teachenv.fitting.design import Design
 from teachenv.fitting.held_out import held_out
+from teachenv.fitting.numbered_log import number
 from teachenv.scenarios.student_kinds import model_class
 
 COURSE = random_course(np.random.default_rng(0))
@@ -40,7 +40,8 @@ def read(*rows):
 
 @pytest.mark.parametrize("answers", ["logged", "simulated"])
 def test_a_known_students_chances_are_the_references(answers):
-    found = predict(irregular_log(0), Scenario.from_das3h(**COURSE, ability=0.3), answers)
+    scenario = Scenario.from_das3h(**COURSE, ability=0.3, introductions_are_attempts=False)
+    found = predict(irregular_log(0), scenario, answers)
     expected = []
     for _, rows in found.groupby("learner"):
         student = Student(COURSE, 0.3)
@@ -119,7 +120,7 @@ def test_simulated_answers_are_right_as_often_as_the_simulators(kind):
     envs = gym.make_vec("MultiSkillReview-v0", 4000, scenario=scenario, actions="item")
     envs.reset(seed=0)
     theirs = [envs.step(np.zeros(4000, int))[-1]["p_correct"].mean() for _ in range(4)]
-    ours = predict(simulate_log(scenario, students=4000), scenario, "simulated", seed=1)
+    ours = predict(read_log(simulate_log(scenario, students=4000)), scenario, "simulated", seed=1)
     ours = ours[ours["item"] != "introduction"]
     for column in ("p_correct", "correct"):
         means = ours.groupby(ours.groupby("learner").cumcount())[column].mean()
@@ -146,6 +147,33 @@ def test_a_table_keeps_its_order_and_study_is_practice_without_a_row():
     assert found[["learner", "item"]].to_numpy().tolist() == [["b", "x"], ["a", "x"], ["a", "y"]]
     assert found["p_correct"][0] > 0.8 > 0.1 > found["p_correct"][1]
     assert predict(read_log(rows), "spaced")["learner"].tolist() == ["a", "a", "b"]
+
+
+def test_the_column_goes_back_onto_the_rows_that_it_is_about():
+    rows = table(
+        ("b", "x", "s", "2027-01-09", "1"),
+        ("a", "x", "s", "2027-01-09", ""),
+        ("b", "x", "s", "2027-01-08", "0"),
+        ("a", "y", "t", "2027-01-01", "0"),
+    ).set_axis([3, 0, 2, 1])
+    with pytest.warns(UserWarning, match="Rows without a chance, .*: 1"):
+        found = predict(rows, "spaced")
+    assert len(found.attrs["notes"]) == 1
+    rows["p_correct"] = found["p_correct"]
+    assert rows["p_correct"].isna().tolist() == [False, True, False, False]
+    assert rows["p_correct"][3] > 0.8 > 0.1 > rows["p_correct"][[2, 1]].max()
+
+
+@pytest.mark.parametrize("answers", ["logged", "simulated"])
+@pytest.mark.parametrize("kind", ["das3h", "hlr"])
+def test_a_learners_chances_do_not_depend_on_who_else_is_in_the_log(kind, answers, monkeypatch):
+    scenario = Scenario(student=kind, item_skills=COURSE["item_skills"])
+    rows = irregular_log(0).answers
+    together = predict(rows, scenario, answers)
+    alone = rows[rows["learner"] == rows["learner"].iloc[-1]]
+    pd.testing.assert_frame_equal(predict(alone, scenario, answers), together.loc[alone.index])
+    monkeypatch.setattr(prediction, "_ROWS_IN_BLOCK", 100)
+    pd.testing.assert_frame_equal(predict(rows, scenario, answers), together)
 
 
 def test_names_are_matched_and_new_ones_are_typical():

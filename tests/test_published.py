@@ -9,7 +9,6 @@ from support import COURSE_KEYS, recorded_curricula, shared
 
 import teachenv
 from teachenv.simulation.layout import Layout
-from teachenv.simulation.view import View
 from teachenv.teachers.specs import ready_teacher
 
 TIE = 1e-12
@@ -59,7 +58,7 @@ def test_teachers_make_the_recorded_choices():
         simulation = env.unwrapped.episodes.simulation
         spec = spec_of(episode["teacher"], episode["parameter"])
         teacher, actions = ready_teacher(spec, simulation.scenario)
-        view = View(simulation, Layout(simulation.scenario, actions, "full"))
+        view = simulation.view(Layout(simulation.scenario, actions, "full"))
         for step, item in enumerate(episode["items"]):
             choice = teacher.act(view)
             if teacher.actions == "skill":

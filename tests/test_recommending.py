@@ -176,3 +176,11 @@ def test_the_commands_for_a_plan_and_for_mastery(tmp_path, monkeypatch, capsys):
     weakest = mastery.loc[mastery["recall"].idxmin()]
     assert f"{weakest.skill}: {weakest.recall:.0%} ({weakest.low:.0%}" in capsys.readouterr().out
     assert (tmp_path / "class" / "mastery.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_mastery_refuses_a_class_that_is_too_large(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Scenario(cards=100_000).save("scenario.toml")
+    pd.DataFrame({"learner": range(501), "item": 0, "time": 5, "correct": 1}).to_csv("log.csv")
+    assert main(["mastery", "log.csv", "--scenario", "."]) == 2
+    assert "over 50,000,000 learners x skills" in capsys.readouterr().err

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 from support import Levels, random_course, wait_for
 
-from teachenv import InputError, Scenario, Teacher, Tutor, predict, recommend, simulate_log
-from teachenv.tutoring import learner
+from teachenv import InputError, Scenario, Teacher, Tutor, recommend, simulate_log
 
 DAY = 86_400
+SAMPLES = Path(__file__).parent / "samples"
 ITEMS = random_course(np.random.default_rng(1))["item_skills"]
 COURSE = Scenario(
     item_skills=ITEMS,
@@ -35,11 +35,6 @@ KINDS = {
     "act-r": COURSE.replace(student="act-r", threshold="normal(-0.7, 0.2)"),
     "own": COURSE.replace(student=Levels, decay=0.2, rate=1, difficulty=0),
 }
-
-
-@pytest.fixture(autouse=True)
-def short_window(monkeypatch):
-    monkeypatch.setattr(learner, "KEPT", 10)
 
 
 def answers(count=70, seed=0, learners=("ann",)):
@@ -88,17 +83,6 @@ def test_answers_one_by_one_with_saves_between_give_the_advice_of_the_whole_log(
             tutor = Tutor.load(tmp_path / "tutor")
     whole = recommend(log, scenario, teacher, at=200 * DAY, learners=["ann"])
     pd.testing.assert_frame_equal(tutor.next("ann", 200 * DAY), whole, rtol=1e-9)
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_its_chances_are_those_of_predict(kind):
-    log = answers()
-    tutor = Tutor(KINDS[kind])
-    chances = []
-    for name, item, correct, time in log.to_numpy():
-        chances.append(tutor.predict(name, [item], time)[0])
-        tutor.observe(name, item, correct, time)
-    assert chances == pytest.approx(predict(log, KINDS[kind])["p_correct"].tolist(), abs=1e-4)
 
 
 def test_intervals_hold_the_true_recall_as_often_as_they_say():
@@ -157,18 +141,21 @@ def test_late_and_repeated_answers_change_nothing():
     assert tutor.observe(*log.iloc[-1], attempt=1)
 
 
-def test_an_answer_too_late_to_insert_is_refused_until_the_whole_log_comes():
-    log = answers()
+def test_an_answer_of_any_age_takes_its_place():
+    log = answers(300)
     tutor = fed(log.drop(3))
-    before = fed(log.drop(3))
-    with pytest.raises(InputError, match="give their whole history"):
-        tutor.observe(*log.iloc[3])
-    with pytest.raises(InputError, match="only 4 of the"):
-        tutor.observe_log(pd.concat([answers(5, learners=["al"]), log[:4]]))
-    assert tutor.learners == ["ann"]
-    assert_same(tutor, before)
-    tutor.observe_log(log)
-    assert_same(tutor, fed(log))
+    tutor.next("ann", 900 * DAY)
+    assert tutor.observe(*log.iloc[3])
+    assert_same(tutor, fed(log), at=900 * DAY)
+
+
+def test_two_logs_of_the_same_months_are_both_kept():
+    log = answers(402)
+    tutor = Tutor(COURSE)
+    tutor.observe_log(log[::2])
+    tutor.observe_log(log[1::2])
+    assert_same(tutor, fed(log), at=900 * DAY)
+    assert not any(tutor.observe(*row) for row in log.to_numpy())
 
 
 def test_an_answer_dated_far_ahead_spoils_nothing_before_it():
@@ -210,13 +197,10 @@ def test_every_way_of_writing_a_time_or_a_name_is_the_same_answer():
         tutor.observe(7, "q1", True, pd.NaT)
 
 
-@pytest.mark.parametrize("kind", ["spaced", "das3h"])
-def test_the_state_does_not_grow_with_the_history(kind, tmp_path):
-    for count in (100, 1000):
-        tutor = Tutor(KINDS[kind])
-        tutor.observe_log(answers(count))
-        tutor.save(tmp_path / str(count))
-    assert (tmp_path / "1000").stat().st_size < 1.3 * (tmp_path / "100").stat().st_size
+def test_a_saved_tutor_can_be_opened_with_a_teacher_of_another_model(tmp_path):
+    fed(answers(300)).save(tmp_path / "tutor")
+    loaded = Tutor.load(tmp_path / "tutor", "greedy:model=fsrs")
+    assert_same(loaded, fed(answers(300), teacher="greedy:model=fsrs"), at=900 * DAY)
 
 
 def test_new_items_and_cards_survive_a_save(tmp_path):
@@ -252,8 +236,6 @@ def test_a_file_is_never_code_nor_overwritten_nor_trusted_when_damaged(tmp_path)
     tutor.save(path)
     with pytest.raises(InputError, match="never runs code"):
         Tutor.load(path)
-    with pytest.raises(InputError, match="another model"):
-        Tutor.load(path, "greedy:model=fsrs")
     assert_same(Tutor.load(path, f"{code}:act"), tutor)
     with pytest.raises(InputError, match="not a saved tutor"):
         tutor.save(code)
@@ -261,7 +243,7 @@ def test_a_file_is_never_code_nor_overwritten_nor_trusted_when_damaged(tmp_path)
     for content, message in [
         (whole[:-9], "Cannot read"),
         (whole[:400] + b"\xff" + whole[401:], "damaged"),
-        (whole.replace(b'"format_version":"1"', b'"format_version":"2"'), "upgrade teachenv"),
+        (whole.replace(b'"format_version":"2"', b'"format_version":"3"'), "upgrade teachenv"),
     ]:
         path.write_bytes(content)
         with pytest.raises(InputError, match=message):
@@ -286,5 +268,32 @@ def test_a_killed_save_leaves_the_last_one_whole(tmp_path):
     loaded.save(path)
 
 
-def test_a_stored_tutor_still_opens():
-    assert_same(Tutor.load(Path(__file__).parent / "samples" / "v1" / "tutor"), fed(answers()))
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_stored_tutor_still_opens(version):
+    assert_same(Tutor.load(SAMPLES / version / "tutor"), fed(answers()))
+
+
+@pytest.mark.parametrize("kind", ["hlr", "act-r", "das3h", "fsrs"])
+def test_the_first_formats_summaries_keep_what_was_learnt(kind, tmp_path):
+    """Each sample was saved with what that release then said of mastery."""
+    Tutor.load(SAMPLES / "v1" / "tutors" / kind).save(tmp_path / "again")
+    mastery = Tutor.load(tmp_path / "again").mastery(200 * DAY)
+    expected = pd.read_csv(SAMPLES / "v1" / "tutors" / "mastery.csv").query("kind == @kind")
+    columns = ["recall", "low", "high"]
+    assert mastery[columns].to_numpy() == pytest.approx(expected[columns].to_numpy(), abs=1e-4)
+
+
+def test_what_the_first_format_summed_up_changes_only_with_the_whole_log():
+    log = answers()
+    path = SAMPLES / "v1" / "tutor"
+    tutor = Tutor.load(path)
+    with pytest.raises(InputError, match="give their whole history"):
+        tutor.observe("ann", "q1", True, 5)
+    with pytest.raises(InputError, match="only 4 of the"):
+        tutor.observe_log(pd.concat([answers(5, learners=["al"]), log[:4]]))
+    assert tutor.learners == ["ann"]
+    with pytest.raises(InputError, match="another model"):
+        Tutor.load(path, "greedy:model=fsrs")
+    tutor.observe_log(log)
+    assert_same(tutor, fed(log))
+    assert tutor.observe("ann", "q1", True, 5)

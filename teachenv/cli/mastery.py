@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> None:
 
     with owned_unused(options.out or dated_folder("results", "mastery")) as out:
         group = class_tutor(options)
-        mastery = group.table(lambda name: group.mastery(group.now, name), options.learners)
+        mastery = group.mastery_table(options.learners)
         for note in mastery.attrs["notes"]:
             print(printable(note), file=sys.stderr)
         print_tables(class_tables(mastery))

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from teachenv.beliefs.belief import Belief
 from teachenv.scenarios.protocols import Protocol
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.simulation.actions import make_actions
-from teachenv.simulation.belief import Belief
 from teachenv.simulation.cohort import Cohort
+from teachenv.simulation.forecasts import Forecaster
 from teachenv.simulation.history import Event
 from teachenv.simulation.layout import Layout
 from teachenv.simulation.observations import Observer
@@ -50,11 +51,14 @@ def observer_of(simulation: Simulation, layout: Layout) -> Observer:
     An observer gives out only numbers, so with full knowledge it may read the true memory.
     """
     history = simulation.history
-    belief = simulation.truth
+    forecaster = simulation.truth
     if layout.knowledge != "full":
-        belief = Belief(history, simulation.cohort.prior(), history.events, is_surprised=True)
-    mask = layout.actions.mask(history, belief.students.item_difficulty)
-    return Observer(layout, belief, mask)
+        belief = Belief(simulation.cohort.v0_prior(), simulation.cohort.item_skills)
+        forecaster = Forecaster.of(
+            belief, history, history.events, learns=True, keeps_surprise=True
+        )
+    mask = layout.actions.mask(history, forecaster.student.students.item_difficulty)
+    return Observer(layout, forecaster, mask)
 
 
 class Episodes:

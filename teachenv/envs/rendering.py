@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from teachenv.scenarios.calendar import days_after_review
-from teachenv.simulation.belief import Predictions
-from teachenv.simulation.history import ATTEMPTS, WINS
+from teachenv.simulation.forecasts import Predictions
 from teachenv.simulation.simulation import Simulation
+from teachenv.simulation.tally import ATTEMPTS, WINS
 from teachenv.support.arrays import Array, Counts, Floats
 from teachenv.support.errors import one_of
 
@@ -69,7 +69,7 @@ def _frame(simulation: Simulation, student: int) -> _Frame:
     if reviews:
         _, item, skills, correct = reviews[-1]
         last_answer = _describe_answer(simulation, item, skills, correct)
-    counts = history.counts()[0][student]
+    counts = history.tally().counts[student]
     truth = Predictions(simulation.truth)
     # Retention is a sum over the test days to come, divided by the number of all test days.
     test_days = history.objective_days

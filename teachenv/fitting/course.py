@@ -9,11 +9,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsqr
 
-from teachenv.fitting.answers import Answers
 from teachenv.fitting.estimate import Estimate
+from teachenv.fitting.numbered_log import NumberedLog
 from teachenv.fitting.unknowns import HIDDEN, gathered
 from teachenv.logs.log import Log
 from teachenv.scenarios.calendar import WEEK
+from teachenv.students.equations import reads_answers
 from teachenv.support.arrays import Floats
 
 _LEAST_WEEKS = 4
@@ -23,7 +24,7 @@ _MOST_DECK_STEPS = 200
 _DAMPING = 0.3
 
 
-def course_settings(log: Log, answers: Answers) -> dict[str, Any]:
+def course_settings(log: Log, answers: NumberedLog) -> dict[str, Any]:
     clock: dict[str, Any] = {"start_time": answers.start_time}
     if log.has_dates:
         clock = {"start_date": date(1970, 1, 1) + timedelta(seconds=answers.start_time)}
@@ -35,7 +36,19 @@ def course_settings(log: Log, answers: Answers) -> dict[str, Any]:
 
 
 def student_settings(estimate: Estimate) -> dict[str, Any]:
-    """The fitted course is `known` to history teachers, who lack only the learner."""
+    """Return the scenario keys of a fitted student."""
+    design = estimate.design
+    settings = parameter_settings(estimate, shares_difficulty=True)
+    if reads_answers(design.kind) and design.answers.rollover_hour is not None:
+        settings["rollover_hour"] = design.answers.rollover_hour
+    return settings
+
+
+def parameter_settings(estimate: Estimate, shares_difficulty: bool = False) -> dict[str, Any]:
+    """Return the keys of a fit's population. Its course is `known`, and only learners are hidden.
+
+    If `shares_difficulty`, what a skill's items have in common is moved into the skill.
+    """
     design = estimate.design
     answers = estimate.design.answers
     items = answers.skill_names if answers.items_are_skills else answers.item_names
@@ -46,7 +59,8 @@ def student_settings(estimate: Estimate) -> dict[str, Any]:
         for unknown, each in zip(design.unknowns, numbers, strict=True)
     ]
     found = gathered(design.unknowns, fixed)
-    if design.kind.combines == "logits" and np.ndim(found.get("easiness", 0)) == 1:
+    has_easiness = design.kind.combines == "logits" and np.ndim(found.get("easiness", 0)) == 1
+    if shares_difficulty and has_easiness:
         shares = _shares_of_difficulty(answers, found["difficulty"])
         found["easiness"] = found["easiness"] - shares[0]
         found["difficulty"] = shares[1]
@@ -63,7 +77,7 @@ def student_settings(estimate: Estimate) -> dict[str, Any]:
     return design.options | settings | ({"known": known} if known else {})
 
 
-def _shares_of_difficulty(answers: Answers, difficulty: Floats) -> tuple[Floats, Floats]:
+def _shares_of_difficulty(answers: NumberedLog, difficulty: Floats) -> tuple[Floats, Floats]:
     """(K,) what a skill's items have in common, and (J,) the rest.
 
     No prediction changes, and a skill's recall becomes the chance on a typical item of its own.
@@ -83,7 +97,7 @@ def _rounded(values: Any) -> Any:
     return (np.round(values, 5) + 0.0).tolist()
 
 
-def _course(answers: Answers) -> dict[str, Any]:
+def _course(answers: NumberedLog) -> dict[str, Any]:
     """Skills come in the week when the median learner met them, with a sitting every week."""
     introductions = answers.first_days // WEEK * WEEK
     usual_end = pd.Series(answers.day).groupby(answers.learner).max().median()
@@ -102,7 +116,7 @@ def _course(answers: Answers) -> dict[str, Any]:
     }
 
 
-def _deck(answers: Answers) -> dict[str, Any]:
+def _deck(answers: NumberedLog) -> dict[str, Any]:
     """Cards come at the log's average pace."""
     by_learner = pd.Series(answers.day).groupby(answers.learner)
     pace = (by_learner.max() - by_learner.min()).sum() / len(answers.day)

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from teachenv.fitting.answers import Answers
-from teachenv.fitting.chances import Values
-from teachenv.fitting.replay import Replay
+from teachenv.fitting.numbered_log import NumberedLog
 from teachenv.fitting.unknowns import HIDDEN, gathered, unknowns_of
+from teachenv.fitting.values import Values
 from teachenv.students.das3h import Das3h
 from teachenv.students.model import StudentModel
 from teachenv.support.arrays import Array, Flags, Floats
@@ -26,13 +25,16 @@ class Design:
     """`options` are arguments of the constructor that are given, and not fitted."""
 
     def __init__(
-        self, kind: type[StudentModel], answers: Answers, constrained: bool = True, **options: Any
+        self,
+        kind: type[StudentModel],
+        answers: NumberedLog,
+        constrained: bool = True,
+        **options: Any,
     ) -> None:
         self.kind = kind
         self.answers = answers
         self.options = options
         self.unknowns = unknowns_of(kind, options, answers, constrained)
-        self.replay = Replay(answers)
         self._groups = [u.groups(answers) for u in self.unknowns]
         sizes = [int(groups.max()) + 1 for groups in self._groups]
         #: (V,) the unknown that each number belongs to.
@@ -97,7 +99,7 @@ class Design:
         answers = self.answers
         values = self.values(numbers)
         terms = self._terms(numbers)
-        logit, by_term = self.replay.logits(values.model, terms, values.offset(self.replay))
+        logit, by_term = values.combine(answers, terms)
         if self._linear:
             return self._linear._replace(logit=logit)
         share = 1 / np.diff(answers.row_starts)[answers.row]
@@ -123,8 +125,7 @@ class Design:
         return linear
 
     def _terms(self, numbers: Floats) -> Floats:
-        values = self.values(numbers)
-        return self.replay.terms(values.model, values.cells)
+        return self.values(numbers).terms(self.answers)
 
     def _first_of(self, scope: str) -> Flags:
         found = (u for u, each in enumerate(self.unknowns) if each.scope == scope and each.varies)

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from teachenv.fitting import validation
-from teachenv.fitting.answers import Answers, number
 from teachenv.fitting.course import course_settings, student_settings
 from teachenv.fitting.design import Design
+from teachenv.fitting.free_running import simulate
 from teachenv.fitting.harm import harms
 from teachenv.fitting.held_out import held_out
 from teachenv.fitting.kinds import KINDS, baselines, compare_kinds, design_of
-from teachenv.fitting.prediction import simulate
+from teachenv.fitting.numbered_log import NumberedLog, number
 from teachenv.fitting.solver import solve
 from teachenv.fitting.verdict import shows_memory, verdict
 from teachenv.logs.log import Log
@@ -253,7 +253,7 @@ def fitted_scenario(source: ScenarioLike | Fit) -> tuple[Scenario, list[str]]:
     return scenario, warnings
 
 
-def _checked_answers(log: Log) -> Answers:
+def _checked_answers(log: Log) -> NumberedLog:
     """Number the log's answers, unless some have no skill or there are too many to fit."""
     sizes = log.answers["skills"].map(len)
     if not len(sizes) or sizes.min() == 0:
@@ -284,7 +284,7 @@ def _free_running(fitted: Design, scenario: Scenario, seed: int) -> pd.DataFrame
     return validation.learning_curve(answers, fitted.scored, chance)
 
 
-def _resample(answers: Answers, seed: int, index: int) -> Floats:
+def _resample(answers: NumberedLog, seed: int, index: int) -> Floats:
     """Return how many times each answer occurs in one bootstrap sample.
 
     The sample draws whole learners or, if there is only one learner, whole items.
@@ -301,7 +301,7 @@ def _curve_error(curve: pd.DataFrame) -> float:
     return float(np.average(squares, weights=curve["answers"]) ** 0.5)
 
 
-def _accounts(log: Log, answers: Answers) -> dict[str, Any]:
+def _accounts(log: Log, answers: NumberedLog) -> dict[str, Any]:
     """Count what the log held, and what became of its rows."""
     return {
         "log_format": log.format,

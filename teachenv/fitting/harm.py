@@ -4,7 +4,7 @@ import numpy as np
 
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.cohort import Cohort
-from teachenv.students.memories import memory_class
+from teachenv.students.fast_paths import memory_class
 from teachenv.support.randomness import first_evaluation_run
 
 _MEMORIES = 4000

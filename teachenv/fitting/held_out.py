@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from teachenv.fitting.chances import given_earlier_answers
+from teachenv.beliefs.prior import course_prior
+from teachenv.beliefs.scoring import chances_along
+from teachenv.fitting.course import parameter_settings
 from teachenv.fitting.design import Design
 from teachenv.fitting.estimate import Estimate
 from teachenv.fitting.solver import solve
-from teachenv.fitting.unknowns import HIDDEN
+from teachenv.scenarios.population import Population
+from teachenv.students.practices import UNKNOWN_ITEM
 from teachenv.support.arrays import Flags, Floats, Ints
 
 #: A fit that is only scored may stop sooner than one that is kept, and a baseline sooner still.
@@ -35,20 +38,14 @@ def held_out(
 
 
 def chances_by(estimate: Estimate, is_fitted: Flags) -> Floats:
-    """(N,) as `predict` gives them, for a fit to the rows `is_fitted`."""
-    design = estimate.design
-    item = estimate.design.answers.item
-    average = design.values(
-        design.numbers(estimate.means, estimate.departures * ~design.is_hidden)[0]
-    )
-    spreads = {
-        unknown.name: spread * (mean if unknown.is_factor else 1)
-        for unknown, mean, spread in zip(
-            design.unknowns, estimate.means, estimate.spreads, strict=True
-        )
-        if unknown.scope in HIDDEN and unknown.varies
-    }
-    seen = np.isin(item, item[is_fitted & (item >= 0)])
-    known = average.difficulty[seen][np.unique(item[seen], return_index=True)[1]]
-    average.difficulty[~seen] = known.mean()
-    return given_earlier_answers(design.replay, average, spreads, known.var() * ~seen)
+    """Return each row's chance as `predict` would give it, from a fit to the rows `is_fitted`."""
+    log = estimate.design.answers
+    settings = parameter_settings(estimate)
+    # Items that the fit never saw are left out of its course, and so are new to it.
+    seen = np.unique(log.item[is_fitted & (log.item >= 0)])
+    if estimate.design.kind.combines == "logits":
+        settings["difficulty"] = np.array(settings["difficulty"])[seen]
+    items = np.where(np.isin(log.item, seen), seen.searchsorted(log.item), UNKNOWN_ITEM)
+    skills = len(log.skill_names)
+    prior = course_prior(Population(estimate.design.kind, settings, {}), skills, len(seen))
+    return chances_along(prior, log, np.arange(skills), items)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from teachenv.fitting import validation
-from teachenv.fitting.answers import Answers, number
 from teachenv.fitting.design import Design
 from teachenv.fitting.held_out import held_out
+from teachenv.fitting.numbered_log import NumberedLog, number
 from teachenv.logs.log import Log
 from teachenv.scenarios.student_kinds import model_class
 from teachenv.students.das3h import Das3h
@@ -42,7 +42,9 @@ class NoMemory(StudentModel):
         return state
 
 
-def design_of(name: str, answers: Answers, constrained: bool, options: dict[str, Any]) -> Design:
+def design_of(
+    name: str, answers: NumberedLog, constrained: bool, options: dict[str, Any]
+) -> Design:
     """`options` are DAS3H's."""
     kind = model_class(name)
     design = Design(kind, answers, constrained, **(options if kind is Das3h else {}))

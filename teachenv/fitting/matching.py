@@ -9,12 +9,10 @@ from teachenv.logs.cells import tidy_names
 from teachenv.logs.log import Log
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.history import INTRODUCTION
+from teachenv.students.practices import LESSON, UNKNOWN_ITEM
 from teachenv.support.arrays import Ints
 from teachenv.support.errors import InputError
 
-#: Item numbers for an introduction, and for an item that the scenario lacks.
-LESSON = -2
-UNKNOWN = -1
 _ENOUGH_ITEMS = 10
 
 
@@ -31,7 +29,7 @@ def matched(log: Log, rows: pd.DataFrame, scenario: Scenario) -> tuple[pd.DataFr
     skills = numbers_of(scenario.skill_names)
     items.setdefault(INTRODUCTION, LESSON)
     numbers = [
-        items.get(name, items.get(log.short_items.get(name, name), UNKNOWN))
+        items.get(name, items.get(log.short_items.get(name, name), UNKNOWN_ITEM))
         for name in rows["item"]
     ]
     of_item = {j: q_matrix[j][q_matrix[j] >= 0].tolist() for j in set(numbers) if j >= 0}
@@ -61,7 +59,7 @@ def matched(log: Log, rows: pd.DataFrame, scenario: Scenario) -> tuple[pd.DataFr
     if not known.all():
         notes.append(f"Rows not used, on none of the scenario's skills: {(~known).sum():,}.")
     numbered = rows.assign(
-        item=np.where(rows["is_study"], UNKNOWN, np.array(numbers, np.int64)),
+        item=np.where(rows["is_study"], UNKNOWN_ITEM, np.array(numbers, np.int64)),
         skills=pd.Series(listed, rows.index, object),
     )
     return numbered[known], notes
@@ -70,7 +68,7 @@ def matched(log: Log, rows: pd.DataFrame, scenario: Scenario) -> tuple[pd.DataFr
 def places_of(names: Iterable[str], among: Sequence[str]) -> Ints:
     """-1 for a name that is not there."""
     numbers = numbers_of(among)
-    return np.array([numbers.get(name, UNKNOWN) for name in names], np.int64)
+    return np.array([numbers.get(name, UNKNOWN_ITEM) for name in names], np.int64)
 
 
 def numbers_of(names: Sequence[str]) -> dict[str, int]:

@@ -1,29 +1,31 @@
-"""`predict`: what a scenario's students would answer in a log."""
+"""`predict` says what a scenario's students would answer in a log."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from teachenv.fitting.answers import Answers, number
-from teachenv.fitting.chances import Values, free_running, given_earlier_answers
+from teachenv.beliefs.lessons import with_lessons
+from teachenv.beliefs.prior import course_prior
+from teachenv.beliefs.scoring import chances_along
+from teachenv.fitting.free_running import simulate
 from teachenv.fitting.matching import matched, places_of
-from teachenv.fitting.replay import Replay
-from teachenv.logs.log import Log
+from teachenv.fitting.numbered_log import NumberedLog, number
+from teachenv.logs.log import STUDIED, Log
 from teachenv.logs.reading import read_log
-from teachenv.scenarios.card_types import Dealt
-from teachenv.scenarios.distributions import Fixed
-from teachenv.scenarios.population import Population
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
-from teachenv.support.arrays import Bits, Flags, Floats, Ints
+from teachenv.simulation.history import INTRODUCTION
+from teachenv.students.practices import LESSON
+from teachenv.support.arrays import Flags, Floats, Ints
 from teachenv.support.errors import InputError, one_of, whole_number
-from teachenv.support.randomness import (
-    MAX_SEED,
-    Purpose,
-    first_evaluation_run,
-    student_keys,
-    subkeys,
-    uniforms,
-)
+from teachenv.support.randomness import MAX_SEED
 from teachenv.support.storage import PathLike
+from teachenv.support.units import SECONDS_IN_DAY
+
+#: Learners are taken in blocks of about so many rows, which bounds the memory used.
+_ROWS_IN_BLOCK = 200_000
 
 
 def predict(
@@ -32,10 +34,13 @@ def predict(
     answers: str = "logged",
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The log's answers, in the log's order, with a column `p_correct`.
+    """Return the log's answers, in the log's order, with a column `p_correct`.
+
+    A DataFrame's rows keep their index, so the column can be assigned back to it. Rows that are
+    not answers are left out, and `attrs["notes"]` says how many and why.
 
     Args:
-        log: a Log, or a file or table for `read_log`. Rows that are not answers are left out.
+        log: a Log, or a file or table for `read_log`.
         scenario: whose students answer. Skills and items are matched by name, and those that it
             lacks are taken to be typical of its own.
         answers: "logged" gives the chance of each answer given that learner's earlier ones.
@@ -43,97 +48,82 @@ def predict(
             population, and so are their answers, which replace those in `correct`.
         seed: fixes those draws.
     """
-    is_read = isinstance(log, Log)
+    source = log
     scenario = Scenario.load(scenario)
     is_simulated = one_of("kind of answers", answers, ("logged", "simulated")) == "simulated"
-    log = read_log(log, require_skills=False)
+    log = read_log(source, require_skills=False)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    if log.answers.empty:
-        return log.answers.assign(p_correct=np.empty(0))
-    table, items = _on_course(log, scenario)
-    numbered = number(log, table)
-    skills = places_of(numbered.skill_names, scenario.skill_names)
-    if is_simulated:
-        chance, correct = simulate(numbered, scenario.population, skills, items, seed)
-        table = table.assign(correct=correct)
-    else:
-        chance = _logged(numbered, scenario.population, skills, items)
-    is_answer = ~table["is_study"].to_numpy()
-    result = log.answers.assign(
-        correct=table["correct"].to_numpy()[is_answer], p_correct=chance[is_answer]
-    )
-    if is_read or log.source_rows is None:
-        return result
-    return result.iloc[log.source_rows.argsort()].reset_index(drop=True)
+    result = log.answers.assign(p_correct=np.nan)
+    if len(result):
+        table = _on_course(log, scenario)
+        parts = [_predicted(log, rows, scenario, is_simulated, seed) for rows in _blocks(table)]
+        is_answer = ~table["is_study"].to_numpy()
+        result["p_correct"] = np.concatenate([chance for chance, _ in parts])[is_answer]
+        result["correct"] = np.concatenate([correct for _, correct in parts])[is_answer]
+    if not isinstance(source, Log) and log.source_rows is not None:
+        result = result.iloc[log.source_rows.argsort()].reset_index(drop=True)
+        if isinstance(source, pd.DataFrame):
+            result.index = source.index[np.sort(log.source_rows)]
+    result.attrs["notes"] = notes = _notes(log)
+    is_surprising = log.merged or log.dropped.keys() - {STUDIED}
+    if is_surprising and not isinstance(source, Log):  # A Log has told its reader already.
+        warnings.warn(" ".join(notes), stacklevel=2)
+    return result
 
 
-def simulate(
-    answers: Answers, population: Population, skills: Ints, items: Ints, seed: int
+def _predicted(
+    log: Log, rows: pd.DataFrame, scenario: Scenario, is_simulated: bool, seed: int
 ) -> tuple[Floats, Flags]:
-    """(N,) chances and outcomes. What a scenario draws for each run, each learner draws anew."""
-    run = first_evaluation_run(seed)
-    learner = answers.learner[answers.row[answers.starts_history]]
-    pair = pd.factorize(answers.learner * (answers.item.max() + 2) + answers.item)[0]
-    owners = {"student": learner, "item": pair}
-
-    def keys(scope: str, place: int) -> Bits:
-        owner = owners.get(scope, np.arange(len(learner)))
-        return np.asarray(subkeys(student_keys(run, range(owner.max() + 1)), place)[owner])
-
-    values = _average(answers, population, skills, items)
-    for place, (name, parameter) in enumerate(population.parameters.items()):
-        if not isinstance(parameter, Fixed):
-            scope = population.scopes[name]
-            shape = population.model.parameter_shape(name)
-            drawn = parameter.draw_one(
-                keys(scope, 0 if isinstance(parameter, Dealt) else place), shape
-            )
-            (values.difficulty if scope == "item" else values.cells[name])[:] = drawn
-    _multiply(values, population)
-    draws = uniforms(run, Purpose.ANSWER, len(answers.day))[0]
-    return free_running(answers, values, draws)
+    """Return the chance and the outcome of each of some learners' rows."""
+    numbered = _on_clock(number(log, rows), log, scenario)
+    skills = places_of(numbered.skill_names, scenario.skill_names)
+    items = rows["course_item"].to_numpy()
+    if is_simulated:
+        return simulate(numbered, scenario.population, skills, items, seed)
+    is_lesson = (rows["item"] == INTRODUCTION).to_numpy() & numbered.is_study
+    practices = with_lessons(
+        replace(numbered, item=np.where(is_lesson, LESSON, items)),
+        _lesson_days(log, scenario, skills),
+    )
+    prior = course_prior(scenario.population, scenario.skills, scenario.items, seed)
+    chance = chances_along(prior, practices, skills, practices.item)
+    return chance[-len(rows) :], numbered.correct
 
 
-def _logged(answers: Answers, population: Population, skills: Ints, items: Ints) -> Floats:
-    values = _average(answers, population, skills, items)
-    spreads = {}
-    _multiply(values, population)
-    noise = np.zeros(len(items))
-    for name, parameter in population.parameters.items():
-        if population.scopes[name] == "item":
-            noise += parameter.variance * ((items < 0) | (not isinstance(parameter, Fixed)))
-        elif not isinstance(parameter, Fixed) and not population.model.parameter_shape(name):
-            spreads[name] = parameter.variance**0.5
-    return given_earlier_answers(Replay(answers), values, spreads, noise)
+def _on_clock(numbered: NumberedLog, log: Log, scenario: Scenario) -> NumberedLog:
+    """Count the days from the scenario's start, if the two have the same kind of clock."""
+    rollover_hour = scenario.rollover_hour_of(log.has_dates, log.rollover_hour)
+    start = scenario.start_time if log.has_dates == scenario.has_dates else numbered.start_time
+    days = numbered.day + (numbered.start_time - start) / SECONDS_IN_DAY
+    return replace(numbered, day=days, start_time=start, rollover_hour=rollover_hour)
 
 
-def _average(answers: Answers, population: Population, skills: Ints, items: Ints) -> Values:
-    """Fixed values by name, and the mean of all that is drawn or that the scenario lacks."""
-    skill_of_cell = skills[answers.skill[answers.starts_history]]
-    each = {}
-    for name, parameter in population.parameters.items():
-        places = items if population.scopes[name] == "item" else skill_of_cell
-        shape = population.model.parameter_shape(name)
-        values = parameter.values if isinstance(parameter, Fixed) else np.array(parameter.mean)
-        if values.ndim > len(shape):  # Place -1 takes the mean.
-            values = np.concatenate([values, values.mean(axis=0, keepdims=True)])[places]
-        each[name] = np.full((len(places), *shape), values)
-    is_logistic = population.model.combines == "logits"
-    difficulty = each.pop("difficulty") if is_logistic else np.zeros(len(items))
-    return Values(population.model, each, difficulty)
+def _lesson_days(log: Log, scenario: Scenario, skills: Ints) -> Floats:
+    """Return the day of the lesson on each of `skills`, or NaN where none counts as practice.
+
+    A calendar bears only on a log of its own course, which is one that a Tutor would take.
+    """
+    is_own_course = scenario.curriculum.fixed_q_matrix is not None
+    is_own_course &= log.has_dates == scenario.has_dates and log.pasts is None
+    if not is_own_course or not scenario.calendar.introductions_are_attempts:
+        return np.full(len(skills), np.nan)
+    return np.append(scenario.calendar.introduction_days, np.nan)[skills]
 
 
-def _multiply(values: Values, population: Population) -> None:
-    for name, parameter in population.parameters.items():
-        if parameter.times:
-            values.cells[name] *= values.cells[parameter.times]
+def _blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield the rows, which are sorted by learner, in parts that split no learner."""
+    learner = pd.factorize(table["learner"])[0]
+    starts = np.unique(learner.searchsorted(learner[::_ROWS_IN_BLOCK]))
+    for start, end in zip(starts, [*starts[1:], len(table)], strict=True):
+        yield table.iloc[start:end]
 
 
-def _on_course(log: Log, scenario: Scenario) -> tuple[pd.DataFrame, Ints]:
-    """The log's practice with the scenario's skill names, and (N,) its items there, or -1."""
+def _on_course(log: Log, scenario: Scenario) -> pd.DataFrame:
+    """Return the log's practice with the scenario's skill names, and its `course_item` or -1."""
     table = log.practice()
     items = places_of(table["item"], scenario.item_names)
     has_skills = table["skills"].astype(bool)
+    # Items that are only numbered may share their names with the log's by chance.
     has_lists = any(np.ndim(each.written()) for each in scenario.population.parameters.values())
     is_named = scenario.curriculum.item_names is not None or (has_lists and (items >= 0).any())
     needs_skills = log.items_are_skills and (items >= 0).any()
@@ -149,4 +139,11 @@ def _on_course(log: Log, scenario: Scenario) -> tuple[pd.DataFrame, Ints]:
             f"The item {table['item'][~has_skills].iloc[0]!r} has no skill in the log or in the "
             "scenario. Give it one, or read the log with read_log, which drops such rows."
         )
-    return table, items
+    return table.assign(course_item=items)
+
+
+def _notes(log: Log) -> list[str]:
+    notes = [f"Rows without a chance, {why}: {count:,}." for why, count in log.dropped.items()]
+    if log.merged:
+        notes.append(f"Rows without a chance, merged into another row's answer: {log.merged:,}.")
+    return notes

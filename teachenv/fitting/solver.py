@@ -16,10 +16,10 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from threadpoolctl import threadpool_limits
 
+from teachenv.beliefs.posterior import PROBIT
 from teachenv.fitting.design import Linear
 from teachenv.fitting.estimate import Estimate
 from teachenv.fitting.unknowns import HIDDEN
-from teachenv.students.posterior import PROBIT
 from teachenv.support.arrays import Floats
 from teachenv.support.errors import InputError
 
@@ -97,7 +97,7 @@ class Round:
         for _ in range(_HALVINGS):
             with suppress(InputError):  # Outside the range in which the model's equations hold.
                 values = self._design.values(self._at(self.start + step)[0])
-                logit = values.logits(self._design.replay)[self._rows]
+                logit = values.logits(self._design.answers)[self._rows]
                 after, moved = self._loss(self.start + step, logit)
                 if after < before:
                     return self._estimate_at(self.start + step, moved), before - after

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from teachenv.fitting.answers import Answers
+from teachenv.fitting.numbered_log import NumberedLog
 from teachenv.scenarios.distributions import Distribution, Fixed, parse_parameter
 from teachenv.scenarios.population import declared_parameters
 from teachenv.students.model import StudentModel
@@ -49,18 +49,18 @@ class Unknown:
     def usual_spread(self) -> float:
         return _FACTOR_SPREAD if self.is_factor else self.scale / 2
 
-    def groups(self, answers: Answers) -> Ints:
+    def groups(self, answers: NumberedLog) -> Ints:
         """(E,) which of its values each practice has."""
         if not self.varies:
             return np.zeros(len(answers.row), np.int64)
         if self.scope == "item":
             return np.maximum(answers.item, 0)[answers.row]
-        by_scope = {"skill": answers.skill, "student and skill": answers.cell}
+        by_scope = {"skill": answers.skill, "student and skill": answers.history}
         return by_scope.get(self.scope, answers.learner[answers.row])
 
 
 def unknowns_of(
-    kind: type[StudentModel], options: dict[str, Any], answers: Answers, constrained: bool
+    kind: type[StudentModel], options: dict[str, Any], answers: NumberedLog, constrained: bool
 ) -> list[Unknown]:
     """`options` are arguments of the constructor that are given, not fitted."""
     model = kind(**options)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from teachenv.fitting.answers import Answers
+from teachenv.fitting.numbered_log import NumberedLog
 from teachenv.support.arrays import Flags, Floats, Ints
 
 FOLDS = 5
@@ -12,7 +12,7 @@ _LATER_SHARE = 0.2
 _LEAST_RETURNS = 1000
 
 
-def split(answers: Answers, scored: Flags, seed: int) -> tuple[Ints, str]:
+def split(answers: NumberedLog, scored: Flags, seed: int) -> tuple[Ints, str]:
     """(N,) the fold in which each row is held out (-1 for none), and a description."""
     if answers.learners == 1:
         cut = np.flatnonzero(scored)[int((1 - _LATER_SHARE) * scored.sum())]
@@ -58,9 +58,9 @@ def is_clearly_positive(values: Floats, learner: Ints) -> bool:
     return bool(values.mean() > 2 * values.std() / np.sqrt(len(values)) + 1e-9)
 
 
-def learning_curve(answers: Answers, scored: Flags, simulated: Floats) -> pd.DataFrame:
+def learning_curve(answers: NumberedLog, scored: Flags, simulated: Floats) -> pd.DataFrame:
     """The share of right answers by the number of earlier practices of a skill, in wider bins."""
-    earlier = np.arange(len(answers.row)) - answers.firsts[answers.cell]
+    earlier = np.arange(len(answers.row)) - answers.firsts[answers.history]
     edges = np.r_[0:8, 2 ** np.arange(3, 30)]
     pairs = pd.DataFrame(
         {
@@ -73,7 +73,7 @@ def learning_curve(answers: Answers, scored: Flags, simulated: Floats) -> pd.Dat
     return groups.mean().assign(answers=groups.size()).reset_index()
 
 
-def thinness(answers: Answers) -> list[str]:
+def thinness(answers: NumberedLog) -> list[str]:
     """A sentence if the data is too thin to trust."""
     if (returns := int(answers.is_return.sum())) >= _LEAST_RETURNS:
         return []

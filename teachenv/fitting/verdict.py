@@ -4,13 +4,13 @@ import math
 from typing import Any
 
 from teachenv.fitting import validation
-from teachenv.fitting.answers import Answers
+from teachenv.fitting.numbered_log import NumberedLog
 from teachenv.logs.log import Log
 from teachenv.support.arrays import Flags, Floats
 
 
 def verdict(
-    log: Log, answers: Answers, name: str, judged: Flags, chances: list[Floats]
+    log: Log, answers: NumberedLog, name: str, judged: Flags, chances: list[Floats]
 ) -> dict[str, Any]:
     """Return the scores and warnings of a fit's record.
 

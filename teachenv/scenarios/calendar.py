@@ -5,7 +5,6 @@ gives them no practice. A metric, such as the paper's ACP (average correctness p
 the retention period, is the mean of the readings on its days.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -21,6 +20,8 @@ from teachenv.support.arrays import Counts, Floats, Ints, frozen
 from teachenv.support.errors import InputError
 
 WEEK = 7.0
+#: Where a clock has dates, a day begins at this hour unless something says otherwise, as in Anki.
+USUAL_ROLLOVER_HOUR = 4.0
 MAX_DAY = 36_500
 MAX_DATES = 10_000
 MAX_REVIEWS = 100_000
@@ -115,18 +116,6 @@ class Calendar:
             agenda.append(PracticeDay(day, readings_due, new_skills, self._steps_by_end_of(day)))
         return agenda
 
-    def agenda_from(self, step: int) -> Iterator[PracticeDay]:
-        """Yield the agenda of a course that is taken up at the review numbered `step`.
-
-        That day's introductions have already happened, and no readings are taken.
-        """
-        today = self.review_days.item(step)
-        days = self.practice_days
-        no_readings = days[:0]
-        for day in days[days.searchsorted(today) :].tolist():
-            new_skills = self._attempted_on(day) if day > today else _no_skills()
-            yield PracticeDay(day, no_readings, new_skills, self._steps_by_end_of(day))
-
     def _steps_by_end_of(self, day: float) -> int:
         return int(self.review_days.searchsorted(day, "right"))
 
@@ -189,6 +178,8 @@ class StartSettings(Settings):
 
     start_date: Annotated[Any, PlainValidator(_parse_date)] = None
     start_time: Real | None = None
+    #: The hour of that clock at which a learner's day begins, for a model that counts whole days.
+    rollover_hour: Annotated[Real, Field(ge=0, lt=24)] | None = None
 
     alternatives: ClassVar[tuple[tuple[str, str], ...]] = (("start_date", "start_time"),)
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from teachenv.scenarios.calendar import Calendar
 from teachenv.scenarios.card_types import Dealt, dealt_weights
 from teachenv.scenarios.distributions import Distribution, Fixed, check_shape, parse_parameter
 from teachenv.students.das3h import Das3h
+from teachenv.students.fast_paths import memory_class
 from teachenv.students.hlr import Hlr
-from teachenv.students.memories import memory_class
 from teachenv.students.model import StudentModel
-from teachenv.students.students import Students, Uncertainty
+from teachenv.students.offsets import Offsets, find_offsets
+from teachenv.students.students import Students
 from teachenv.support.arrays import Bits, Floats, Ints
 from teachenv.support.errors import InputError, one_of
 from teachenv.support.randomness import Purpose, subkeys
@@ -68,7 +70,7 @@ class Population:
             for name in (known if isinstance(known, list) else [known])
         ]
         #: That of the one-skill item on which recall is read. Only logits depend on it.
-        self.test_difficulty = self._assumed("difficulty").mean if self._adds_logits else 1.0
+        self.test_difficulty = self.assumed("difficulty").mean if self._adds_logits else 1.0
         self.keys += ["test_difficulty"] * self._adds_logits
         if self._adds_logits and "test_difficulty" in given:
             chosen = parse_parameter("test_difficulty", given["test_difficulty"])
@@ -154,35 +156,47 @@ class Population:
             values[name] = parameter.draw(keys, purpose, self._shape(name, skills, items))
         return self._students(values, (), run, skills, items)
 
-    def prior(self, truth: Students, trusting: bool = False) -> Students:
-        """What a tutor believes: the population's means, except for the parameters in `known`.
+    def average(self, truth: Students, trusting: bool) -> Students:
+        """Return the students that a tutor first believes in: the means of all that is not known.
 
         If `trusting`, the scenario is itself the tutor's model, so its fixed values are known.
         """
-        known = [name for name in self.scopes if self.is_known(name, trusting)]
+        known = tuple(name for name in self.scopes if self.is_known(name, trusting))
         values = {}
         for name, scope in self.scopes.items():
             true = truth.item_difficulty if scope == "item" else truth.parameters[name]
             shape = true[:1].shape if scope == "item" else true.shape
-            values[name] = true if name in known else np.full(shape, self._assumed(name).mean)
+            values[name] = true if name in known else np.full(shape, self.assumed(name).mean)
         items = truth.item_difficulty.shape[1]
-        believed = self._students(values, tuple(known), truth.run, truth.skills, items)
-        return believed._replace(uncertainty=self._uncertainty(known))
+        believed = self._students(values, known, truth.run, truth.skills, items)
+        return believed._replace(rollover_hour=truth.rollover_hour)
 
     def is_known(self, name: str, trusting: bool) -> bool:
+        """Return whether a tutor has a parameter's true values."""
         return name in self._known or (trusting and isinstance(self.parameters[name], Fixed))
 
-    def _uncertainty(self, known: list[str]) -> Uncertainty | None:
-        """None where a belief stays as it starts, as it does for the paper's DAS3H."""
-        has_levels = self.scopes.get("level") == "student and skill"
-        if not self._adds_logits or (type(self.model) is Das3h and not has_levels):
-            return None
-        ability, level, easiness, difficulty = (
-            self._assumed(name).variance if name in self.scopes and name not in known else 0.0
-            for name in ("ability", "level", "easiness", "difficulty")
-        )
-        # An easiness that is not known shows in the answers just as the level does.
-        return Uncertainty(ability, (level + easiness) * has_levels, difficulty)
+    def assumed(self, name: str, trusting: bool = False) -> Distribution | Fixed | Dealt:
+        """Return what a tutor takes a parameter to be drawn from.
+
+        A fixed value is as hidden as a drawn one, so the model's default stands in for it, unless
+        the tutor is `trusting`.
+        """
+        parameter = self.parameters[name]
+        is_hidden = isinstance(parameter, Fixed) and not trusting
+        return self._defaults[name] if is_hidden else parameter
+
+    def unknown_variances(self, trusting: bool) -> dict[str, float]:
+        """Return each parameter's variance in a tutor's eyes, which is 0 if it is known."""
+        return {
+            name: 0.0 if self.is_known(name, trusting) else self.assumed(name).variance
+            for name in self.scopes
+        }
+
+    @cached_property
+    def offsets(self) -> Offsets:
+        """The parameters that simply add to the model's logit."""
+        names = [name for name, scope in self.scopes.items() if scope != "item"]
+        return find_offsets(self.model, {name: self._defaults[name].mean for name in names})
 
     def _students(
         self, values: dict[str, Floats], known: tuple[str, ...], run: Ints, skills: int, items: int
@@ -198,11 +212,6 @@ class Population:
         scope = self.scopes[name]
         count = 1 if scope == "student" else items if scope == "item" else skills
         return (count, *self._rows[name])
-
-    def _assumed(self, name: str) -> Distribution | Fixed | Dealt:
-        """A fixed value is as hidden as a drawn one, so the model's default stands in for it."""
-        parameter = self.parameters[name]
-        return self._defaults[name] if isinstance(parameter, Fixed) else parameter
 
 
 def declared_parameters(

@@ -4,7 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from teachenv.support.arrays import Flags, Ints, frozen
+from teachenv.support.arrays import Counts, Flags, Ints, frozen
 from teachenv.support.errors import InputError
 
 
@@ -31,6 +31,15 @@ class Prerequisites:
         is_open = np.ones(has_won.shape, np.bool_)
         is_open[students, waiting[unmet_pairs]] = False
         return is_open
+
+    def open_items(self, has_won: Flags, item_skills: Counts) -> Flags:
+        """Return which items have only open skills, as (students, items).
+
+        `item_skills` has each student's q-matrix, padded with -1.
+        """
+        is_open = np.pad(self.open_skills(has_won), ((0, 0), (0, 1)), constant_values=True)
+        students = np.arange(len(has_won))[:, None, None]
+        return np.asarray(is_open[students, item_skills].all(axis=2))
 
 
 def _count_dependents(pairs: list[tuple[int, int]], skills: int) -> Ints:

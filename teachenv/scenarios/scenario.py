@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from teachenv.scenarios import files, student_kinds
-from teachenv.scenarios.calendar import Calendar, CalendarSettings
+from teachenv.scenarios.calendar import USUAL_ROLLOVER_HOUR, CalendarSettings
 from teachenv.scenarios.card_types import TYPED_PARAMETERS
 from teachenv.scenarios.curriculum import CurriculumSettings
 from teachenv.scenarios.population import Population
@@ -166,13 +166,6 @@ class Scenario:
             settings = {key: settings[key] for key in settings if key not in self.population.keys}
         return Scenario(**_overridden(settings, changes))
 
-    def continued(self, calendar: Calendar, rules: Rules) -> "Scenario":
-        """Return an unchecked copy with one real learner's `calendar` and `rules`."""
-        twin = object.__new__(Scenario)
-        vars(twin).update(vars(self), calendar=calendar, rules=rules)
-        vars(twin).pop("is_objective_day", None)
-        return twin
-
     def population_of(self, student: "str | Scenario") -> Population:
         """Return the students that a teacher believes in, on this scenario's curriculum.
 
@@ -257,6 +250,18 @@ class Scenario:
     @property
     def has_dates(self) -> bool:
         return self._calendar_settings.start_date is not None
+
+    @cached_property
+    def rollover_hour(self) -> float | None:
+        """Return the hour at which a simulated student's day begins, if their clock has hours."""
+        return self.rollover_hour_of(self.has_dates, None)
+
+    def rollover_hour_of(self, has_dates: bool, stated: float | None) -> float | None:
+        """Return that hour for a log, given whether it `has_dates` and any hour it `stated`."""
+        for hour in (stated, self._calendar_settings.rollover_hour):
+            if hour is not None:
+                return hour
+        return USUAL_ROLLOVER_HOUR if has_dates else None
 
     @property
     def start_time(self) -> float:

@@ -1,15 +1,18 @@
 """A batch of students drawn from a scenario. Every teacher can be run on the same one."""
 
-import copy
 from functools import cached_property
 
 import numpy as np
 
+from teachenv.beliefs.prior import Prior, learning_prior, v0_prior
 from teachenv.scenarios.population import Population
 from teachenv.scenarios.scenario import Scenario
 from teachenv.students.students import Students
 from teachenv.support.arrays import Bits, Floats
 from teachenv.support.randomness import Purpose, student_keys, uniforms
+
+#: What a teacher takes the students for: a kind's name, a fitted scenario, or the scenario's word.
+Assumed = str | Scenario | None
 
 
 class Cohort:
@@ -17,62 +20,58 @@ class Cohort:
 
     def __init__(self, scenario: Scenario, runs: Bits, students: range = range(1)) -> None:
         self.scenario = scenario
-        self._runs = runs
         self.keys = student_keys(runs, students)
         self.run = np.arange(len(runs)).repeat(len(students))
         self.item_skills = scenario.curriculum.draw_q_matrix(runs)
         self.size = len(self.keys)
+        self._runs = runs
         self.truth = self._draw(scenario.population)
-        self._priors: dict[str | Scenario | None, Students] = {}
+        self._assumptions: dict[Assumed, tuple[Population, Students, bool]] = {}
 
-    def prior(self, belief: str | Scenario | None = None) -> Students:
-        """What a tutor assumes, taking the students for a kind (by default, the scenario's)."""
-        scenario = self.scenario
-        belief = belief or scenario.rules.belief
-        if belief not in self._priors:
-            population = scenario.population_of(belief) if belief else scenario.population
-            students = self._draw(population) if belief else self.truth
-            self._priors[belief] = population.prior(students, isinstance(belief, Scenario))
-        return self._priors[belief]
+    def v0_prior(self, assumed: Assumed = None) -> Prior:
+        """Return the prior behind a history teacher's `view.model` and observations."""
+        return v0_prior(*self._assuming(assumed))
 
-    def continued(
-        self,
-        scenario: Scenario,
-        learner: int,
-        truth: Students,
-        belief: str | Scenario | None,
-        prior: Students,
-    ) -> "Cohort":
-        """One real learner, as estimated, who gets the luck of that student of this run."""
-        twin = copy.copy(self)
-        twin.scenario = scenario
-        twin.truth = truth
-        twin.keys = student_keys(self._runs, range(learner, learner + 1))
-        twin._priors = {belief or scenario.rules.belief: prior}
-        return twin
+    def learning_prior(self, assumed: Assumed = None) -> Prior:
+        """Return the prior behind a history teacher's `view.belief`."""
+        return learning_prior(*self._assuming(assumed))
 
     @cached_property
     def item_draws(self) -> Floats:
-        """(steps, B) the luck that picks among equally fitting items."""
+        """The luck that picks among equally fitting items, as (steps, students)."""
         return self._draws_by_step(Purpose.ITEM_CHOICE)
 
     @cached_property
     def answer_thresholds(self) -> Floats:
-        """(steps, B) an answer is correct when its probability exceeds this."""
+        """What an answer's chance must exceed for it to be right, as (steps, students)."""
         if self.scenario.rules.answers == "drawn":
             return self._draws_by_step(Purpose.ANSWER)
         return np.full((self.scenario.steps, self.size), 0.5)
 
+    def _assuming(self, assumed: Assumed) -> tuple[Population, Students, bool]:
+        """Return the population that is assumed, its students, and whether its values are known."""
+        assumed = assumed or self.scenario.rules.belief
+        if assumed is None:
+            return self.scenario.population, self.truth, False
+        if assumed not in self._assumptions:
+            population = self.scenario.population_of(assumed)
+            is_fitted = isinstance(assumed, Scenario)
+            self._assumptions[assumed] = population, self._draw(population), is_fitted
+        return self._assumptions[assumed]
+
     def _draw(self, population: Population) -> Students:
         scenario = self.scenario
-        return population.draw(self._runs, self.keys, self.run, scenario.skills, scenario.items)
+        students = population.draw(self._runs, self.keys, self.run, scenario.skills, scenario.items)
+        if scenario.rollover_hour is None:
+            return students
+        return students._replace(rollover_hour=scenario.rollover_hour)
 
     def _draws_by_step(self, purpose: Purpose) -> Floats:
         return np.ascontiguousarray(uniforms(self.keys, purpose, self.scenario.steps).T)
 
 
 def bytes_per_student(scenario: Scenario) -> int:
-    """About what simulating one student takes, given its curriculum."""
+    """Return about what simulating one student takes, given their curriculum."""
     per_step = 40 + 4 * scenario.curriculum.most_skills_on_item
     return (
         scenario.skills * scenario.population.bytes_per_skill(scenario.calendar)
@@ -82,7 +81,7 @@ def bytes_per_student(scenario: Scenario) -> int:
 
 
 def bytes_per_run(scenario: Scenario) -> int:
-    """About what a run's own curriculum takes."""
+    """Return about what a run's own curriculum takes."""
     per_item = 32
     if scenario.curriculum.fixed_q_matrix is None:
         per_item += 12 * scenario.curriculum.most_skills_on_item + scenario.skills // 8

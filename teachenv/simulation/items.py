@@ -17,6 +17,15 @@ from teachenv.support.compiled import leaf
 _LOWEST_PRIORITY = -1e300
 
 
+def ready_days(item_skills: Counts | Ints, introduction_days: Floats) -> Floats:
+    """Return the day after which each item is open: that on which its last skill is introduced."""
+    days = np.append(introduction_days, -np.inf)  # The padding -1 selects the -inf.
+    ready = days.take(item_skills[..., 0])
+    for place in range(1, item_skills.shape[-1]):
+        ready = np.maximum(ready, days.take(item_skills[..., place]))
+    return ready
+
+
 class ItemBank:
     """The items of a batch of students, indexed by skill.
 
@@ -59,10 +68,7 @@ class ItemBank:
 
         That is the day on which its last skill is introduced, or inf if it is not allowed.
         """
-        days = np.append(self._introduction_days, -np.inf)  # The padding -1 selects the -inf.
-        ready = days.take(self.item_skills[:, :, 0])
-        for place in range(1, self.item_skills.shape[2]):
-            ready = np.maximum(ready, days.take(self.item_skills[:, :, place]))
+        ready = ready_days(self.item_skills, self._introduction_days)
         if self.allowed is not None:
             ready = np.where(self.allowed, ready, np.inf)
         return frozen(ready)

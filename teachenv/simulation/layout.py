@@ -3,6 +3,7 @@
 docs/environments/observations.md defines each feature. Changing one needs a new environment id.
 """
 
+import copy
 from functools import cached_property
 from typing import Any
 
@@ -102,6 +103,15 @@ class Layout:
         self.size: int = self.mask_part.stop
         if observations == "events":
             self.size = len(EVENT_FEATURES) + self.skills
+
+    def on_calendar(self, review_days: Floats, test_days: Floats) -> "Layout":
+        """Return the same layout for a real learner, who has reviews and tests of their own."""
+        layout = copy.copy(self)
+        layout.steps = len(review_days)
+        layout._review_days = review_days
+        layout._test_days = test_days
+        vars(layout).pop("calendar_features", None)
+        return layout
 
     @cached_property
     def places(self) -> dict[str, slice]:

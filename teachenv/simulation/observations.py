@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from teachenv.scenarios.calendar import WEEK
-from teachenv.simulation.belief import Belief
-from teachenv.simulation.history import ATTEMPTS, ATTEMPTS_ON_LAST_DAY, WINS
+from teachenv.simulation.forecasts import Forecaster
 from teachenv.simulation.layout import (
     BOUND,
     COURSE_FEATURES,
@@ -16,6 +15,7 @@ from teachenv.simulation.layout import (
     as_features,
 )
 from teachenv.simulation.masks import ActionMask
+from teachenv.simulation.tally import ATTEMPTS, ATTEMPTS_ON_LAST_DAY, WINS
 from teachenv.support.arrays import Counts, Features, Flags, Floats, log1p_table
 from teachenv.support.compiled import inlined, leaf
 
@@ -25,27 +25,30 @@ _COMMON = len(SKILL_FEATURES)
 
 
 class Observer:
-    """Follows one simulation."""
+    """Follows one course, and gives its observations as a forecaster's mean student has them."""
 
-    def __init__(self, layout: Layout, belief: Belief, mask: ActionMask) -> None:
+    def __init__(self, layout: Layout, forecaster: Forecaster, mask: ActionMask) -> None:
+        history = forecaster.history
+        student = forecaster.student
+        students = student.students
+        bank = history.bank
         self._layout = layout
-        self._belief = belief
-        self._history = belief.history
+        self._forecaster = forecaster
+        self._history = history
         self._mask = mask
-        students = belief.students
-        bank = belief.history.bank
-        self._memory = belief.memory()
+        self._memory = forecaster.memory()
         #: (B, A) the feasible actions as of the latest observation.
         self.mask: Flags = np.empty(0, bool)
         self._shape = (len(students.run), layout.size)
         self._calendar = layout.calendar_features
-        self._log1p = log1p_table(belief.history.most_attempts + 1).copy()
-        self._introduction_days = belief.history.introduction_days.copy()
+        self._log1p = log1p_table(history.most_attempts + 1).copy()
+        self._introduction_days = history.introduction_days.copy()
         # Where chances multiply, strength is ln(recall). Adding ln 2 then does what adding the
         # ability does elsewhere: an item's sum is positive when success is the likelier outcome.
         is_logistic = students.model.combines == "logits"
-        self._ability = belief.ability if is_logistic else belief.ability + math.log(2)
-        self._extra = belief.surprise
+        self._ability = student.ability if is_logistic else student.ability + math.log(2)
+        #: (B, K, n) the features of a skill that follow the common ones.
+        self._extra = student.surprise
         if layout.parameters is not None:
             each = [
                 students.each(name).reshape(*self._extra.shape[:2], -1)
@@ -57,7 +60,7 @@ class Observer:
             self._items = as_features((item_skills + 1) / layout.skills)[bank.row]
 
     def observe(self) -> Features:
-        """(B, size), newly allocated."""
+        """Return a flat observation for each student, in a new array."""
         layout = self._layout
         history = self._history
         mask, difficulty = self._mask.now()
@@ -66,8 +69,8 @@ class Observer:
             self._feasible = history.feasible_skills
         if layout.observations == "events":
             return self._latest_event()
-        recall, forecast = self._belief.forecast()
-        counts, last_practised = history.counts()
+        recall, forecast = self._forecaster.forecast()
+        counts, last_practised = history.tally()
         rows = np.empty(self._shape, np.float32)
         _assemble(
             rows,
@@ -101,12 +104,12 @@ class Observer:
         return rows
 
     def _latest_event(self) -> Features:
+        """Return the observation of events, which tells only of each student's last answer."""
         history = self._history
         rows = np.zeros(self._shape, np.float32)
         item, right, wrong, time_since, time = rows[:, : len(EVENT_FEATURES)].T
         time[:] = min(history.day / max(history.objective_days[-1], 1e-9), BOUND)
-        event = next((each for each in reversed(history.events) if each.items is not None), None)
-        event = event or next(reversed(history.answers()), None)  # A real learner's.
+        event = history.latest_answer()
         if event is not None and event.items is not None:
             item[:] = (event.items + 1) / history.bank.item_skills.shape[1]
             right[:], wrong[:] = (event.items >= 0) & np.stack([event.correct, ~event.correct])
@@ -144,6 +147,7 @@ def _assemble(
     difficulty: Features,
     mask: Flags,
 ) -> None:
+    """Fill in the flat observations. The order of `values` is that of SKILL_FEATURES."""
     students, skills = strength.shape
     size = observation.shape[1]
     course = len(COURSE_FEATURES) - 1

@@ -1,17 +1,23 @@
 """The simulator: a clock, the students' true memories and their answers (Algorithm 1)."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
 
+from teachenv.beliefs.belief import Belief
+from teachenv.beliefs.mean_student import MeanStudent
+from teachenv.beliefs.prior import Prior
 from teachenv.simulation.actions import Actions
 from teachenv.simulation.attendance import Attendance
-from teachenv.simulation.belief import Belief, gain_of
-from teachenv.simulation.cohort import Cohort
-from teachenv.simulation.history import Event, History, Past
+from teachenv.simulation.cohort import Assumed, Cohort
+from teachenv.simulation.forecasts import Forecaster, gain_of
+from teachenv.simulation.history import Event, History
+from teachenv.simulation.layout import Layout
 from teachenv.simulation.spillover import with_spillover
+from teachenv.simulation.view import View
 from teachenv.students.log_recall import log_recall
-from teachenv.support.arrays import Array, Flags, Floats, Ints
+from teachenv.support.arrays import Array, Counts, Flags, Floats, Ints, frozen
 from teachenv.support.compiled import leaf
 
 #: What happened, (B,) the chance of each answer, and (B,) the rewards if any are paid.
@@ -21,11 +27,14 @@ Ask = Callable[[Ints], Flags]
 
 
 class Simulation:
-    """One pass of a cohort through the calendar. All students take each step together."""
+    """One pass of a cohort through the calendar. All students take each step together.
 
-    def __init__(
-        self, cohort: Cohort, actions: Actions, reward: str | None = None, past: Past | None = None
-    ) -> None:
+    Args:
+        cohort, actions: the students, and the kind of choice that `step` takes.
+        reward: "dense" or "sparse", if `step` is to pay one.
+    """
+
+    def __init__(self, cohort: Cohort, actions: Actions, reward: str | None = None) -> None:
         self.cohort = cohort
         self.actions = actions
         self._reward = reward
@@ -45,74 +54,97 @@ class Simulation:
         self._readings_taken = self._sitting_end = 0
         self._attendance = Attendance(cohort) if scenario.rules.limits_attendance else None
         #: It reads the students' own memory, so it is never handed to a teacher.
-        self.truth = Belief(self.history, cohort.truth, self.practice, memory=self.memory)
-        calendar = scenario.calendar
-        self._agenda = calendar.agenda_from(past.step) if past else iter(calendar.agenda)
-        if past:  # Nothing is read, so `metrics` does not apply.
-            self.history.continue_from(past)
-            self._readings_taken = len(calendar.reading_days)
+        self.truth = Forecaster(
+            self.history, MeanStudent(cohort.truth, self.memory), self.practice, is_kept_up=True
+        )
+        self._agenda = iter(scenario.calendar.agenda)
         if self.history.prerequisites:
             self.history.open_items()
         self._let_time_pass()
 
     def step(self, choice: Array, ask: Ask | None = None) -> Step:
-        """One review for each student. Environments, evaluation and advice all come here."""
+        """Give each student one review. Environments and evaluation all come here.
+
+        Args:
+            choice: the teacher's action for each student.
+            ask: gets the answers from real people. By default the students' model gives them.
+        """
         cohort = self.cohort
         history = self.history
-        step = self.history.step
+
         # Choose: the teacher's action becomes an item, or -1 if it is infeasible.
-        items = self.actions.items(history, choice, self._item_draws[step])
+        items = self.actions.items(history, choice, self._item_draws[history.step])
         if self._attendance:
             items = np.where(history.is_present, items, -1)
         skills, difficulty = history.bank.describe(items, cohort.truth.item_difficulty)
+        forecast_before = self.truth.forecast()[1] if self._reward == "dense" else None
+
         # Answer, and so practise. The answer is right if its chance exceeds the threshold.
-        gains = self.truth.forecast()[1] if self._reward == "dense" else None
-        thresholds = np.where(ask(items), -1.0, 1.0) if ask else self._thresholds[step]
+        thresholds = np.where(ask(items), -1.0, 1.0) if ask else self._thresholds[history.step]
         practised = with_spillover(cohort, skills, history) if self._has_spillover else skills
         p_correct, correct = self.memory.answer(skills, difficulty, thresholds, practised)
         answers = Event(history.day, skills, correct, items)
         history.events.append(answers)
         if self._has_spillover:
             self.practice.append(Event(history.day, practised, correct, items))
+        if history.prerequisites:
+            history.open_items()
+
         # Let time pass, reading ACP on the way.
         if self._attendance:
             self._attendance.spend(history, skills, correct)
-        if history.prerequisites:
-            history.open_items()
         history.step += 1
         if history.step == self._sitting_end:
             self._let_time_pass()
+
         # Score: what the answer added to the objective, or the whole of it at the end.
-        reward = None if gains is None else gain_of(gains, practised, correct)
-        if self._reward == "sparse" and history.done:
+        reward = None
+        if forecast_before is not None:
+            reward = gain_of(forecast_before, practised, correct)
+        elif self._reward == "sparse" and history.done:
             reward = self.metrics()[self.scenario.objective]
         return answers, p_correct, reward
 
+    def view(self, layout: Layout, assumed: Assumed = None) -> View:
+        """Return what a teacher sees. With history knowledge, it takes students to be `assumed`."""
+        cohort = self.cohort
+        if layout.knowledge == "full":
+            # Full knowledge is a belief that happens to be right.
+            truth = Prior(cohort.truth.copy(), self.scenario.population.test_difficulty)
+            priors = truth, truth
+            events = self.practice
+        else:
+            priors = copy.deepcopy((cohort.v0_prior(assumed), cohort.learning_prior(assumed)))
+            events = self.history.events
+        model, belief = (Belief(prior, frozen(cohort.item_skills)) for prior in priors)
+        return View(self.scenario, self.history, layout, model, belief, events)
+
     def metrics(self) -> dict[str, Floats]:
-        """(B,) for each metric, the mean ACP over its days."""
+        """Return, for each metric, each student's mean ACP over its days."""
         metrics = {}
         for metric, columns in self.scenario.calendar.reading_columns.items():
             metrics[metric] = np.zeros(len(self.acp))
             _average_columns(self.acp, columns, metrics[metric])
         return metrics
 
-    def _practise(self, event: Event) -> None:
-        self.memory.practise(event.skills, event.correct)
+    def _introduce(self, skills: Counts) -> None:
+        """Give every student a lesson on some skills, which counts as an attempt without a win."""
+        students = self.cohort.size
+        event = Event(self.history.day, skills.repeat(students, 0), np.zeros(students, bool), None)
+        self.memory.practise(event.skills, event.correct, is_study=True)
         self.history.events.append(event)
         if self._has_spillover:
             self.practice.append(event)
 
     def _let_time_pass(self) -> None:
-        """Up to the next review or, after the last, through the days of the test."""
+        """Go on to the next review or, after the last, through the days of the test."""
         history = self.history
-        students = self.cohort.size
         for day, readings_due, new_skills, steps_by_end in self._agenda:
             self._read(readings_due)
             history.day = day
             self.memory.advance(day)
             if new_skills.size:
-                no_wins = np.zeros(students, bool)
-                self._practise(Event(day, new_skills.repeat(students, 0), no_wins, None))
+                self._introduce(new_skills)
             if steps_by_end > history.step:
                 self._sitting_end = steps_by_end
                 if self._attendance:
@@ -122,18 +154,24 @@ class Simulation:
         history.done = True
 
     def _read(self, days: Floats) -> None:
-        if len(days):
-            recall = self.memory.recall(days, self.history.test_difficulty)
-            first = self._readings_taken
-            counted = log_recall(recall) if self.history.is_log else recall
-            is_objective_day = self.scenario.is_objective_day
-            _store_readings(
-                recall, counted, first, is_objective_day, self.acp, self.recall_by_skill
-            )
-            self._readings_taken += len(days)
-            if self.history.is_log:
-                cells = self.scenario.skills * len(self.history.objective_days)
-                self.acp[:, -1] = self.recall_by_skill.cumsum(axis=1)[:, -1] / cells
+        """Record what the students would recall on some days before their next practice."""
+        if not len(days):
+            return
+        history = self.history
+        recall = self.memory.recall(days, history.test_difficulty)
+        _store_readings(
+            recall,
+            log_recall(recall) if history.is_log else recall,
+            self._readings_taken,
+            self.scenario.is_objective_day,
+            self.acp,
+            self.recall_by_skill,
+        )
+        self._readings_taken += len(days)
+        if history.is_log:
+            # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
+            total = self.recall_by_skill.cumsum(axis=1)[:, -1]
+            self.acp[:, -1] = total / (self.scenario.skills * len(history.objective_days))
 
 
 @leaf
@@ -145,6 +183,7 @@ def _store_readings(
     acp: Floats,
     by_skill: Floats,
 ) -> None:
+    """Put each day's mean recall in its column of `acp`, and add the objective's to `by_skill`."""
     days, students, skills = recall.shape
     for t in range(days):
         for b in range(students):

@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from teachenv.beliefs.belief import Belief
 from teachenv.scenarios.scenario import Scenario
-from teachenv.simulation.belief import Belief, Predictions
-from teachenv.simulation.history import ATTEMPTS, MISSES, STREAK, WINS
+from teachenv.simulation.forecasts import Forecaster, Predictions
+from teachenv.simulation.history import Event, History
 from teachenv.simulation.layout import Layout
 from teachenv.simulation.masks import ActionMask
 from teachenv.simulation.observations import Observer
-from teachenv.simulation.simulation import Simulation
-from teachenv.support.arrays import Counts, Flags, Floats, Ints, frozen, read_only
+from teachenv.simulation.tally import ATTEMPTS, MISSES, STREAK, WINS
+from teachenv.students.practices import LESSON, Practices
+from teachenv.support.arrays import Array, Counts, Flags, Floats, Ints, frozen, read_only
 from teachenv.support.compiled import leaf
 from teachenv.support.errors import InputError
 from teachenv.support.randomness import Purpose, uniforms
@@ -24,24 +26,32 @@ class View:
     Arrays have one row for each student. Copy one to keep it beyond the present step.
 
     Args:
-        simulation, layout, belief: what to follow, and what its teacher is shown and believes.
+        scenario, history, layout: the rules, what to follow, and what the teacher is shown of it.
+        model, belief: the beliefs behind the members of those names, as they are before `events`.
+            The view changes neither.
+        events: what those beliefs are to be told of. By default, the history's events.
     """
 
     def __init__(
-        self, simulation: Simulation, layout: Layout, belief: str | Scenario | None = None
+        self,
+        scenario: Scenario,
+        history: History,
+        layout: Layout,
+        model: Belief,
+        belief: Belief,
+        events: list[Event] | None = None,
     ) -> None:
-        scenario = simulation.scenario
-        cohort = simulation.cohort
-        self._history = history = simulation.history
         history.seal()
+        self._history = history
         self._actions = layout.actions
         self._layout = layout
-        # Full knowledge is a belief that happens to be right: a copy, with a memory of its own.
-        is_full = layout.knowledge == "full"
-        self._believed = (cohort.truth if is_full else cohort.prior(belief)).copy()
-        self._events = simulation.practice if is_full else history.events
+        self._first_model = model
+        self._belief = belief
+        self._events = history.events if events is None else events
+        self._observed = 0
+        self._knows_only_history = layout.knowledge != "full"
         self._breaks_ties_at_random = scenario.protocol.breaks_ties_at_random
-        self.students = cohort.size
+        self.students = len(history.run)
         self.skills = scenario.skills
         #: The day of each skill's introduction, of each review, and those that count as the test.
         self.introduction_days = history.introduction_days
@@ -66,13 +76,13 @@ class View:
 
     @property
     def reviews_left(self) -> Ints:
-        """(B,) of the budget or, with none, of the calendar."""
+        """Each student's reviews that are left of the budget or, with none, of the calendar."""
         left = self._history.reviews_left
         return np.full(self.students, len(self.review_days) - self.step) if left is None else left
 
     @cached_property
     def item_skills(self) -> Counts:
-        """(B, J, M) each item's skills, padded with -1."""
+        """Each item's skills, as (B, items, M) padded with -1."""
         bank = self._history.bank
         if len(bank.item_skills) == 1:
             return np.broadcast_to(bank.item_skills, (self.students, *bank.item_skills.shape[1:]))
@@ -87,56 +97,76 @@ class View:
 
     @property
     def feasible(self) -> Flags:
-        """(B, K) the skills that can be reviewed now."""
+        """Whether each skill can be reviewed now."""
         return self._history.feasible_skills
 
     @property
     def action_mask(self) -> Flags:
-        """(B, A) the teacher's feasible actions."""
+        """Whether each of the teacher's actions is feasible now."""
         return read_only(self._mask.now()[0])
 
     @property
     def attempts(self) -> Counts:
-        """(B, K) including the one at a skill's introduction."""
-        return read_only(self._history.counts()[0][..., ATTEMPTS])
+        """The attempts at each skill, including the one at its introduction."""
+        return read_only(self._history.tally().counts[..., ATTEMPTS])
 
     @property
     def wins(self) -> Counts:
-        """(B, K)"""
-        return read_only(self._history.counts()[0][..., WINS])
+        """The right answers on each skill."""
+        return read_only(self._history.tally().counts[..., WINS])
 
     @property
     def streak(self) -> Counts:
-        """(B, K) wins since the last attempt without one."""
-        return read_only(self._history.counts()[0][..., STREAK])
+        """Each skill's wins since the last attempt without one."""
+        return read_only(self._history.tally().counts[..., STREAK])
 
     @property
     def misses(self) -> Counts:
-        """(B, K) wrong answers since the last right one."""
-        return read_only(self._history.counts()[0][..., MISSES])
+        """Each skill's wrong answers since the last right one."""
+        return read_only(self._history.tally().counts[..., MISSES])
 
     @property
     def last_practised(self) -> Floats:
-        """(B, K) the day of the latest attempt; -inf before the first."""
-        return read_only(self._history.counts()[1])
+        """The day of the latest attempt at each skill, and -inf before the first."""
+        return read_only(self._history.tally().last_practised)
 
     @property
     def past_items(self) -> Ints:
-        """(B, step) the item of each review so far; -1 where it was spent on nothing."""
-        items = [event.items for event in self._history.answers()]
-        return np.array(items, np.int64).reshape(-1, self.students).T
+        """The item of each review so far, as (B, step). It is -1 for one spent on nothing."""
+        return self._by_step([event.items for event in self._history.answers()], np.int64)
 
     @property
     def past_correct(self) -> Flags:
-        """(B, step) the outcome of each review so far."""
-        correct = [event.correct for event in self._history.answers()]
-        return np.array(correct, np.bool_).reshape(-1, self.students).T
+        """The outcome of each review so far, as (B, step)."""
+        return self._by_step([event.correct for event in self._history.answers()], np.bool_)
+
+    @property
+    def past_grades(self) -> Floats:
+        """The grade of each review so far, from 1 (Again) to 4 (Easy), or NaN if it had none."""
+        return self._or_nan([event.grades for event in self._history.answers()])
+
+    @property
+    def past_seconds(self) -> Floats:
+        """The response time of each review so far, or NaN if none was measured."""
+        return self._or_nan([event.seconds for event in self._history.answers()])
 
     @cached_property
     def model(self) -> Predictions:
-        """The true student model with full knowledge, and otherwise the teacher's belief."""
-        usual = self._believed.item_difficulty.mean(axis=1).take(self._history.run, mode="clip")
-        return Predictions(Belief(self._history, self._believed, self._events, usual))
+        """The true students with full knowledge, and otherwise the mean student of a prior."""
+        difficulties = self._first_model.prior.average.item_difficulty
+        usual = difficulties.mean(axis=1).take(self._history.run, mode="clip")
+        return Predictions(self._forecaster(usual, keeps_surprise=False))
+
+    @property
+    def belief(self) -> Belief:
+        """All that the answers so far say of each student, as `predict` and a Tutor work it out."""
+        if self._observed < len(self._events):
+            belief = self._belief.copy()
+            rollover_hour = belief.prior.average.rollover_hour
+            belief.observe(_as_practices(self._events[self._observed :], rollover_hour))
+            self._belief = belief
+            self._observed = len(self._events)
+        return self._belief
 
     @property
     def observation(self) -> Any:
@@ -144,11 +174,14 @@ class View:
         return self._layout.shown(self._observer.observe())
 
     def random(self, columns: int | None = None) -> Floats:
-        """(B, K or `columns`) uniform numbers, fixed by the seed, the student and the step."""
+        """Return uniform numbers that are fixed by the seed, the student and the step.
+
+        Each student gets one for each skill, or so many `columns`.
+        """
         return uniforms(self._history.keys, Purpose.TEACHER, columns or self.skills, self.step)
 
     def best_skill(self, priority: Floats) -> Ints:
-        """(B,) the feasible skill of highest (B, K) `priority`, or -1 if there is none.
+        """Return each student's feasible skill of highest `priority`, or -1 if there is none.
 
         Of equals it takes the lowest in a course, as the paper does, and any card of a deck.
         """
@@ -166,17 +199,53 @@ class View:
 
     @cached_property
     def _mask(self) -> ActionMask:
-        return self._actions.mask(self._history, self._believed.item_difficulty)
+        return self._actions.mask(self._history, self._first_model.prior.average.item_difficulty)
 
     @cached_property
     def _observer(self) -> Observer:
-        is_surprised = self._layout.knowledge != "full"
-        belief = Belief(self._history, self._believed, self._events, is_surprised=is_surprised)
-        return Observer(self._layout, belief, self._mask)
+        forecaster = self._forecaster(None, keeps_surprise=self._knows_only_history)
+        return Observer(self._layout, forecaster, self._mask)
+
+    def _forecaster(self, difficulty: Floats | None, keeps_surprise: bool) -> Forecaster:
+        learns = self._knows_only_history
+        return Forecaster.of(
+            self._first_model, self._history, self._events, learns, difficulty, keeps_surprise
+        )
+
+    def _by_step(self, columns: list[Any], dtype: type) -> Array:
+        return np.array(columns, dtype).reshape(-1, self.students).T
+
+    def _or_nan(self, columns: list[Floats | None]) -> Floats:
+        missing = np.full(self.students, np.nan)
+        return self._by_step([missing if each is None else each for each in columns], np.float64)
+
+
+def _as_practices(events: list[Event], rollover_hour: float | None) -> Practices:
+    """Return some events as a belief takes them: a row for each student at each event."""
+    students = len(events[0].correct)
+    rows = []
+    skills = []
+    for number, event in enumerate(events):
+        who, place = np.nonzero(event.skills >= 0)
+        rows.append(number * students + who)
+        skills.append(event.skills[who, place])
+    lessons = np.full(students, LESSON)
+    items = np.concatenate([lessons if each.items is None else each.items for each in events])
+    return Practices.of(
+        learner=np.tile(np.arange(students), len(events)),
+        item=items,
+        day=np.repeat([event.day for event in events], students),
+        correct=np.concatenate([event.correct for event in events]),
+        is_study=items < 0,  # A review that was spent on nothing has no skills and no answer.
+        row=np.concatenate(rows),
+        skill=np.concatenate(skills).astype(np.int64),
+        rollover_hour=rollover_hour,
+    )
 
 
 @leaf
 def _first_highest(priority: Floats, feasible: Flags, best: Ints) -> None:
+    """Fill `best` in two passes without branches, which the processor can do many at a time."""
     for b in range(len(best)):
         highest = -np.inf
         place = 0

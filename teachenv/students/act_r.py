@@ -47,7 +47,7 @@ class ActR(StudentModel):
 
 
 def _trace_sum(state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
-    """exp(m)"""
+    """Return the sum of each memory's traces, which is exp(activation)."""
     rows, traces = np.nonzero(np.arange(state.shape[1] // 2) < state[:, :1])
     seconds = (state[rows, 2 * traces + 1] + elapsed[rows]) * SECONDS_IN_DAY
     terms = np.maximum(1, parameters["time_scale"][rows] * seconds) ** -state[rows, 2 * traces + 2]

@@ -16,9 +16,14 @@ MAX_WINDOWS = 32
 SHORTEST_WINDOW = 1e-6
 #: An event leaves a window when its age equals it, even if 8.2 - 1.2 rounds below 7.
 AGE_TOLERANCE = 1e-9
+#: The state has three columns for each practice.
+_ATTEMPTS = slice(0, None, 3)
+_AGES = slice(1, None, 3)
+_WINS = slice(2, None, 3)
 
 
 def parse_windows(value: Any) -> list[float]:
+    """Read the lengths of the windows, in days, as a user may type them."""
     try:
         windows = [_days(each) for each in (value if isinstance(value, list | tuple) else [value])]
     except (TypeError, ValueError, ArithmeticError):
@@ -52,6 +57,7 @@ class Das3h(StudentModel):
     }
     never_negative = ("win_weights", "attempt_weights")
     _fit_start = {"win_weights": 0.05, "attempt_weights": 0.05}
+    _learns_only_with_level = True  # As in the paper, whose history teachers have a fixed prior.
     _parsers = {"windows": parse_windows}
 
     def __init__(self, windows: Sequence[float] = (1 / 24, 1, 7, 30, math.inf)) -> None:
@@ -66,24 +72,27 @@ class Das3h(StudentModel):
         return logit
 
     def counts(self, state: Floats, elapsed: Floats) -> tuple[Floats, Floats]:
-        """(N, W) the wins and the attempts in each window."""
-        ages = state[:, None, 1::3] + elapsed[:, None, None]
-        held = (ages < self.windows[:, None] - AGE_TOLERANCE).astype(np.float64)
-        return (held @ state[:, 2::3, None])[..., 0], (held @ state[:, 0::3, None])[..., 0]
+        """Return the wins and the attempts that each window holds, as (memories, windows)."""
+        ages = state[:, None, _AGES] + elapsed[:, None, None]
+        held = _is_inside(ages, self.windows[:, None]).astype(np.float64)
+        wins = held @ state[:, _WINS, None]
+        attempts = held @ state[:, _ATTEMPTS, None]
+        return wins[..., 0], attempts[..., 0]
 
     def practise(
         self, state: Floats, elapsed: Floats, correct: Flags, parameters: Parameters
     ) -> Floats:
-        state[:, 1::3] += elapsed[:, None]
-        earlier = state if state[:, -3].any() else state[:, :-3]
+        state[:, _AGES] += elapsed[:, None]
+        is_full = state[:, -3].any()
+        earlier = state if is_full else state[:, :-3]
         return np.column_stack([np.ones(len(state)), np.zeros(len(state)), correct, earlier])
 
     def parameter_shape(self, name: str) -> tuple[int, ...]:
         return self.windows.shape if name.endswith("_weights") else ()
 
     def _shortened(self, state: Floats) -> Floats:
-        """Practices that have left every finite window are added up, in the place of the first."""
-        if type(self) is not Das3h:
+        """Add up the practices that have left every finite window, in the place of the latest."""
+        if type(self) is not Das3h:  # A subclass may read their ages.
             return state
         practices = state.reshape(len(state), -1, 3)
         is_old = practices[..., 1] >= self.longest_window
@@ -95,8 +104,12 @@ class Das3h(StudentModel):
 
 
 def inside_windows(ages: Floats, windows: Floats) -> Flags:
-    """(..., W) whether an event of each age counts in each window."""
-    return ages[..., None] < windows - AGE_TOLERANCE
+    """Return whether an event of each age counts in each window, with the windows last."""
+    return _is_inside(ages[..., None], windows)
+
+
+def _is_inside(ages: Floats, windows: Floats) -> Flags:
+    return ages < windows - AGE_TOLERANCE
 
 
 def _days(value: Any) -> float:

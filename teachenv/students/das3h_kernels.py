@@ -40,8 +40,9 @@ _LARGEST_LOGIT = 700.0
 
 @inlined
 def _sigmoid(logit: float) -> float:
-    """To within rounding. math.exp would not vectorise, and cost a wide batch 18% of its speed.
+    """Return the logistic function of a logit, exact to within rounding.
 
+    math.exp would not vectorise, and cost a wide batch 18% of its speed. Instead,
     exp(-logit) = 2 ** n * exp(r), and exp(r) is its [6/6] Pade approximant for |r| <= ln 2 / 2.
     """
     x = -logit if logit < _LARGEST_LOGIT else -_LARGEST_LOGIT
@@ -64,13 +65,13 @@ def _to_chances(logits: Floats) -> None:
 
 @leaf
 def to_chances(logits: Floats) -> None:
-    """For callers outside this file."""
+    """Turn logits into chances in place, for callers outside this file."""
     _to_chances(logits)
 
 
 @inlined
 def _window_start(window: float, days: Floats, used: int, day: float) -> int:
-    """The first practice day that a window still holds on `day`."""
+    """Return the first practice day that a window still holds on `day`."""
     low = 0
     high = used
     while low < high:
@@ -100,7 +101,7 @@ def _trace(
     cell: _Place,
     source: _Place,
 ) -> float:
-    """What window w adds to a cell's strength (a term of the paper's h)."""
+    """Return what window w adds to a cell's strength (a term of the paper's h)."""
     by_wins = weights[source, w, WIN] * log1p[_count(totals, used, start, cell, WIN)]
     by_attempts = weights[source, w, ATTEMPT] * log1p[_count(totals, used, start, cell, ATTEMPT)]
     return by_wins + by_attempts  # type: ignore[no-any-return]
@@ -122,7 +123,7 @@ def _list_cells(run: Ints, skill_count: int, skills: Counts, cells: Array) -> in
 
 @kernel
 def counts_before(starts_history: Flags, days: Floats, correct: Flags, windows: Floats) -> Counts:
-    """(E, W, 2) what each window held just before each of E logged answers, for fitting.
+    """Return the wins and attempts in each window before each of E logged answers: (E, W, 2).
 
     The answers are in order of time within each learner's history of a skill.
     """
@@ -154,8 +155,8 @@ def strength_on(
     strength: Floats,
 ) -> None:
     """Fill `strength` (B, K), and `starts` (W,) with the first practice day in each window."""
-    students, skills = strength.shape  # Skills from `begun` on have had no practice.
-    begun = 0
+    students, skills = strength.shape
+    begun = 0  # Skills from this one on have had no practice.
     for b in range(students):
         for k in range(skills):
             strength[b, k] = easiness[np.uint64(run[b] * skills + k)]
@@ -214,6 +215,7 @@ def practise(
     skills: Counts,
     correct: Flags,
 ) -> None:
+    """Count each student's answer, and work out the strength of its skills again."""
     by_cell = strength.reshape(-1)
     for i in range(_list_cells(run, strength.shape[1], skills, cells)):
         cell = cells[i, _CELL]
@@ -329,6 +331,7 @@ def _add_window(
     work: Floats,
     part: int,
 ) -> None:
+    """Add window w's term, and what a win and an attempt would add to it, to a part of `work`."""
     for i in range(len(cells)):
         cell = cells[i, _CELL]
         source = cells[i, _SOURCE]
@@ -347,6 +350,7 @@ def _add_window(
 
 @inlined
 def _add_days(work: Floats, count: int, repeats: float) -> None:
+    """Add a group of test days to the sums of recall, and of the gains of a win and a failure."""
     for i in range(count):
         logit = work[_CURRENT + i]
         failed = logit + work[_CURRENT + 2 * _CHUNK + i]
@@ -360,7 +364,7 @@ def _add_days(work: Floats, count: int, repeats: float) -> None:
 
 @leaf
 def _add_log_days(work: Floats, count: int, repeats: float) -> None:
-    """The same for `log_recall`."""
+    """Do what `_add_days` does, for `log_recall`."""
     for i in range(count):
         logit = work[_CURRENT + i]
         failed = logit + work[_CURRENT + 2 * _CHUNK + i]
@@ -395,6 +399,7 @@ def forecast(
     present: Floats,
     is_log: bool,
 ) -> None:
+    """Do what `Memory.forecast` does, for the test days `when`."""
     groups = _distinct_days(windows, days, used, now, when, starts)
     count = _list_cells(run, out.shape[1], skills, listed)
     by_cell = out.reshape(-1)

@@ -1,4 +1,4 @@
-"""A fast path for DAS3H. A test holds it equal to the equation in das3h.py."""
+"""The fast paths of DAS3H. Tests hold them equal to the equation in das3h.py."""
 
 import math
 
@@ -7,6 +7,8 @@ import numpy as np
 from teachenv.students import das3h_kernels as kernels
 from teachenv.students.das3h import Das3h, inside_windows
 from teachenv.students.memory import Memory
+from teachenv.students.model import Parameters
+from teachenv.students.practices import Practices
 from teachenv.students.students import Students
 from teachenv.support.arrays import Counts, Flags, Floats, log1p_table
 
@@ -15,9 +17,11 @@ class Das3hMemory(Memory):
     """Keeps running totals for each day with practice, so a window's count is a difference."""
 
     _adds_logits = True
+    can_resume = False  # Totals by day would grow with a real learner's skills times answers.
 
     def __init__(self, students: Students, practice_days: int, most_attempts: int) -> None:
         assert isinstance(students.model, Das3h)
+        self.model = students.model
         self._ability = students.ability
         self._run = students.run.copy()
         self._windows = students.model.windows
@@ -57,7 +61,9 @@ class Das3hMemory(Memory):
             self._strength_is_stale = True
             self._has_practised_today = False
 
-    def practise(self, skills: Counts, correct: Flags, is_past: bool = False) -> None:
+    def practise(
+        self, skills: Counts, correct: Flags, is_past: bool = False, is_study: bool = False
+    ) -> None:
         if not self._has_practised_today:
             self._open_day()
         kernels.practise(
@@ -101,7 +107,7 @@ class Das3hMemory(Memory):
         )
         return chance, correct
 
-    def shift(self, ability: Floats, levels: Floats) -> None:
+    def shift(self, ability: Floats, levels: Floats, level_name: str | None) -> None:
         self._ability = self._ability + ability
         self._easiness = self._easiness + levels.ravel()
         self._strength += levels
@@ -174,7 +180,7 @@ class Das3hMemory(Memory):
         )
 
     def window_counts(self, student: int, days: Floats) -> Counts:
-        """(K, T, W, 2) wins and attempts that each window will hold on each coming day."""
+        """Return what the function of this name does."""
         ages = days[:, None] - self._days[: self._days_used]
         starts = (~inside_windows(ages, self._windows)).sum(axis=1)
         totals = self._totals.reshape(-1, *self._strength.shape, 2)[:, student]
@@ -221,11 +227,34 @@ class Das3hMemory(Memory):
         self._strength_is_stale = False
 
 
-class ContinuedDas3h(Memory):
-    """For a real learner. Totals by day would grow with their skills times their answers."""
+def window_counts(memory: Memory, student: int, days: Floats) -> Counts:
+    """Return the wins and attempts that a student's windows will hold on each of T coming days.
 
-    def window_counts(self, student: int, days: Floats) -> Counts:
-        assert isinstance(self._model, Das3h)
-        idle = days[:, None] - self._last_practised
-        counts = [np.stack(self._model.counts(self._state, each), axis=-1) for each in idle]
-        return np.stack(counts, axis=1).astype(np.int32)
+    The result is (K, T, W, 2). `memory` is any Memory of DAS3H, compiled or not.
+    """
+    if isinstance(memory, Das3hMemory):
+        return memory.window_counts(student, days)
+    assert isinstance(memory.model, Das3h)
+    students, skills = memory.strength.shape
+    state = memory.state.reshape(students, skills, -1)[student]
+    last_practised = memory.last_practised.reshape(students, skills)[student]
+    by_day = [np.stack(memory.model.counts(state, day - last_practised), axis=-1) for day in days]
+    return np.stack(by_day, axis=1).astype(np.int32)
+
+
+def terms_along(model: Das3h, practices: Practices, parameters: Parameters) -> Floats:
+    """Return each pair's logit just before its practice, given each history's `parameters`."""
+
+    def log_counts() -> Floats:
+        days = practices.day[practices.row]
+        correct = practices.correct[practices.row]
+        counts = kernels.counts_before(practices.starts_history, days, correct, model.windows)
+        return np.log1p(counts.astype(np.float64))
+
+    features = practices.kept("window counts", tuple(model.windows), log_counts)
+    weights = np.empty((*parameters["win_weights"].shape, 2))
+    weights[..., kernels.WIN] = parameters["win_weights"]
+    weights[..., kernels.ATTEMPT] = parameters["attempt_weights"]
+    learnt = np.einsum("ewk,ewk->e", features, weights.take(practices.history, axis=0))
+    fixed = parameters["easiness"] + parameters.get("level", 0)
+    return np.asarray(fixed[practices.history] + learnt)

@@ -1,12 +1,15 @@
-"""FSRS-6, the scheduler's model of stability and difficulty. Right is Good, and wrong is Again.
+"""FSRS-6, the model of stability and difficulty behind Anki's scheduler.
 
-As in the `fsrs` package, time counts in whole days.
+A wrong answer is graded Again, and a right one Good unless the learner chose Hard or Easy. Time
+counts in whole days. On a clock with hours a new day begins at the learner's rollover hour, as in
+Anki. On any other it begins 24 hours after the last practice, as in the `fsrs` package.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from teachenv.students.answer import AGAIN, DAY_TOLERANCE, EASY, GOOD, HARD, Answer
 from teachenv.students.model import Parameters, StudentModel
 from teachenv.support.arrays import Flags, Floats, Ints
 from teachenv.support.errors import InputError
@@ -23,63 +26,88 @@ _LOWEST = (
 _HIGHEST = (
     100, 100, 100, 100, 10, 4, 4, 0.75, 4.5, 0.8, 3.5, 5, 0.25, 0.9, 4, 1, 6, 2, 2, 0.8, 0.8,
 )  # fmt: skip
-_AGAIN = 1
-_GOOD = 3
-_EASY = 4
 _LEAST_STABILITY = 0.001
-_DAY_TOLERANCE = 1e-9
+#: The columns of the state. The last is the time of day of the last practice.
+_STABILITY, _DIFFICULTY, _TIME_OF_DAY = range(3)
 
 
 class Fsrs(StudentModel):
+    """Stability is the days until recall falls to 0.9, and difficulty runs from 1 to 10."""
+
     name = "fsrs"
-    state_size = 2  # stability, difficulty
+    state_size = 3
     fit_bounds = {"weights": (_LOWEST, _HIGHEST)}
 
     def __init__(self, weights: Sequence[float] = DEFAULT_WEIGHTS) -> None:
-        self.w = w = np.array(weights, np.float64)
+        w = np.array(weights, np.float64)
         if w.shape != (21,) or not ((w >= 0) & (w <= 100)).all() or not 0.01 <= w[20] <= 1:
             raise InputError(
                 "FSRS-6 takes 21 weights from 0 to 100, the last (the decay) from 0.01 to 1."
             )
+        self.w = w
 
     def recall(self, state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
         decay = -self.w[20]
         factor = 0.9 ** (1 / decay) - 1  # Recall is 0.9 when the stability has passed.
-        recall: Floats = (1 + factor * np.floor(elapsed + _DAY_TOLERANCE) / state[:, 0]) ** decay
+        recall: Floats = (1 + factor * _whole_days(state, elapsed) / state[:, _STABILITY]) ** decay
         return recall
 
     def practise(
-        self, state: Floats, elapsed: Floats, correct: Flags, parameters: Parameters
+        self,
+        state: Floats,
+        elapsed: Floats,
+        correct: Flags,
+        parameters: Parameters,
+        answer: Answer | None = None,
     ) -> Floats:
-        w = self.w
-        grade = np.where(correct, _GOOD, _AGAIN)
-        stability = w[grade - 1]
+        answer = answer or Answer.simulated(correct)
+        passing_grade = np.where(answer.grade >= HARD, answer.grade, GOOD)
+        grade = np.where(correct, passing_grade, AGAIN).astype(np.int64)
+        stability = self.w[grade - 1]
         difficulty = self._first_difficulty(grade)
         seen = np.isfinite(elapsed)
         stability[seen] = self._next_stability(state[seen], elapsed[seen], grade[seen])
-        old = state[seen, 1]
-        moved = old - w[6] * (grade[seen] - _GOOD) * (10 - old) / 9
-        difficulty[seen] = w[7] * self._first_difficulty(np.array(_EASY)) + (1 - w[7]) * moved
-        return np.column_stack([np.maximum(stability, _LEAST_STABILITY), difficulty.clip(1, 10)])
+        difficulty[seen] = self._next_difficulty(state[seen, _DIFFICULTY], grade[seen])
+        after = np.empty((len(state), self.state_size))
+        after[:, _STABILITY] = np.maximum(stability, _LEAST_STABILITY)
+        after[:, _DIFFICULTY] = difficulty.clip(1, 10)
+        after[:, _TIME_OF_DAY] = np.fmax(answer.time_of_day, 0)
+        return after
 
     def _first_difficulty(self, grade: Ints) -> Floats:
         difficulty: Floats = self.w[4] + 1 - np.exp(self.w[5] * (grade - 1))
         return difficulty
 
+    def _next_difficulty(self, difficulty: Floats, grade: Ints) -> Floats:
+        w = self.w
+        moved = difficulty - w[6] * (grade - GOOD) * (10 - difficulty) / 9
+        reverted: Floats = w[7] * self._first_difficulty(np.array(EASY)) + (1 - w[7]) * moved
+        return reverted
+
     def _next_stability(self, state: Floats, elapsed: Floats, grade: Ints) -> Floats:
         w = self.w
-        stability, difficulty = state.T
-        lost = 1 - self.recall(state, elapsed, {})
-        is_good = grade == _GOOD
-        growth = np.exp(w[8]) * (11 - difficulty) * stability ** -w[9] * np.expm1(w[10] * lost)
-        relearnt = (
-            w[11] * difficulty ** -w[12] * ((stability + 1) ** w[13] - 1) * np.exp(w[14] * lost)
-        )
+        stability = state[:, _STABILITY]
+        difficulty = state[:, _DIFFICULTY]
+        forgotten = 1 - self.recall(state, elapsed, {})
+        passed = grade > AGAIN
+
+        growth = np.exp(w[8]) * (11 - difficulty) * stability ** -w[9] * np.expm1(w[10] * forgotten)
+        by_grade = np.array([0, w[15], 1, w[16]])  # Hard grows less, and Easy more.
+        after_pass = stability * (1 + growth * by_grade[grade - 1])
+
+        relearnt = w[11] * difficulty ** -w[12] * ((stability + 1) ** w[13] - 1)
+        relearnt *= np.exp(w[14] * forgotten)
         after_lapse = np.minimum(relearnt, stability * np.exp(-w[17] * w[18]))
-        same_day = np.exp(w[17] * (grade - _GOOD + w[18])) * stability ** -w[19]
-        after: Floats = np.where(
-            elapsed + _DAY_TOLERANCE < 1,
-            stability * np.where(is_good, np.maximum(same_day, 1), same_day),
-            np.where(is_good, stability * (1 + growth), after_lapse),
-        )
+
+        same_day_factor = np.exp(w[17] * (grade - GOOD + w[18])) * stability ** -w[19]
+        same_day = stability * np.where(passed, np.maximum(same_day_factor, 1), same_day_factor)
+
+        later_day = np.where(passed, after_pass, after_lapse)
+        after: Floats = np.where(_whole_days(state, elapsed) == 0, same_day, later_day)
         return after
+
+
+def _whole_days(state: Floats, elapsed: Floats) -> Floats:
+    """Return how many new days have begun since the last practice."""
+    days: Floats = np.floor(state[:, _TIME_OF_DAY] + elapsed + DAY_TOLERANCE)
+    return days

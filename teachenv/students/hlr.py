@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from teachenv.students.model import Parameters, StudentModel
+from teachenv.students.practices import Practices
 from teachenv.support.arrays import Flags, Floats
 from teachenv.support.errors import InputError, one_of
 
@@ -37,7 +38,7 @@ class Hlr(StudentModel):
 
     @classmethod
     def _starts_for(cls, gap: float) -> Mapping[str, float]:
-        """A half-life far from the log's gaps leaves the fit no slope to follow."""
+        """Start near the log's gaps, since a half-life far from them leaves no slope to follow."""
         return {"bias": math.log2(gap) + 1, **cls._fit_start}
 
     def recall(self, state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
@@ -53,6 +54,7 @@ class Hlr(StudentModel):
     def total_recall(
         self, state: Floats, elapsed: Floats, waits: Floats, parameters: Parameters
     ) -> Floats:
+        """Sum recall as a geometric series, if the waits are evenly spaced."""
         gaps = np.diff(waits)
         if len(gaps) == 0 or np.abs(gaps / gaps[0] - 1).max() > 1e-7:
             return super().total_recall(state, elapsed, waits, parameters)
@@ -62,7 +64,7 @@ class Hlr(StudentModel):
         return total
 
     def decay_rate(self, state: Floats, parameters: Parameters) -> Floats:
-        """ln 2 / h"""
+        """Return the rate at which recall decays, which is ln 2 over the half-life."""
         learnt = parameters["right_weight"] * state[:, 0] + parameters["wrong_weight"] * state[:, 1]
         exponent = parameters["bias"] + (learnt if self.rule == "exponent" else 0)
         half_life = np.exp2(np.clip(exponent, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
@@ -70,3 +72,26 @@ class Hlr(StudentModel):
             half_life = np.maximum(half_life + learnt, 2.0**-_LARGEST_EXPONENT)
         rate: Floats = np.log(2) / half_life
         return rate
+
+
+def terms_along(model: Hlr, practices: Practices, parameters: Parameters) -> Floats:
+    """Return each pair's recall just before its practice, given each history's `parameters`.
+
+    This is a fast path. It also uses the pasts that a log's rows state, as Duolingo's do.
+    """
+    if practices.pasts is None:
+        elapsed = practices.elapsed
+        state = practices.kept("right and wrong", (), lambda: _counts_before(practices))
+    else:
+        elapsed = practices.pasts[:, 0]
+        state = practices.pasts[:, 1:]
+    by_pair = {name: values[practices.history] for name, values in parameters.items()}
+    return np.where(practices.is_return, model.recall(state, elapsed, by_pair), 0.0)
+
+
+def _counts_before(practices: Practices) -> Floats:
+    """Return the right and the wrong answers that came before each pair in its history."""
+    correct = practices.correct[practices.row]
+    outcomes = np.column_stack([correct, ~correct]).astype(np.float64)
+    earlier = outcomes.cumsum(axis=0) - outcomes
+    return np.asarray(earlier - earlier[practices.firsts[practices.history]])

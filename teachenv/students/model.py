@@ -16,6 +16,8 @@ class StudentModel(ABC):
     """Subclass it, give it a `name`, and write `practise` and either `recall` or `logit`.
 
     Each method works on N memories at once, a memory being one student's of one skill.
+    `practise` may take one more argument, `answer`, which is the whole record of each answer:
+    `correct`, `is_study`, `grade`, `seconds` and `time_of_day`.
 
     Args:
         state: (N, S), which starts as zeros.
@@ -45,43 +47,45 @@ class StudentModel(ABC):
     #: Where `fit` starts, if not at the default, and what it takes to be the same for everyone.
     _fit_start: ClassVar[Mapping[str, float]] = {}
     _shared: ClassVar[tuple[str, ...]] = ()
+    #: Whether `view.model` keeps to its prior unless students have a level for each skill.
+    _learns_only_with_level: ClassVar[bool] = False
     #: For a constructor's argument that can be typed in several ways, what gives its one form.
     _parsers: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
 
     def recall(self, state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
-        """(N,) the chance of a correct answer on an item with this skill alone."""
+        """Return the chance of a correct answer on an item with this skill alone."""
         offset = parameters["ability"] - parameters["difficulty"]
         chance: Floats = expit(offset + self.logit(state, elapsed, parameters))
         return chance
 
     def logit(self, state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
-        """(N,) what the skill adds to the logit of an item."""
+        """Return what the skill adds to the logit of an item."""
         raise NotImplementedError
 
     @abstractmethod
     def practise(
         self, state: Floats, elapsed: Floats, correct: Flags, parameters: Parameters
     ) -> Floats:
-        """The state after an answer. If it is wider, other memories are padded with zeros."""
+        """Return the state after an answer. If it is wider, other memories get zeros added."""
 
     def total_recall(
         self, state: Floats, elapsed: Floats, waits: Floats, parameters: Parameters
     ) -> Floats:
-        """(N,) recall summed over further `waits`. Override it if there is a closed form."""
+        """Return recall summed over further `waits`. Override it if there is a closed form."""
         total = np.zeros(len(state))
         for wait in waits:
             total += self.recall(state, elapsed + wait, parameters)
         return total
 
     def parameter_shape(self, name: str) -> tuple[int, ...]:
-        """(n,) if the skill's parameter `name` is a row of n numbers, and so arrives as (N, n)."""
+        """Return (n,) if the parameter `name` is a row of n numbers. It then arrives as (N, n)."""
         return ()
 
     @classmethod
     def _starts_for(cls, gap: float) -> Mapping[str, float]:
-        """`_fit_start` for a log in which a long wait is about `gap` days."""
+        """Return where `fit` starts, for a log in which a long wait is about `gap` days."""
         return cls._fit_start
 
     def _shortened(self, state: Floats) -> Floats:
-        """An equivalent state with more zeros at its end, so that a tutor's stays small."""
+        """Return an equivalent state with more zeros at its end, so that it stops growing."""
         return state

@@ -1,4 +1,4 @@
-"""A fast path for the spaced student. A test holds it equal to the equations in spaced.py."""
+"""The fast paths of the spaced student. Tests hold them equal to the equations in spaced.py."""
 
 import math
 
@@ -7,6 +7,8 @@ import numpy as np
 from teachenv.students.das3h_kernels import to_chances
 from teachenv.students.log_recall import log_recall
 from teachenv.students.memory import Memory
+from teachenv.students.model import Parameters
+from teachenv.students.practices import Practices
 from teachenv.students.spaced import TIME_SCALES, Spaced
 from teachenv.students.students import Students
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
@@ -24,24 +26,30 @@ class SpacedMemory(Memory):
         assert isinstance(students.model, Spaced)
         self._rates = students.model.saturation, students.model.spacing
         self._weights = students.model.weights
+        self.model = students.model
         self._ability = students.ability
         self._strength = students.each("easiness") + students.each("level")
         self._base = self._strength.flatten()
         self._learnability = students.each("learnability").ravel()
         self._traces = np.zeros((len(self._base), _TRACES))
         self._day = -math.inf
-        if past := students.past:
-            self._traces += past.state * np.exp(
-                (past.last_practised - past.day)[:, None] / TIME_SCALES
-            )
-            self._day, self._strength = past.day, self._strengths(self._weights[None])[0]
+
+    def resume(self, state: Floats, last_practised: Floats, day: float) -> None:
+        self._traces = state * np.exp((last_practised - day)[:, None] / TIME_SCALES)
+        self._set_day(day)
 
     def advance(self, day: float) -> None:
         if day != self._day:
             self._traces *= np.exp((self._day - day) / TIME_SCALES)
-            self._day, self._strength = day, self._strengths(self._weights[None])[0]
+            self._set_day(day)
 
-    def practise(self, skills: Counts, correct: Flags, is_past: bool = False) -> None:
+    def _set_day(self, day: float) -> None:
+        self._day = day
+        self._strength = self._strengths(self._weights[None])[0]
+
+    def practise(
+        self, skills: Counts, correct: Flags, is_past: bool = False, is_study: bool = False
+    ) -> None:
         cells, gains = self._gains(skills)
         _practise(
             self._traces,
@@ -53,7 +61,7 @@ class SpacedMemory(Memory):
             self._strength.reshape(-1),
         )
 
-    def shift(self, ability: Floats, levels: Floats) -> None:
+    def shift(self, ability: Floats, levels: Floats, level_name: str | None) -> None:
         self._ability = self._ability + ability
         self._base += levels.ravel()
         self._strength += levels
@@ -97,7 +105,7 @@ class SpacedMemory(Memory):
         _store_forecast(chances, cells, weight, out.reshape(-1, 3), present.reshape(-1))
 
     def _gains(self, skills: Counts) -> tuple[Ints, Floats]:
-        """The listed cells, and (n, S) what a practice now would add to their traces."""
+        """Return the listed cells, and what a practice now would add to each of their traces."""
         cells = np.empty(skills.size, np.int64)
         exponents = np.empty((skills.size, _TRACES))
         count = _list_exponents(self._traces, *self._rates, skills, cells, exponents)
@@ -110,7 +118,7 @@ class SpacedMemory(Memory):
         return self._strength
 
     def _readouts(self, days: Floats) -> Floats:
-        """(T, S) what each trace of now will add to the logit on each day."""
+        """Return what a unit of each trace now will add to the logit, as (days, traces)."""
         return self._weights * np.exp((self._day - days[:, None]) / TIME_SCALES)
 
     def _strengths(self, readouts: Floats) -> Floats:
@@ -119,8 +127,19 @@ class SpacedMemory(Memory):
         return strengths.reshape(len(readouts), *self._strength.shape)
 
 
+def terms_along(model: Spaced, practices: Practices, parameters: Parameters) -> Floats:
+    """Return each pair's logit just before its practice, given each history's `parameters`."""
+    rates = model.saturation, model.spacing
+    fading = practices.kept("fading", (), lambda: np.exp(-practices.elapsed[:, None] / TIME_SCALES))
+    traces = practices.kept("traces", rates, lambda: _traces_before(fading, *rates))
+    history = practices.history
+    fixed = parameters["easiness"] + parameters["level"]
+    learnt = parameters["learnability"][history] * (traces @ model.weights)
+    return np.asarray(fixed[history] + learnt)
+
+
 def _to_chances(logits: Floats) -> Floats:
-    """In place. DAS3H's vectorised sigmoid is several times faster than SciPy's."""
+    """Turn logits into chances in place. DAS3H's sigmoid is several times faster than SciPy's."""
     to_chances(logits.reshape(-1))
     return logits
 
@@ -134,10 +153,10 @@ def _dot(traces: Floats, weights: Floats) -> float:
 
 
 @kernel
-def traces_before(fading: Floats, saturation: float, spacing: float) -> Floats:
-    """(E, S) the traces just before each of E logged practices, for fitting.
+def _traces_before(fading: Floats, saturation: float, spacing: float) -> Floats:
+    """Return the traces just before each logged practice, as (practices, traces).
 
-    `fading` (E, S) is what is left of the last practice's, and 0 where a history starts.
+    `fading` is the share of each trace left since the practice before, and 0 at a history's start.
     """
     before = np.empty(fading.shape)
     after = np.zeros(_TRACES)
@@ -216,7 +235,10 @@ def _coming_logits(
     strength: Floats,
     logits: Floats,
 ) -> None:
-    """Fill a column for each cell: now, then each day without a practice now, and with one."""
+    """Fill a column of `logits` for each cell.
+
+    Its rows are the present, then each coming day if nothing is practised now, then each if it is.
+    """
     days = len(readouts)
     for n, cell in enumerate(cells):
         b, k = divmod(cell, strength.shape[1])

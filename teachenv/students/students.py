@@ -9,55 +9,52 @@ from teachenv.students.model import StudentModel
 from teachenv.support.arrays import Floats, Ints
 
 
-class Uncertainty(NamedTuple):
-    """The variances, in logits, of what a tutor does not know before the first answer."""
-
-    ability: float
-    level: float
-    difficulty: float
-
-
-class Remembered(NamedTuple):
-    """Where one real learner's memory, and a belief about them, stand on a day."""
-
-    day: float
-    state: Floats  # (K, S) as of each skill's last practice
-    last_practised: Floats  # (K,)
-    abilities: Floats  # (1, 2) as in posterior.py
-    levels: Floats  # (K, 3)
-    surprise: Floats  # (K,) as in Belief
-
-
 class Students(NamedTuple):
+    """B students, each of whom belongs to one of R runs. A run has its own skills and items."""
+
     model: StudentModel
     #: A skill's parameter is (R, K, ...), a student's (B, 1), and a student's for a skill (B, K).
     parameters: dict[str, Floats]
-    item_difficulty: Floats  # (R or 1, J), all 0 where chances multiply
-    run: Ints  # (B,) each student's row in what is drawn for a run
+    #: (R or 1, J), and all 0 where chances multiply.
+    item_difficulty: Floats
+    #: (B,) each student's run.
+    run: Ints
     skills: int
-    #: Set if these are the means of a belief that learns from the answers.
-    uncertainty: Uncertainty | None = None
-    #: Set if they continue a real learner. The parameters then include what was learnt so far.
-    past: Remembered | None = None
+    #: The hour at which their day begins, if their clock has hours.
+    rollover_hour: float | None = None
 
     @property
     def ability(self) -> Floats:
-        """(B,) what the student adds to the logit of every item."""
-        is_logistic = self.model.combines == "logits"
-        return self.parameters["ability"][:, 0] if is_logistic else np.zeros(len(self.run))
+        """What each student adds to the logit of every item."""
+        if self.model.combines == "logits":
+            return self.parameters["ability"][:, 0]
+        return np.zeros(len(self.run))
 
     def copy(self) -> "Students":
-        """It shares nothing that can be written."""
-        past = self.past and Remembered(self.past.day, *map(np.copy, self.past[1:]))
-        parameters = {name: values.copy() for name, values in self.parameters.items()}
-        arrays = self.item_difficulty.copy(), self.run.copy()
-        return Students(
-            deepcopy(self.model), parameters, *arrays, self.skills, self.uncertainty, past
+        """Return a copy that shares nothing that can be written."""
+        return self._replace(
+            model=deepcopy(self.model),
+            parameters={name: values.copy() for name, values in self.parameters.items()},
+            item_difficulty=self.item_difficulty.copy(),
+            run=self.run.copy(),
         )
 
     def each(self, name: str) -> Floats:
-        """(B, K, ...) a parameter for each student and skill, in a new array."""
+        """Return a parameter for each student and skill, as a new array of (B, K, ...)."""
         values = self.parameters[name]
         if name in self.model.skill_parameters:
             return values.take(self.run, axis=0)
         return values.repeat(self.skills // values.shape[1], axis=1)
+
+    def by_cell(self) -> dict[str, Floats]:
+        """Return every parameter with a row for each *cell*: student b's skill k is b * K + k."""
+        each = {name: self.each(name) for name in self.parameters}
+        return {name: values.reshape(-1, *values.shape[2:]) for name, values in each.items()}
+
+    def apart(self) -> "Students":
+        """Return the same students, each in a run of their own, where anything can differ."""
+        return self._replace(
+            parameters={name: self.each(name) for name in self.parameters},
+            item_difficulty=self.item_difficulty.take(self.run, axis=0, mode="clip"),
+            run=np.arange(len(self.run)),
+        )

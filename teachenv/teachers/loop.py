@@ -36,7 +36,7 @@ def layout_for(teacher: Teacher, scenario: Scenario, actions: Actions) -> Layout
 
 def first_view(teacher: Teacher, simulation: Simulation, actions: Actions) -> View:
     """Return the teacher's view of a simulation, having reset the teacher with it."""
-    view = View(simulation, layout_for(teacher, simulation.scenario, actions), teacher.belief)
+    view = simulation.view(layout_for(teacher, simulation.scenario, actions), teacher.belief)
     teacher.reset(view)
     return view
 

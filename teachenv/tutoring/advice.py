@@ -1,11 +1,10 @@
-"""What is said about the chosen items: their chances and gains, a reason, and a forecast."""
+"""What is said about the chosen items: their gains, a reason for each, and a plan's forecast."""
 
 import numpy as np
 
-from teachenv.simulation.history import MISSES
+from teachenv.simulation.tally import MISSES
 from teachenv.support.arrays import Floats, Ints
-from teachenv.tutoring.learner import RIGHT, WRONG, Answer
-from teachenv.tutoring.present import Present
+from teachenv.tutoring.sitting import Review, Sitting
 
 #: Of more test days than this, an even sample is used.
 _MOST_TESTS = 200
@@ -14,71 +13,81 @@ _DRAWN_ANSWERS = 600
 _MOST_PASSES = 16
 
 
-def expected_gains(present: Present, items: Ints, chances: Floats, exam: float | None) -> Floats:
-    """(n,) what each item alone should add to mean recall at the test."""
-    course = present.course
-    tests = present.tests(exam)
-    coming = tests[tests > present.day]
-    rows, places = np.nonzero(course.item_skills[items] >= 0)
-    if not len(rows):
+def expected_gains(sitting: Sitting, items: Ints, chances: Floats) -> Floats:
+    """Return what each item alone should add to mean recall at the test."""
+    course = sitting.course
+    if not len(items):
         return np.empty(0)
+    coming = sitting.tests[sitting.tests > sitting.day]
+    tests = coming[:: len(coming) // _MOST_TESTS + 1]
+    rows, places = np.nonzero(course.item_skills[items] >= 0)
     skills = course.item_skills[items[rows], places]
-    sample = coming[:: len(coming) // _MOST_TESTS + 1]
-    lost, won = present.estimator.gains(present.known, skills, present.day, sample)
-    gains = np.bincount(rows, lost + chances[rows] * (won - lost))
-    return gains * len(coming) / (len(tests) * course.scenario.skills)
+
+    # Each skill has three futures: no review, a wrong answer now, and a right one.
+    days = np.repeat([np.inf, sitting.day, sitting.day], len(skills))
+    correct = np.repeat([False, False, True], len(skills))
+    logits = sitting.standing.belief.logits_after(np.tile(skills, 3), days[:, None], correct, tests)
+    idle, failed, won = logits.chance().mean(axis=0).reshape(3, -1)
+    gains = np.bincount(rows, failed + chances[rows] * (won - failed) - idle)
+    return gains * len(coming) / (len(sitting.tests) * course.scenario.skills)
 
 
-def reason(present: Present, item: int, chance: float, has_times: bool) -> str:
-    """From the learner's own answers on the item's skill that has gone worst of late."""
-    course = present.course
-    summary = present.summary
+def reason(sitting: Sitting, item: int, chance: float, has_times: bool) -> str:
+    """Tell the learner of their own answers on the item's skill that has gone worst of late."""
+    scenario = sitting.course.scenario
+    standing = sitting.standing
+    misses = standing.tally.counts[0, :, MISSES]
     skill = max(
-        course.skills_of(item), key=lambda k: (summary.counts[k, MISSES], -summary.last_answered[k])
+        sitting.course.skills_of(item), key=lambda k: (misses[k], -standing.last_answered[k])
     )
-    latest = f"{summary.outcomes.item(skill):b}"[1:]
-    asked = len(latest)
-    missed = latest.count("0")
+    past = _past_of(sitting, skill, has_times)
+    now = f"Your chance on this {scenario.protocol.item} now is about {chance:.0%}."
+    if scenario.protocol.items_are_skills:
+        return f"{past.capitalize()}. {now}"
+    name = scenario.skill_names[skill]
+    label = f"Skill {name}" if name.isdecimal() else name
+    return f"{label}: {past}. {now}"
+
+
+def forecast(sitting: Sitting, reviews: list[Review]) -> float:
+    """Return mean recall at the exam after these reviews, averaged over their answers."""
+    exam = sitting.tests.item()
+    passes = min(max(_DRAWN_ANSWERS // len(reviews), 1), _MOST_PASSES) if reviews else 1
+    rng = np.random.default_rng(0)
+    # Each review is right in about as many passes as its chance says.
+    ranks = rng.permuted(np.tile(np.arange(passes), (len(reviews), 1)), axis=1)
+    scores = []
+    for thresholds in ((ranks + rng.random(ranks.shape)) / passes).T:
+        standing = sitting.standing.copy()
+        for (day, item), threshold in zip(reviews, thresholds, strict=True):
+            standing = standing.on(day)
+            correct = standing.belief.chance(item, day).item() > threshold
+            standing.suppose(np.array(sitting.course.skills_of(item)), day, correct)
+        scores.append(standing.on(exam).belief.recall(exam).mean())
+    return float(np.mean(scores))
+
+
+def _past_of(sitting: Sitting, skill: int, has_times: bool) -> str:
+    standing = sitting.standing
+    outcomes = f"{standing.outcomes.item(skill):b}"[1:]
+    asked = len(outcomes)
+    missed = outcomes.count("0")
     if not asked:
-        past = "you have not been asked about it yet"
-    elif asked == 1:
+        return "you have not been asked about it yet"
+    if asked == 1:
         past = f"you {'missed it' if missed else 'got it right'} the one time you were asked"
     else:
         which = f"the last {asked}" if missed in (0, asked) else f"{missed} of the last {asked}"
         past = f"you missed {which}" if missed else f"you got {which} right"
-    if asked and has_times:
-        ago = _ago(present.day - summary.last_answered.item(skill))
-        past += f", {ago}" if asked == 1 else f", and last tried {ago}"
-        if summary.last_practised[skill] > summary.last_answered[skill]:
-            past += f"; you studied it {_ago(present.day - summary.last_practised.item(skill))}"
-    now = f"Your chance on this {course.scenario.protocol.item} now is about {chance:.0%}."
-    if course.scenario.protocol.items_are_skills:
-        return f"{past.capitalize()}. {now}"
-    name = course.scenario.skill_names[skill]
-    return f"{'Skill ' * name.isdecimal()}{name}: {past}. {now}"
-
-
-def forecast(present: Present, reviews: list[tuple[float, int]], exam: float) -> float:
-    """Mean recall at the exam after these reviews, averaged over their answers."""
-    course = present.course
-    estimator = present.estimator
-    passes = min(max(_DRAWN_ANSWERS // len(reviews), 1), _MOST_PASSES) if reviews else 1
-    rng = np.random.default_rng(0)
-    scores = []
-    # Each review is right in about as many passes as its chance says.
-    draws = rng.permuted(np.tile(np.arange(passes), (len(reviews), 1)), axis=1)
-    for thresholds in ((draws + rng.random(draws.shape)) / passes).T:
-        summary = present.summary.copy(course)
-        for (day, item), threshold in zip(reviews, thresholds, strict=True):
-            summary = summary.on(course, day)
-            items = np.array([item])
-            chance = estimator.chances(summary.knowledge[0], items, course.item_skills[items], day)
-            outcome = RIGHT if chance[0] > threshold else WRONG
-            summary.take(
-                course, Answer(day, item, outcome, 0, course.skills_of(item)), learns=False
-            )
-        scores.append(estimator.mastery(summary.on(course, exam).knowledge[0], exam)[0].mean())
-    return float(np.mean(scores))
+    if not has_times:
+        return past
+    answered = standing.last_answered.item(skill)
+    practised = standing.tally.last_practised.item(skill)
+    ago = _ago(sitting.day - answered)
+    past += f", {ago}" if asked == 1 else f", and last tried {ago}"
+    if practised > answered:
+        past += f"; you studied it {_ago(sitting.day - practised)}"
+    return past
 
 
 def _ago(days: float) -> str:

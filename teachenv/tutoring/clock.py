@@ -1,7 +1,6 @@
 """Times as people give them, and as the days of a course."""
 
 import math
-from bisect import bisect_left
 from typing import Any
 
 import numpy as np
@@ -13,42 +12,51 @@ from teachenv.scenarios.calendar import MAX_DAY
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.arrays import Floats
 from teachenv.support.errors import InputError
-from teachenv.support.units import SECONDS_IN_DAY
-from teachenv.tutoring.learner import INSTANT
+from teachenv.support.units import INSTANT, SECONDS_IN_DAY
 
 
 class Clock:
-    """Numbers are seconds, as in `Log.answers`. With dates, they count from 1970."""
+    """Turns times into a scenario's days, and back. A number is seconds, as in `Log.answers`."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._start = scenario.start_time
         self._has_dates = scenario.has_dates
-        self._planned = [*map(float, scenario.calendar.practice_days), math.inf]
+        self._planned = np.append(scenario.calendar.practice_days, np.inf)
 
     def day(self, time: Any) -> float:
-        """Rounding must not part an answer from the sitting in which it was given."""
-        day = (self._read(time)[0] - self._start) / SECONDS_IN_DAY
-        if not abs(day) <= MAX_DAY:
+        """Return the day of one time, as a user gives it."""
+        seconds, _ = self._read(time)
+        return self.days(np.array([seconds]), repr(time)).item()
+
+    def days(self, seconds: Floats, given: str | None = None) -> Floats:
+        """Return the days of some times in seconds. An error quotes the time as it was `given`."""
+        days = (seconds - self._start) / SECONDS_IN_DAY
+        is_near = np.abs(days) <= MAX_DAY
+        if not is_near.all():
             fix = "a date" if self._has_dates else "seconds on the log's clock"
             raise InputError(
-                f"The time {time!r} is not within 100 years of the course's start. Give {fix}."
+                f"The time {given or seconds[~is_near][0]} is not within 100 years of the course's "
+                f"start. Give {fix}."
             )
-        nearest = self._planned[bisect_left(self._planned, day - INSTANT)]
-        return nearest if nearest - day < INSTANT else day
+        # Rounding must not part an answer from the sitting in which it was given.
+        nearest = self._planned[self._planned.searchsorted(days - INSTANT)]
+        return np.where(nearest - days < INSTANT, nearest, days)
 
     def midnight(self, time: Any) -> float:
-        """The start of the day of `time`, in its own time zone if it has one."""
+        """Return the start of the day of `time`, in its own time zone if it has one."""
         day = self.day(time)
         zone = self._read(time)[1]
         return math.floor(day + zone + INSTANT) - zone - INSTANT
 
     def times(self, days: Floats) -> Any:
+        """Return days as dates or, on a clock without dates, as seconds."""
         seconds = self._start + SECONDS_IN_DAY * days
         if not self._has_dates:
             return seconds.round(6)
         return pd.to_datetime((1e6 * seconds).round().astype(np.int64), unit="us", utc=True).array
 
     def check(self, log: Log) -> None:
+        """Refuse a log that has dates where the scenario has none, or the other way round."""
         if log.has_dates != self._has_dates:
             raise InputError(
                 "The log has dates, and the scenario has no start_date. Add one: the date of its "
@@ -59,7 +67,7 @@ class Clock:
             )
 
     def _read(self, time: Any) -> tuple[float, float]:
-        """Seconds, and the days by which its time zone is ahead of UTC."""
+        """Return a time's seconds, and the days by which its time zone is ahead of UTC."""
         if self._has_dates:
             moment = read_moment(time)
             return moment.seconds, moment.utc_offset / SECONDS_IN_DAY

@@ -1,61 +1,81 @@
-"""A log's rows as the answers of each learner."""
+"""A log's rows as the records of a tutor's learners."""
 
+import numpy as np
 import pandas as pd
 
-from teachenv.fitting import matching
+from teachenv.fitting.matching import matched
 from teachenv.logs import duolingo
 from teachenv.logs.log import Log
+from teachenv.students.practices import LESSON, UNKNOWN_ITEM
 from teachenv.support.errors import InputError
 from teachenv.tutoring.clock import Clock
 from teachenv.tutoring.course import Course
-from teachenv.tutoring.learner import INSTANT, LESSON, STUDY, Answer, Learner
+from teachenv.tutoring.learner import Learner
+from teachenv.tutoring.standing import STUDIED, TAUGHT, Practice
 
 
 def by_learner(
     log: Log, rows: pd.DataFrame, course: Course, clock: Clock
-) -> tuple[dict[str, list[Answer]], list[str]]:
-    """Those of the log's `rows` that are on the course, in order of time, and notes."""
-    rows, notes = matching.matched(log, rows, course.scenario)
-    if states_pasts(log, course) and len(rows):
+) -> tuple[dict[str, list[Practice]], list[str]]:
+    """Return each learner's practices among some `rows` of a log, and notes on those not used."""
+    if rows.empty:
+        return {}, []
+    clock.check(log)
+    rows, notes = matched(log, rows, course.scenario)
+    if _states_pasts(log, course) and len(rows):
         rows = pd.concat([duolingo.with_pasts(own) for _, own in rows.groupby("learner")])
-    outcome = rows["correct"].astype(int).mask(rows["is_study"], STUDY)
+    is_lesson = (rows["item"] == LESSON).to_numpy()
     table = pd.DataFrame(
         {
             "learner": rows["learner"].to_numpy(),
-            "day": list(map(clock.day, rows["time"].tolist())),
-            "item": rows["item"].clip(lower=-1).to_numpy(),
-            "outcome": outcome.mask(rows["item"] == matching.LESSON, LESSON).to_numpy(),
+            "day": clock.days(rows["time"].to_numpy()),
+            "item": rows["item"].clip(lower=UNKNOWN_ITEM).to_numpy(),
+            "outcome": np.select([is_lesson, rows["is_study"]], [TAUGHT, STUDIED], rows["correct"]),
             "skills": rows["skills"].map(tuple).to_numpy(),
         }
     )
-    # `read_log` has dropped the copies, so these are true repeats.
-    table.insert(4, "attempt", table.groupby(list(table.columns), sort=False).cumcount())
-    answers: dict[str, list[Answer]] = {}
-    for learner, *fields in zip(*(table[column].tolist() for column in table), strict=True):
-        answers.setdefault(learner, []).append(Answer(*fields))
-    return answers, notes
+    # `read_log` has dropped the copies, so rows that are alike are true repeats.
+    table["attempt"] = table.groupby(list(table.columns), sort=False).cumcount()
+    table["grade"] = rows["grade"].to_numpy()
+    table["seconds"] = rows["seconds"].to_numpy()
+    columns = [table[name].tolist() for name in ("learner", *Practice._fields)]
+    practices: dict[str, list[Practice]] = {}
+    for learner, *fields in zip(*columns, strict=True):
+        practices.setdefault(learner, []).append(Practice(*fields))
+    return practices, notes
 
 
-def states_pasts(log: Log, course: Course) -> bool:
-    """DAS3H is fitted to a Duolingo log's rows alone."""
+def with_log(learner: Learner, practices: list[Practice], log: Log, course: Course) -> Learner:
+    """Return a new learner, who has both what `learner` had and the practices from a log."""
+    if _states_pasts(log, course):  # Its rows tell of all that came before them.
+        learner = Learner(learner.name)
+    merged = Learner(learner.name)
+    logged = {_key(practice) for practice in practices} if learner.record else set()
+    others = [practice for practice in learner.record if _key(practice) not in logged]
+    merged.record = sorted(others + practices, key=lambda practice: practice.day)
+
+    summed_up = sum(practice.day <= learner.first_open_day for practice in practices)
+    if not summed_up:
+        merged.summary = learner.summary
+    elif learner.summary and summed_up < learner.summary.practices:
+        raise InputError(
+            f"The log has only {summed_up:,} of the {learner.summary.practices:,} older answers of "
+            f"{learner.name!r}, which the tutor has summed up. Give their whole history, or only "
+            "newer answers."
+        )
+
+    merged.rollover_hour = learner.rollover_hour if log.rollover_hour is None else log.rollover_hour
+    # A card that a later export has in use again is no longer retired.
+    in_use = {practice.item for practice in practices} if log.format == "anki" else set()
+    retired = {course.item(name) for name in log.retired if course.has_item(name)}
+    merged.retired = (learner.retired - in_use) | retired
+    return merged
+
+
+def _states_pasts(log: Log, course: Course) -> bool:
+    """Return whether each row's past is taken from the row. DAS3H is fitted to the rows alone."""
     return log.pasts is not None and course.given.student != "das3h"
 
 
-def with_answers(name: str, learner: Learner, answers: list[Answer], course: Course) -> Learner:
-    """A new object. Answers as old as the settled ones are taken only as all of those."""
-    merged = Learner()
-    old = sum(answer.day <= learner.settled_day + INSTANT / 2 for answer in answers)
-    if not old:
-        merged.settled = learner.settled
-        merged.settled_count = learner.settled_count
-        merged.settled_day = learner.settled_day
-    elif old < learner.settled_count:
-        raise InputError(
-            f"The log has only {old:,} of the {learner.settled_count:,} older answers of {name!r}, "
-            "which the tutor has summed up. Give their whole history, or only newer answers."
-        )
-    seen = {each._replace(day=round(each.day, 9)) for each in answers} if learner.recent else set()
-    kept = [each for each in learner.recent if each._replace(day=round(each.day, 9)) not in seen]
-    merged.recent = sorted(kept + answers, key=lambda answer: answer.day)
-    merged.settle(course)
-    return merged
+def _key(practice: Practice) -> tuple[object, ...]:
+    return round(practice.day, 9), practice.identity

@@ -1,9 +1,11 @@
-"""A tutor's file: one list of numbers, and a record in JSON that says how to cut it up."""
+"""A tutor's file: one list of numbers, and a record in JSON that says how to cut it into arrays.
+
+Version 1 had no grades or response times, and summed up each learner's older answers.
+"""
 
 import json
 import math
 import zlib
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,33 +17,56 @@ from safetensors.numpy import save
 from teachenv.support.arrays import Array
 from teachenv.support.errors import InputError
 from teachenv.support.storage import PathLike, check_version, owned, write_atomically
-from teachenv.tutoring.course import Course
-from teachenv.tutoring.learner import Answer, Learner, Summary
+from teachenv.tutoring.learner import Learner
+from teachenv.tutoring.standing import Practice
+from teachenv.tutoring.summaries import Summary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KIND = "teachenv tutor"
+#: A practice's day, item, outcome, attempt, number of skills, grade and seconds.
+_COLUMNS = 7
 
 
 def write(path: PathLike, record: dict[str, Any], learners: dict[str, Learner]) -> None:
+    """Write a tutor's settings and learners. An earlier save stays whole until this one is."""
     arrays = {name: _arrays(learner) for name, learner in learners.items()}
     record = record | {
-        "learners": {name: [[a.dtype.name, *a.shape] for a in arrays[name]] for name in arrays}
+        "learners": {name: [[a.dtype.name, *a.shape] for a in arrays[name]] for name in arrays},
+        "rollover_hours": {name: learner.rollover_hour for name, learner in learners.items()},
+        "retired": {name: sorted(learner.retired) for name, learner in learners.items()},
     }
+    flat = [array.ravel() for own in arrays.values() for array in own]
     parts = {
-        "numbers": np.concatenate(
-            [np.empty(0), *(a.ravel() for own in arrays.values() for a in own)]
-        ),
+        "numbers": np.concatenate([np.empty(0), *flat]),
         "record": np.frombuffer(json.dumps(record).encode(), np.uint8),
     }
     about = {"kind": _KIND, "format_version": str(FORMAT_VERSION), "check": _checksum(parts)}
     with owned(path) as file:
-        if file.exists() and not (file.is_file() and _is_tutor(file)):
+        if file.exists() and not (file.is_file() and _may_overwrite(file)):
             raise InputError(f"{path} exists, and is not a saved tutor. Choose another name.")
         write_atomically(file, save(parts, about))
 
 
 def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Learner]]:
-    path = Path(path).expanduser()
+    """Return the settings and the learners in a file of any version."""
+    parts = _read_parts(Path(path).expanduser())
+    record = json.loads(parts["record"].tobytes())
+    learners = {}
+    start = 0
+    for name, shapes in record["learners"].items():
+        arrays = []
+        for kind, *shape in shapes:
+            end = start + math.prod(shape)
+            arrays.append(parts["numbers"][start:end].astype(kind).reshape(shape))
+            start = end
+        learner = _learner(name, arrays)
+        learner.rollover_hour = record.get("rollover_hours", {}).get(name)
+        learner.retired = set(record.get("retired", {}).get(name, ()))
+        learners[name] = learner
+    return record, learners
+
+
+def _read_parts(path: Path) -> dict[str, Array]:
     try:
         with safe_open(path, "numpy") as file:
             about = file.metadata() or {}
@@ -52,53 +77,35 @@ def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Learner]]:
         raise InputError(f"Cannot read {path} as a saved tutor ({error}).") from None
     if about.get("check") != _checksum(parts):
         raise InputError(f"{path} is damaged. Restore it, or give the log to a new tutor.")
-    record = json.loads(parts["record"].tobytes())
-    learners = {}
-    start = 0
-    for name, shapes in record.pop("learners").items():
-        arrays = []
-        for kind, *shape in shapes:
-            start, numbers = start + math.prod(shape), parts["numbers"][start:]
-            arrays.append(numbers[: math.prod(shape)].astype(kind).reshape(shape))
-        learners[name] = _learner(arrays)
-    return record, learners
-
-
-def fingerprint(course: Course) -> list[float]:
-    """Summaries hold only for the models that made them."""
-    return [
-        float(sum(np.sum(values) for values in each.students.parameters.values()))
-        for each in course.estimators
-    ]
-
-
-def matches(course: Course, stored: list[float]) -> bool:
-    own = fingerprint(course)
-    return len(own) == len(stored) and np.allclose(own, stored, rtol=1e-9)
+    return parts
 
 
 def _arrays(learner: Learner) -> list[Array]:
-    """What is settled, the recent answers with how many skills each has, and those skills."""
-    answers = [(*answer[:4], len(answer.skills)) for answer in learner.recent]
+    """Return the extent of any summary, the practices, their skills, and the summary's arrays."""
+    summary = learner.summary or Summary(0, -math.inf, [])
+    rows = [
+        (day, item, outcome, attempt, len(skills), grade, seconds)
+        for day, item, outcome, attempt, skills, grade, seconds in learner.record
+    ]
     return [
-        np.array([learner.settled_count, learner.settled_day]),
-        np.array(answers, np.float64).reshape(-1, 5),
-        np.array([skill for answer in learner.recent for skill in answer.skills], np.int64),
-        *(learner.settled.arrays() if learner.settled else []),
+        np.array([summary.practices, summary.last_day]),
+        np.array(rows, np.float64).reshape(-1, _COLUMNS),
+        np.array([skill for practice in learner.record for skill in practice.skills], np.int64),
+        *summary.arrays,
     ]
 
 
-def _learner(arrays: list[Array]) -> Learner:
-    settled, answers, skills, *summary = arrays
-    learner = Learner()
-    learner.settled_count = int(settled[0])
-    learner.settled_day = float(settled[1])
-    learner.settled = Summary.of(summary) if summary else None
-    listed: Iterator[int] = iter(skills.tolist())
-    learner.recent = [
-        Answer(day, int(item), int(outcome), int(attempt), tuple(islice(listed, int(size))))
-        for day, item, outcome, attempt, size in answers.tolist()
-    ]
+def _learner(name: str, arrays: list[Array]) -> Learner:
+    (summed_up, last_day), rows, all_skills, *summary = arrays
+    learner = Learner(name)
+    if summary:
+        learner.summary = Summary(int(summed_up), float(last_day), summary)
+    unread_skills = iter(all_skills.tolist())
+    for day, item, outcome, attempt, skill_count, *details in rows.tolist():
+        skills = tuple(islice(unread_skills, int(skill_count)))
+        learner.record.append(
+            Practice(day, int(item), int(outcome), int(attempt), skills, *details)
+        )
     return learner
 
 
@@ -106,8 +113,8 @@ def _checksum(parts: dict[str, Array]) -> str:
     return str(zlib.crc32(parts["numbers"].data, zlib.crc32(parts["record"].data)))
 
 
-def _is_tutor(path: Path) -> bool:
-    """An empty file holds nothing to lose."""
+def _may_overwrite(path: Path) -> bool:
+    """Return whether a file is a saved tutor, or else empty and so holds nothing to lose."""
     with path.open("rb") as file:
         start = file.read(1000)
     return not start or _KIND.encode() in start

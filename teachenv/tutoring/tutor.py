@@ -9,6 +9,7 @@ from uuid import UUID
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from teachenv.fitting.fit import Fit, fitted_scenario
 from teachenv.logs.cells import tidy_name
@@ -17,28 +18,35 @@ from teachenv.logs.reading import read_log
 from teachenv.scenarios import files
 from teachenv.scenarios.calendar import MAX_REVIEWS
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
-from teachenv.support.arrays import Flags, Ints
-from teachenv.support.errors import InputError, whole_number
+from teachenv.students.answer import AGAIN, GRADES
+from teachenv.support.arrays import Flags, Floats, Ints
+from teachenv.support.errors import InputError, is_number, whole_number
 from teachenv.support.randomness import MAX_SEED
 from teachenv.support.storage import PathLike
 from teachenv.support.tables import small_table
+from teachenv.support.units import INSTANT
 from teachenv.teachers.specs import names_code
-from teachenv.tutoring import advice, fallback, log_answers, saving
+from teachenv.tutoring import advice, fallback, log_answers, saving, summaries
 from teachenv.tutoring.clock import Clock
 from teachenv.tutoring.course import Course, listed
-from teachenv.tutoring.learner import INSTANT, RIGHT, STUDY, WRONG, Answer, Learner
-from teachenv.tutoring.planning import Planner
-from teachenv.tutoring.present import Present
+from teachenv.tutoring.learner import Learner
+from teachenv.tutoring.planning import PlanSearch
+from teachenv.tutoring.sitting import Sitting
+from teachenv.tutoring.standing import RIGHT, STUDIED, WRONG, Practice
 
 MAX_COUNT = 1000
 MAX_CELLS = 50_000_000
 #: The learners who were served last are kept ready, up to so many pairs of learner and skill.
 _READY_CELLS = 500_000
-_OUTCOMES: dict[object, int] = {True: RIGHT, False: WRONG, None: STUDY}
+_OUTCOMES: dict[object, int] = {True: RIGHT, False: WRONG, None: STUDIED}
+_Z_95 = 1.96
+BUDGET_SPENT = "A learner whose answers have used up the scenario's review_budget gets no items."
 
 
 class Tutor:
-    """Follows real learners. Times are dates or, for a course without dates, seconds.
+    """A Tutor follows real learners answer by answer, and says what each should review.
+
+    Times are dates or, for a course without dates, seconds.
 
     Args:
         scenario: the course: a Fit, a folder from `fit`, or any scenario with fixed items.
@@ -63,47 +71,66 @@ class Tutor:
         seed: int = 0,
     ) -> None:
         scenario, warnings = fitted_scenario(scenario)
-        self._asked = teacher, objective, whole_number("seed", seed, 0, MAX_SEED)
-        self._course = Course(scenario, *self._asked)
+        self._teacher = teacher
+        self._objective = objective
+        self._seed = whole_number("seed", seed, 0, MAX_SEED)
+        self._course = self._course_of(scenario, added=0)
         self._clock = Clock(scenario)
         self._exam = None if exam is None else self._clock.day(exam)
         self._learners: dict[str, Learner] = {}
+        #: The learners whose standing is cached, in the order in which they were last served.
         self._ready: dict[str, Learner] = {}
         self._texts: dict[str, str] = {}
         self._has_times = True
         #: What a course owner should know about the advice.
         self.notes = [f"Warning from the fit: {warning}" for warning in warnings]
-        self.notes += [fallback.NOTE] * self._course.falls_back
+        if self._course.falls_back:
+            self.notes.append(fallback.NOTE)
 
     @property
     def learners(self) -> list[str]:
         return list(self._learners)
 
-    def observe(self, learner: Any, item: Any, correct: Any, at: Any, attempt: int = 0) -> bool:
-        """Take one answer. Gives False, and changes nothing, if it was taken before.
+    def observe(
+        self,
+        learner: Any,
+        item: Any,
+        correct: Any,
+        at: Any,
+        attempt: int = 0,
+        *,
+        grade: int | None = None,
+        seconds: float | None = None,
+    ) -> bool:
+        """Take one answer. Return False, and change nothing, if it was taken before.
 
         Args:
             correct: True or False, or None for practice that asked for no answer.
             attempt: tells apart answers that really are the same in every other way.
+            grade: 1 (Again) for a wrong answer, and 2 (Hard), 3 (Good) or 4 (Easy) for a right one.
+            seconds: the response time.
         """
         name = _name(learner)
         number = self._course.item(item)
         day = self._clock.day(at)
-        if not isinstance(correct, Real | np.bool_ | None) or correct not in _OUTCOMES:
-            raise InputError(f"correct must be True, False or None, not {correct!r}.")
-        attempt = whole_number("attempt", attempt, 0, 2**53)
-        skills = self._course.skills_of(number)
-        own = self._learner(name, day)
-        is_new = own.add(Answer(day, number, _OUTCOMES[correct], attempt, skills))
-        self._learners[name] = own
-        own.settle(self._course)
-        return is_new
+        outcome = _outcome(correct)
+        practice = Practice(
+            day,
+            number,
+            outcome,
+            whole_number("attempt", attempt, 0, 2**53),
+            self._course.skills_of(number),
+            _grade(grade, outcome),
+            _seconds(seconds),
+        )
+        self._learners[name] = self._learner(name, day)
+        return self._learners[name].add(practice)
 
     def observe_log(self, log: Log | pd.DataFrame | PathLike) -> list[str]:
-        """Take all of a `log`, or none if there is an error. Gives notes on the rows not used."""
+        """Take all of a `log`, or none if there is an error. Return notes on the rows not used."""
         log = read_log(log, allow_empty=True, require_skills=False)
-        answers, notes = self._read(log, log.practice())
-        self._take(answers, log_answers.states_pasts(log, self._course))
+        practices, notes = log_answers.by_learner(log, log.practice(), self._course, self._clock)
+        self._take(practices, log)
         self._describe_as(log)
         return notes
 
@@ -116,42 +143,35 @@ class Tutor:
         """
         name = _name(item)
         course = self._course
+        skill_names = [] if skills is None else listed(skills)
+        problem = f"Bad skills for the new {course.scenario.protocol.item} {name!r}."
         is_card = course.scenario.protocol.items_are_skills
-        names = [] if skills is None else listed(skills)
-        if [tidy_name(each) for each in names] not in ([], [name]) if is_card else not names:
-            fix = "A card is its own skill: give none." if is_card else "Give at least one."
-            raise InputError(
-                f"Bad skills for the new {course.scenario.protocol.item} {name!r}. {fix}"
-            )
-        numbers = [] if is_card else course.skills(names)
+        if is_card and list(map(tidy_name, skill_names)) not in ([], [name]):
+            raise InputError(f"{problem} A card is its own skill: give none.")
+        if not is_card and not skill_names:
+            raise InputError(f"{problem} Give at least one.")
+        numbers = [] if is_card else course.skills(skill_names)
         if not course.has_item(name):
-            self._course = Course(course.extended(name, numbers), *self._asked, course.added + 1)
+            self._course = self._course_of(course.extended(name, numbers), course.added + 1)
         elif not is_card and tuple(numbers) != course.skills_of(course.item(name)):
             raise InputError(f"The course already has the item {name!r}, on other skills.")
-        self._texts |= {} if text is None else {name: str(text)}
+        if text is not None:
+            self._texts[name] = str(text)
 
     def mastery(self, at: Any, learners: Iterable[Any] | None = None) -> pd.DataFrame:
-        """For `learners` (by default all), each skill's recall and its 95% interval."""
+        """Return each skill's recall and its 95% interval, for `learners` or by default for all."""
         names = self.learners if learners is None else list(map(_name, listed(learners)))
         skills = self._course.scenario.skill_names
+        check_mastery_size(len(names), len(skills))
         day = self._clock.day(at)
-        if len(names) * len(skills) > MAX_CELLS:
-            raise InputError(
-                f"That is over {MAX_CELLS:,} learners x skills. Ask for fewer learners."
-            )
-        found = [np.empty((3, 0))]
-        for name in names:
-            present = self._present(name, day)
-            found.append(present.estimator.mastery(present.known, present.day))
-        columns = dict(zip(("recall", "low", "high"), np.hstack(found), strict=True))
+        found = [_mastery(self._sitting(name, day)) for name in names]
         pairs = pd.MultiIndex.from_product([names, skills], names=["learner", "skill"])
-        return pd.DataFrame(columns, pairs).reset_index()
+        rows = np.concatenate([np.empty((0, 3)), *found])
+        return pd.DataFrame(rows, pairs, ["recall", "low", "high"]).reset_index()
 
     def predict(self, learner: Any, items: Any, at: Any) -> Any:
-        """An array of the learner's chances on `items`."""
-        present = self._present(learner, self._clock.day(at))
-        numbers = self._course.items(items)
-        return present.chances(numbers) if len(numbers) else np.empty(0)
+        """Return an array of the learner's chances on `items`."""
+        return self._sitting(learner, self._clock.day(at)).chances(self._course.items(items))
 
     def next(
         self,
@@ -163,20 +183,22 @@ class Tutor:
         *,
         repeats: bool = False,
     ) -> pd.DataFrame:
-        """Up to `count` items to review now, the best first. By default, a usual sitting."""
-        course = self._course
-        present = self._present(learner, self._clock.day(at))
-        count = course.sitting if count is None else whole_number("count", count, 1, MAX_COUNT)
-        items = present.sitting(self._exam, count, self._allowed(among, exclude), repeats)
-        chances = present.chances(items) if len(items) else np.empty(0)
+        """Return up to `count` items to review now, the best first. By default, a usual sitting."""
+        count = (
+            self._course.sitting if count is None else whole_number("count", count, 1, MAX_COUNT)
+        )
+        offered = self._offered(learner, among, exclude)
+        sitting = self._sitting(learner, self._clock.day(at), self._exam, offered, repeats)
+        items = sitting.next_items(count)
+        chances = sitting.chances(items)
         reasons = [
-            advice.reason(present, item, chance, self._has_times)
+            advice.reason(sitting, item, chance, self._has_times)
             for item, chance in zip(items.tolist(), chances.tolist(), strict=True)
         ]
-        gains = advice.expected_gains(present, items, chances, self._exam)
+        gains = advice.expected_gains(sitting, items, chances)
         rank = {"rank": np.arange(1, len(items) + 1)}
         return self._table(
-            learner, rank, items, recall=chances, expected_gain=gains, reason=reasons
+            sitting, rank, items, recall=chances, expected_gain=gains, reason=reasons
         )
 
     def plan(
@@ -190,57 +212,55 @@ class Tutor:
         *,
         repeats: bool = False,
     ) -> pd.DataFrame:
-        """A row for each review from now to the exam, and the mean recall forecast for then.
+        """Return a row for each review from now to the exam, and a forecast of mean recall then.
 
         The forecasts, with the plan and with no review, are columns and also `attrs`.
 
         Args:
             per_day: the most reviews in a day, counting those already done today.
         """
-        present = self._present(learner, self._clock.day(at))
-        exam = self._exam_day(exam)
-        per_day = self._course.sitting if per_day is None else per_day
-        per_day = whole_number("per_day", per_day, 0, MAX_COUNT)
-        (exam,) = present.tests(exam)
-        limits = np.full(math.ceil(exam - present.day - INSTANT) or 1, per_day)
-        limits[0] = max(per_day - present.answers_since(self._clock.midnight(at)), 0)
-        if limits.sum() > MAX_REVIEWS:
-            raise InputError(f"That plan has over {MAX_REVIEWS:,} reviews. Plan a shorter time.")
-        allowed = self._allowed(among, exclude)
-        if self._asked[0] is None:
-            reviews = Planner(present, exam, limits, allowed, repeats).reviews()
+        exam_day = self._exam if exam is None else self._clock.day(exam)
+        if exam_day is None:
+            raise InputError("A plan needs the time of the exam. Give one.")
+        offered = self._offered(learner, among, exclude)
+        sitting = self._sitting(learner, self._clock.day(at), exam_day, offered, repeats)
+        limits = self._daily_limits(sitting, at, per_day)
+        if self._teacher is None:
+            reviews = PlanSearch(sitting, limits).reviews()
         else:
-            days = (present.day + np.arange(len(limits), dtype=np.float64)).repeat(limits)
-            reviews = present.schedule(exam, days, allowed, repeats)
-        days, items = np.array(reviews).reshape(-1, 2).T
+            plan_days = sitting.day + np.arange(len(limits), dtype=np.float64)
+            reviews = sitting.schedule(plan_days.repeat(limits))
         scores = {
-            "forecast": advice.forecast(present, reviews, exam),
-            "no_review": advice.forecast(present, [], exam),
+            "forecast": advice.forecast(sitting, reviews),
+            "no_review": advice.forecast(sitting, []),
         }
+        days, items = np.array(reviews).reshape(-1, 2).T
         when = {
-            "day": (days - present.day).round().astype(np.int64),
+            "day": (days - sitting.day).round().astype(np.int64),
             "time": self._clock.times(days),
+            "rank": np.arange(1, len(days) + 1) - days.searchsorted(days),
         }
-        when["rank"] = np.arange(1, len(days) + 1) - days.searchsorted(days)
         columns = {name: np.full(len(days), score) for name, score in scores.items()}
-        table = self._table(learner, when, items.astype(np.int64), **columns)
+        table = self._table(sitting, when, items.astype(np.int64), **columns)
         table.attrs |= scores
         return table
 
     def save(self, path: PathLike) -> None:
         """Write one file at `path`. An earlier save there stays whole until the new one is."""
-        teacher, objective, seed = self._asked
+        teacher = self._teacher
         if isinstance(teacher, str | Path) and Path(teacher).expanduser().is_dir():
             teacher = str(Path(teacher).expanduser().absolute())
         is_named = teacher is None or (isinstance(teacher, str) and not names_code(teacher))
         record = {
             "scenario": files.format_settings(self._course.given.settings),
             "teacher": teacher if is_named else False,
-            "objective": objective,
-            "seed": seed,
+            "objective": self._objective,
+            "seed": self._seed,
             "added": self._course.added,
-            "models": saving.fingerprint(self._course),
-            **{name: vars(self)[f"_{name}"] for name in ("exam", "texts", "has_times")},
+            "models": summaries.fingerprint(self._course),
+            "exam": self._exam,
+            "texts": self._texts,
+            "has_times": self._has_times,
             "notes": self.notes,
         }
         saving.write(path, record, self._learners)
@@ -249,92 +269,171 @@ class Tutor:
     def load(cls, path: PathLike, teacher: Any = None) -> Self:
         """Read what `save` wrote at `path`. Give the `teacher` again if it is your own code."""
         record, learners = saving.read(path)
-        stored = record["teacher"]
-        if teacher is None and (stored is False or (stored and names_code(stored))):
-            raise InputError(
-                f"{path} was saved with a teacher of your own, and a file never runs code. "
-                "Give it again: Tutor.load(path, teacher)."
-            )
-        teacher = stored if teacher is None else teacher
+        if teacher is None:
+            teacher = record["teacher"]
+            if teacher is False or (teacher and names_code(teacher)):
+                raise InputError(
+                    f"{path} was saved with a teacher of your own, and a file never runs code. "
+                    "Give it again: Tutor.load(path, teacher)."
+                )
         scenario = Scenario(**files.parse_settings(record["scenario"]))
         tutor = cls(scenario, teacher, objective=record["objective"], seed=record["seed"])
         if record["added"]:
-            tutor._course = Course(scenario, *tutor._asked, record["added"])
-        is_summed_up = any(learner.settled for learner in learners.values())
-        if is_summed_up and not saving.matches(tutor._course, record["models"]):
+            tutor._course = tutor._course_of(scenario, record["added"])
+        is_summed_up = any(learner.summary for learner in learners.values())
+        if is_summed_up and not summaries.hold_for(tutor._course, record["models"]):
             raise InputError(
                 f"This teacher reads answers with another model than the one saved in {path}. "
                 "Give that teacher, or give the log to a new tutor."
             )
-        vars(tutor).update({f"_{name}": record[name] for name in ("exam", "texts", "has_times")})
         tutor._learners = learners
+        tutor._exam = record["exam"]
+        tutor._texts = record["texts"]
+        tutor._has_times = record["has_times"]
         tutor.notes = record["notes"]
         return tutor
 
-    def _read(self, log: Log, rows: pd.DataFrame) -> tuple[dict[str, list[Answer]], list[str]]:
-        if rows.empty:
-            return {}, []
-        self._clock.check(log)
-        return log_answers.by_learner(log, rows, self._course, self._clock)
+    def _course_of(self, scenario: Scenario, added: int) -> Course:
+        return Course(scenario, self._teacher, self._objective, self._seed, added)
 
-    def _take(self, answers: dict[str, list[Answer]], replace: bool = False) -> None:
-        before = {} if replace else self._learners
-        self._learners |= {
-            name: log_answers.with_answers(name, before.get(name, Learner()), own, self._course)
-            for name, own in answers.items()
-        }
+    def _take(self, practices: dict[str, list[Practice]], log: Log) -> None:
+        """Add a log's practices to their learners' records. After an error, none is added."""
+        merged = {}
+        for name, own in practices.items():
+            learner = self._learners.get(name) or Learner(name)
+            merged[name] = log_answers.with_log(learner, own, log, self._course)
+        self._learners |= merged
 
     def _describe_as(self, log: Log) -> None:
-        self._texts = self._texts | log.texts
+        self._texts |= log.texts
         self._has_times = not log.is_order_only
 
     def _learner(self, name: str, day: float) -> Learner:
-        own = self._learners.get(name) or Learner()
-        if day <= own.settled_day + INSTANT / 2:
-            (last,) = self._clock.times(np.array([own.settled_day]))
+        """Return the learner of that name, or else a new one who is not yet among `learners`."""
+        learner = self._learners.get(name) or Learner(name)
+        if learner.summary and day <= learner.first_open_day:
+            (last,) = self._clock.times(np.array([learner.summary.last_day]))
             raise InputError(
                 f"The answers of {name!r} up to {last} are summed up, and this time is not later. "
                 "If it is right, give their whole history to observe_log."
             )
-        return own
+        return learner
 
-    def _present(self, learner: Any, day: float) -> Present:
-        own = self._learner(name := _name(learner), day)
-        self._ready.pop(name, None)
-        self._ready[name] = own
+    def _sitting(
+        self,
+        name: Any,
+        day: float,
+        exam: float | None = None,
+        offered: Flags | None = None,
+        repeats: bool = False,
+    ) -> Sitting:
+        """Return a learner's sitting, and drop the cache of whoever was served longest ago."""
+        learner = self._learner(_name(name), day)
+        self._ready.pop(learner.name, None)
+        self._ready[learner.name] = learner
         if len(self._ready) > 1 + _READY_CELLS // self._course.scenario.skills:
             self._ready.pop(next(iter(self._ready))).forget_cache()
-        return Present(self._course, name, own, day)
+        return Sitting(self._course, learner, day, exam, offered, repeats)
 
-    def _exam_day(self, exam: Any) -> float:
-        if exam is not None:
-            return self._clock.day(exam)
-        if self._exam is None:
-            raise InputError("A plan needs the time of the exam. Give one.")
-        return self._exam
-
-    def _allowed(self, among: Any, exclude: Any) -> Flags | None:
-        if among is None and exclude is None:
+    def _offered(self, name: Any, among: Any, exclude: Any) -> Flags | None:
+        """Return whether each item may be advised to a learner, or None if all may."""
+        learner = self._learners.get(_name(name))
+        retired = list(learner.retired) if learner else []
+        if among is None and exclude is None and not retired:
             return None
-        allowed = np.full(self._course.scenario.items, among is None)
-        for names, value in ((among, True), (exclude, False)):
-            allowed[self._course.items([] if names is None else names)] = value
-        return allowed
+        offered = np.full(self._course.scenario.items, among is None)
+        if among is not None:
+            offered[self._course.items(among)] = True
+        if exclude is not None:
+            offered[self._course.items(exclude)] = False
+        offered[retired] = False
+        return offered
 
-    def _table(self, learner: Any, first: dict[str, Any], items: Ints, **last: Any) -> pd.DataFrame:
+    def _daily_limits(self, sitting: Sitting, at: Any, per_day: int | None) -> Ints:
+        """Return the most reviews on each day of a plan, from today to the exam."""
+        per_day = self._course.sitting if per_day is None else per_day
+        per_day = whole_number("per_day", per_day, 0, MAX_COUNT)
+        days = math.ceil(sitting.tests.item() - sitting.day - INSTANT)
+        limits = np.full(max(days, 1), per_day)
+        limits[0] = max(per_day - sitting.answers_since(self._clock.midnight(at)), 0)
+        if limits.sum() > MAX_REVIEWS:
+            raise InputError(f"That plan has over {MAX_REVIEWS:,} reviews. Plan a shorter time.")
+        return limits
+
+    def _table(
+        self, sitting: Sitting, first: dict[str, Any], items: Ints, **last: Any
+    ) -> pd.DataFrame:
+        """Return a row for each item: the learner, `first`, the item and its skills, and `last`."""
         course = self._course
-        names = self._course.scenario.skill_names
-        chosen = [course.scenario.item_names[item] for item in items.tolist()]
-        skills = (tuple(names[k] for k in course.skills_of(item)) for item in items.tolist())
-        columns = {"learner": [_name(learner)] * len(chosen), **first, "item": chosen}
-        columns |= {"skills": np.fromiter(skills, object), **last}
-        columns |= {"text": [self._texts.get(name, "") for name in chosen]} if self._texts else {}
-        table = small_table(columns, len(chosen))
+        skill_names = course.scenario.skill_names
+        names = [course.scenario.item_names[item] for item in items.tolist()]
+        skills = (tuple(skill_names[k] for k in course.skills_of(item)) for item in items.tolist())
+        columns = {
+            "learner": [sitting.learner.name] * len(names),
+            **first,
+            "item": names,
+            "skills": np.fromiter(skills, object),
+            **last,
+        }
+        if self._texts:
+            columns["text"] = [self._texts.get(name, "") for name in names]
+        table = small_table(columns, len(names))
         table.attrs["notes"] = list(self.notes)
+        if sitting.reviews_left == 0:
+            table.attrs["notes"].append(BUDGET_SPENT)
         return table
+
+
+def check_mastery_size(learners: int, skills: int) -> None:
+    """Refuse a table of mastery that is too large, before any work."""
+    if learners * skills > MAX_CELLS:
+        raise InputError(f"That is over {MAX_CELLS:,} learners x skills. Ask for fewer learners.")
+
+
+def _mastery(sitting: Sitting) -> Floats:
+    """Return a row for each skill: its recall, and the ends of its 95% interval."""
+    belief = sitting.standing.belief
+    recall = belief.recall(sitting.day)[0]
+    mean, variance = belief.logits(sitting.day)
+    reach = _Z_95 * np.sqrt(variance)
+    low = np.minimum(expit(mean - reach)[0], recall)
+    high = np.maximum(expit(mean + reach)[0], recall)
+    return np.column_stack([recall, low, np.where(recall > 0, high, 0.0)])
 
 
 def _name(name: Any) -> str:
     if not isinstance(name, str | Real | UUID) or name != name or not tidy_name(name):
         raise InputError(f"A name must be text or a number, and not empty. This is {name!r}.")
     return tidy_name(name)
+
+
+def _outcome(correct: Any) -> int:
+    if not isinstance(correct, Real | np.bool_ | None) or correct not in _OUTCOMES:
+        raise InputError(f"correct must be True, False or None, not {correct!r}.")
+    return _OUTCOMES[correct]
+
+
+def _grade(grade: Any, outcome: int) -> float:
+    """Return a grade as a record keeps it. None and NaN, as in a table's empty cell, are none."""
+    if _is_missing(grade):
+        return math.nan
+    if not is_number(grade) or grade not in GRADES:
+        raise InputError(f"grade must be 1 (Again), 2 (Hard), 3 (Good) or 4 (Easy), not {grade!r}.")
+    if outcome != (WRONG if grade == AGAIN else RIGHT):
+        raise InputError(
+            f"The grade {grade} does not fit this answer. Give 1 with correct=False, and 2, 3 or 4 "
+            "with correct=True."
+        )
+    return float(grade)
+
+
+def _seconds(seconds: Any) -> float:
+    if _is_missing(seconds):
+        return math.nan
+    if not is_number(seconds) or not 0 <= seconds < math.inf:
+        raise InputError(f"seconds must be a number that is not negative, not {seconds!r}.")
+    return float(seconds)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value))

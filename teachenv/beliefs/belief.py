@@ -1,0 +1,275 @@
+"""The Belief: what some learners know, given their answers, and what more reviews would do."""
+
+import copy
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from teachenv.beliefs.evidence import LEAST_CHANCE, Questions, linearise
+from teachenv.beliefs.posterior import Logits, Posterior
+from teachenv.beliefs.prior import Prior
+from teachenv.students.answer import Answer
+from teachenv.students.equations import reads_answers, state_after, terms_of, widened
+from teachenv.students.practices import Practices
+from teachenv.students.replay import Memories, replay
+from teachenv.support.arrays import Counts, Flags, Floats, Ints
+from teachenv.support.errors import InputError
+
+
+class Belief:
+    """What is known of B learners and their K skills. Each learner has a clock of their own.
+
+    It has two parts. `memories` is what the average learner would remember after these learners'
+    practices, and `posterior` is how each learner departs from the average one. Both have a *cell*
+    for each learner and skill: that of learner b and skill k is b * K + k.
+
+    Args:
+        prior: what is believed before the first answer.
+        item_skills: (1 or runs, items, M) each item's skills, padded with -1.
+    """
+
+    def __init__(self, prior: Prior, item_skills: Counts) -> None:
+        self.prior = prior
+        self.item_skills = item_skills
+        self.learners = len(prior.average.run)
+        self.skills = prior.average.skills
+        #: Whether nothing has been practised yet. The arrays below are made when first needed.
+        self.is_new = True
+
+    @cached_property
+    def memories(self) -> Memories:
+        cells = self.learners * self.skills
+        shape = cells, 1 + len(self.prior.varied), self.prior.average.model.state_size
+        return Memories(np.zeros(shape), np.full(cells, -np.inf))
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return Posterior.start(self.prior, self.learners, self.learners * self.skills)
+
+    @cached_property
+    def surprise(self) -> Floats:
+        """Each cell's outcomes minus the chances that the mean student gave them, summed."""
+        return np.zeros(self.learners * self.skills)
+
+    def observe(self, practices: Practices) -> None:
+        """Take in practices, each of which is no earlier than the last on the same skills."""
+        if not len(practices.row):
+            return
+        cells = practices.learner[practices.row] * self.skills + practices.skill
+        practised = cells[practices.firsts]
+        terms, after = replay(
+            self.prior.average.model,
+            practices,
+            {name: values[practised] for name, values in self.prior.cell_parameters.items()},
+            Memories(self.memories.state[practised], self.memories.last_practised[practised]),
+        )
+        assert after is not None
+        self._store(practised, after)
+        logits = learn(self.prior, self.posterior, practices, terms, practices.item, cells)
+        missed_by = np.where(practices.is_study, 0, practices.score - self._unbounded(logits.mean))
+        np.add.at(self.surprise, cells, missed_by[practices.row])
+
+    def chance(self, items: ArrayLike, at: ArrayLike) -> Floats:
+        """Return each learner's chance of a right answer, averaged over what is not known of them.
+
+        Args:
+            items: an item for each learner, or a row of items for each. -1 has a chance of 0.
+            at: the day, for all or for each learner.
+        """
+        items = self._checked_items(items)
+        learners = np.arange(self.learners).repeat(items.size // self.learners)
+        row, cells = self._cells_of(learners, items.ravel())
+        questions = Questions(
+            learners, *self.prior.item_logits(learners, items.ravel()), row, cells
+        )
+        days = self._checked_days(at)[learners[row]]
+        terms = self._terms(cells, self._take(cells), days)
+        chance = self.posterior.predict(linearise(self.prior, questions, terms)).chance()
+        return np.where(items < 0, 0.0, chance.reshape(items.shape))
+
+    def recall(self, at: ArrayLike) -> Floats:
+        """Return the chance on day `at` on a typical item of each skill, as (learners, skills)."""
+        has_recall = np.isfinite(self.memories.last_practised) | self._adds_logits
+        return np.where(has_recall.reshape(-1, self.skills), self.logits(at).chance(), 0.0)
+
+    def uncertainty(self, at: ArrayLike) -> Floats:
+        """Return the standard deviation of the logit of each of those chances."""
+        return np.sqrt(self.logits(at).variance)
+
+    def after(self, items: ArrayLike, at: ArrayLike, correct: ArrayLike = True) -> "Belief":
+        """Return a copy in which each learner has had one further review.
+
+        The answers are only supposed, so they change memory and say nothing about the learner.
+
+        Args:
+            items: an item for each learner, or -1 for no review.
+            at, correct: the day and the outcome, for all or for each learner.
+        """
+        items = self._checked_items(items)
+        if items.ndim != 1:
+            raise InputError("after takes one item for each learner. Call it again for the next.")
+        learners, cells = self._cells_of(np.arange(self.learners), items)
+        outcomes = np.broadcast_to(np.asarray(correct, np.bool_), items.shape)
+        later = self.copy()
+        later.suppose(cells, self._checked_days(at)[learners], outcomes[learners])
+        return later
+
+    def copy(self) -> "Belief":
+        """Return a belief that goes on by itself. The prior, which never changes, is shared."""
+        twin = copy.copy(self)
+        twin.memories = Memories(*(array.copy() for array in self.memories))
+        twin.posterior = self.posterior.copy()
+        twin.surprise = self.surprise.copy()
+        return twin
+
+    def suppose(self, cells: Ints, days: Floats, correct: Flags, is_study: bool = False) -> None:
+        """Give each of `cells` a practice that says nothing about its learner."""
+        if len(cells):
+            self._store(cells, self._practised(cells, self._take(cells), days, correct, is_study))
+
+    def logits(self, at: ArrayLike) -> Logits:
+        """Return the logits behind `recall`."""
+        cells = np.arange(self.learners * self.skills)
+        days = self._checked_days(at).repeat(self.skills)
+        found = self._test_logits(cells, self._take(cells), days)
+        return Logits(*(values.reshape(-1, self.skills) for values in found))
+
+    def logits_after(self, cells: Ints, days: Floats, correct: Flags, tests: Floats) -> Logits:
+        """Return the logits that several schedules lead to, as (tests, schedules).
+
+        Args:
+            cells: the cell of each schedule. Several may be of the same cell.
+            days: (schedules, n) the days of each one's reviews, in order, with inf for none.
+            correct: the outcome of all of a schedule's reviews.
+            tests: the days on which the logits are read.
+        """
+        state, last_practised = self._take(cells)
+        for column in days.T:
+            rows = np.flatnonzero(column < np.inf)
+            if len(rows):
+                before = Memories(state[rows], last_practised[rows])
+                after = self._practised(cells[rows], before, column[rows], correct[rows])
+                state = widened(state, after.state.shape[2])
+                state[rows] = after.state
+                last_practised[rows] = after.last_practised
+        rows = np.arange(len(tests) * len(cells)) % len(cells)
+        memories = Memories(state[rows], last_practised[rows])
+        found = self._test_logits(cells[rows], memories, tests.repeat(len(cells)))
+        return Logits(*(values.reshape(len(tests), -1) for values in found))
+
+    @property
+    def _adds_logits(self) -> bool:
+        return self.prior.average.model.combines == "logits"
+
+    def _unbounded(self, logits: Floats) -> Floats:
+        """Return the model's own chances, which unlike a belief's may be 0 or 1."""
+        chance: Floats = expit(logits)
+        return chance if self._adds_logits else (chance - LEAST_CHANCE) / (1 - 2 * LEAST_CHANCE)
+
+    def _cells_of(self, learners: Ints, items: Ints) -> tuple[Ints, Ints]:
+        """Return, for each pair of an item and one of its skills, the item's place and the cell."""
+        runs = np.minimum(self.prior.average.run[learners], len(self.item_skills) - 1)
+        skills = self.item_skills[runs, items]
+        row, place = np.nonzero((skills >= 0) & (items >= 0)[:, None])
+        return row.copy(), learners[row] * self.skills + skills[row, place]
+
+    def _take(self, cells: Ints) -> Memories:
+        return Memories(self.memories.state.take(cells, 0), self.memories.last_practised[cells])
+
+    def _store(self, cells: Ints, memories: Memories) -> None:
+        state = widened(self.memories.state, memories.state.shape[2])
+        state[cells] = memories.state
+        self.memories.last_practised[cells] = memories.last_practised
+        self.memories = Memories(state, self.memories.last_practised)
+        self.is_new = False
+
+    def _as_rows(
+        self, cells: Ints, memories: Memories, days: Floats
+    ) -> tuple[Floats, Floats, dict[str, Floats]]:
+        """Return the state, the days elapsed and the parameters, with a row for each variant."""
+        count, variants, width = memories.state.shape
+        elapsed = days - memories.last_practised
+        parameters = {
+            name: values.take(cells, axis=0).reshape(count * variants, *values.shape[2:])
+            for name, values in self.prior.cell_parameters.items()
+        }
+        return memories.state.reshape(-1, width), elapsed.repeat(variants), parameters
+
+    def _terms(self, cells: Ints, memories: Memories, days: Floats) -> Floats:
+        """Return each skill's term in the logit, as an array of (cells, variants)."""
+        terms = terms_of(self.prior.average.model, *self._as_rows(cells, memories, days))
+        return terms.reshape(memories.state.shape[:2])
+
+    def _practised(
+        self, cells: Ints, memories: Memories, days: Floats, correct: Flags, is_study: bool = False
+    ) -> Memories:
+        average = self.prior.average
+        count, variants, _ = memories.state.shape
+        state, elapsed, parameters = self._as_rows(cells, memories, days)
+        outcomes = correct.repeat(variants)
+        answer: Answer | Flags = outcomes
+        if reads_answers(type(average.model)):
+            days_by_row = days.repeat(variants)
+            answer = Answer.simulated(outcomes, days_by_row, average.rollover_hour, is_study)
+        after = state_after(average.model, state, elapsed, answer, parameters)
+        return Memories(average.model._shortened(after).reshape(count, variants, -1), days)
+
+    def _test_logits(self, cells: Ints, memories: Memories, days: Floats) -> Logits:
+        """Return each cell's logit on a one-skill item of the test's difficulty."""
+        learners = cells // self.skills
+        item_logit = self.prior.average.ability[learners] - self.prior.test_difficulty
+        rows = np.arange(len(cells))
+        questions = Questions(learners, item_logit, np.zeros(len(cells)), rows, cells)
+        terms = self._terms(cells, memories, days)
+        return self.posterior.predict(linearise(self.prior, questions, terms))
+
+    def _checked_items(self, items: ArrayLike) -> Ints:
+        numbers = np.asarray(items)
+        count = self.item_skills.shape[1]
+        if numbers.ndim == 0:
+            numbers = np.full(self.learners, numbers)
+        is_valid = numbers.dtype.kind in "iu" and ((numbers >= -1) & (numbers < count)).all()
+        if len(numbers) != self.learners or not is_valid:
+            raise InputError(
+                f"Give items as whole numbers from -1 to {count - 1}, in an array with a row for "
+                f"each of the {self.learners} students."
+            )
+        return numbers.astype(np.int64)
+
+    def _checked_days(self, at: ArrayLike) -> Floats:
+        days = np.asarray(at, np.float64)
+        if days.shape not in ((), (self.learners,)):
+            raise InputError(f"Give one day, or one for each of the {self.learners} students.")
+        latest = self.memories.last_practised.reshape(-1, self.skills).max(axis=1)
+        if not ((latest <= days) & (days < np.inf)).all():
+            raise InputError("Give a day that is not before the student's last practice.")
+        return np.full(self.learners, days)
+
+
+def learn(
+    prior: Prior,
+    posterior: Posterior,
+    practices: Practices,
+    terms: Floats,
+    items: Ints,
+    cells: Ints,
+) -> Logits:
+    """Update a posterior from the answers among some practices, in their order.
+
+    Return what was believed of each row's logit just before it.
+
+    Args:
+        terms, cells: each pair's term before its practice, as (pairs, variants), and its cell.
+        items: each row's item in the prior's course.
+    """
+    pairs = practices.in_order_of_rows
+    # A prior about one learner serves for any number of them.
+    students = np.minimum(practices.learner, len(prior.average.run) - 1)
+    item_logit, item_variance = prior.item_logits(students, items)
+    questions = Questions(
+        practices.learner, item_logit, item_variance, practices.row[pairs], cells[pairs]
+    )
+    evidence = linearise(prior, questions, terms[pairs])
+    return posterior.learn(evidence, np.where(practices.is_study, np.nan, practices.score))
