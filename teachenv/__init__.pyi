@@ -3,8 +3,8 @@ from .bound import greedy_bound as greedy_bound
 from .envs.policy import Policy as Policy
 from .envs.single import FlashcardReviewEnv as FlashcardReviewEnv
 from .envs.single import MultiSkillReviewEnv as MultiSkillReviewEnv
-from .evaluation.benchmark import Benchmark as Benchmark
 from .evaluation.benchmark import benchmark as benchmark
+from .evaluation.benchmark_results import Benchmark as Benchmark
 from .evaluation.comparison import evaluate as evaluate
 from .evaluation.refits import evaluate_refits as evaluate_refits
 from .evaluation.results import Results as Results

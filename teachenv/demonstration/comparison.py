@@ -1,4 +1,4 @@
-"""Teachers on the same students and roads: the runs, their statistics, and their folder."""
+"""This module runs teachers of driving on the same students and roads, and stores the scores."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -30,7 +30,10 @@ _BATCH = 25
 
 @dataclass(frozen=True, eq=False)
 class RoadResults:
-    """A column that ends in `_ci` is the half-width of a 95% interval over runs."""
+    """This is what `compare` found.
+
+    A column that ends in `_ci` is the half-width of a 95% interval over runs.
+    """
 
     #: The student, the sample, what each teacher knows, and the library versions.
     record: dict[str, Any]
@@ -39,12 +42,13 @@ class RoadResults:
     curves: pd.DataFrame
 
     def summary(self, baseline: str) -> pd.DataFrame:
-        """A row for each teacher, best first, with the columns of `Results.summary`."""
+        """Return a row for each teacher, best first, with the columns of `Results.summary`."""
         wide = self.runs.pivot(index="run", columns="teacher")
         scores = pd.DataFrame(wide[OBJECTIVE])
         gaps = scores.sub(scores[baseline], axis=0)
         table = pd.DataFrame({"knows": self.record["teachers"]})
-        for name, by_run in ({m: wide[m] for m in _METRICS} | {f"{OBJECTIVE}_diff": gaps}).items():
+        columns = {metric: wide[metric] for metric in _METRICS} | {f"{OBJECTIVE}_diff": gaps}
+        for name, by_run in columns.items():
             table[name] = by_run.mean()
             table[f"{name}_ci"] = pd.Series(half_width(by_run.to_numpy()), scores.columns)
         table[f"{OBJECTIVE}_wins"] = (gaps > 0).sum()
@@ -59,7 +63,7 @@ class RoadResults:
 
     @classmethod
     def load(cls, folder: Path, without: str | None = None) -> "RoadResults":
-        """`without` names a table to leave empty, so that damage to it does not matter."""
+        """Read a folder. The table named by `without` is left empty, so it may be damaged."""
         stored = FORMAT.open(folder)
         record = stored.record
         teachers = len(record["teachers"])
@@ -82,6 +86,7 @@ def compare(
     progress: bool = False,
     stream: Stream = Stream.EVALUATION,
 ) -> RoadResults:
+    """Let each teacher teach the same runs, each a new student with roads of its own."""
     keys = run_keys(seed_keys([seed]), stream, range(runs))
     scores = []
     curves = []
@@ -92,19 +97,44 @@ def compare(
                 batch = slice(first, first + _BATCH)
                 by_step[batch] = teach(teacher, student, keys[batch])
                 advance(len(keys[batch]))
-            metrics = dict(
-                zip(_METRICS, (by_step[:, 1:].mean(axis=1), by_step[:, -1]), strict=True)
-            )
-            scores.append(pd.DataFrame({"teacher": name, "run": range(runs)} | metrics))
-            curve = {"progress": by_step.mean(axis=0), "progress_ci": half_width(by_step)}
-            curves.append(pd.DataFrame({"teacher": name, "step": range(STEPS + 1)} | curve))
-    record = {"student": student, "runs": runs, "seed": seed, "versions": versions()}
-    record["teachers"] = {name: teacher.knows for name, teacher in teachers.items()}
-    return RoadResults(record, *(pd.concat(each, ignore_index=True) for each in (scores, curves)))
+            scores.append(_runs_table(name, by_step))
+            curves.append(_curve_table(name, by_step))
+    record = {
+        "student": student,
+        "runs": runs,
+        "seed": seed,
+        "versions": versions(),
+        "teachers": {name: teacher.knows for name, teacher in teachers.items()},
+    }
+    return RoadResults(
+        record, pd.concat(scores, ignore_index=True), pd.concat(curves, ignore_index=True)
+    )
+
+
+def _runs_table(teacher: str, by_step: Floats) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "teacher": teacher,
+            "run": range(len(by_step)),
+            OBJECTIVE: by_step[:, 1:].mean(axis=1),
+            "final_progress": by_step[:, -1],
+        }
+    )
+
+
+def _curve_table(teacher: str, by_step: Floats) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "teacher": teacher,
+            "step": range(STEPS + 1),
+            "progress": by_step.mean(axis=0),
+            "progress_ci": half_width(by_step),
+        }
+    )
 
 
 def teach(teacher: RoadTeacher, student: str, runs: Bits) -> Floats:
-    """(runs, STEPS + 1) the progress before any step, and after each."""
+    """Return each run's progress before any step and after each, as (runs, steps + 1)."""
     simulation = RoadSimulation(student, runs)
     progress = [simulation.progress()]
     for _ in range(STEPS):

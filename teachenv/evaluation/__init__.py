@@ -1,1 +1,1 @@
-"""Paired runs, tuning, statistics and stored results."""
+"""This package runs teachers on the same students, and compares and stores their scores."""

@@ -18,8 +18,10 @@ def teacher_warnings(arms: Iterable[Arm], scenario: Scenario) -> list[str]:
 
 
 def _warnings_of(arm: Arm, said: list[str]) -> Iterator[str]:
+    """Give one teacher's warnings, less those that the scenario has `said` already."""
     teacher = arm.teacher
-    if own := getattr(teacher, "_warning", ""):
+    own = getattr(teacher, "_warning", "")
+    if own:
         yield own
     fits = {"was trained on": getattr(teacher, "_fit_warnings", [])}
     if isinstance(teacher.belief, Scenario):

@@ -1,7 +1,8 @@
-"""`evaluate`: every teacher on the same students."""
+"""`evaluate` plans a comparison, tunes its teachers, and runs them all on the same students."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -71,7 +72,7 @@ def evaluate(
 
 @dataclass(frozen=True)
 class Comparison:
-    """One that has been checked, and not yet run."""
+    """This is a comparison that has been checked, and not yet run."""
 
     arms: list[Arm]
     sample: Sample
@@ -81,14 +82,17 @@ class Comparison:
     headroom: list[str] | None = None
 
     def only(self, arm: Arm) -> "Comparison":
+        """Return the same comparison with just one of its teachers."""
         return replace(self, arms=[arm], baseline=arm.label, headroom=None)
 
     @property
     def undecided(self) -> list[Arm]:
+        """Return the teachers that have several settings to try."""
         return [arm for arm in self.arms if len(arm.candidates) > 1]
 
     @property
     def arguments(self) -> dict[str, Any]:
+        """Return what the results' record says about how they were made."""
         arguments: dict[str, Any] = {
             "teachers": [arm.label for arm in self.arms],
             "runs": self.sample.runs,
@@ -109,8 +113,9 @@ class Comparison:
 
 
 def default_teachers(scenario: Scenario) -> list[str]:
+    """Return the protocol's heuristics, and any shipped teachers with their strongest rivals."""
     learned = load_plugin("agents", "shipped")(scenario)
-    # They score every item, which is slow, so they come only where there is a lead to check.
+    # Those rivals are slow, so they come only where there is a lead to check.
     rivals = scenario.protocol.strongest if learned else ()
     return list(dict.fromkeys([*scenario.protocol.heuristics, *rivals, *learned]))
 
@@ -125,6 +130,7 @@ def plan(
     baseline: str | None = None,
     tuning_runs: int | None = None,
 ) -> Comparison:
+    """Check the arguments of `evaluate` and build its teachers, without running anything."""
     scenario = Scenario.load(scenario)
     sample = Sample(
         scenario,
@@ -142,8 +148,8 @@ def plan(
     )
     arms = make_arms(default_teachers(scenario) if teachers is None else teachers, scenario)
     rival = scenario.protocol.baseline
-    ceiling = next((e.label for e in arms if e.teacher.is_ceiling), None)
-    if ceiling and rival not in (arm.label for arm in arms):
+    ceiling = next((arm.label for arm in arms if arm.teacher.is_ceiling), None)
+    if ceiling and rival not in (arm.label for arm in arms):  # The headroom starts from it.
         arms = make_arms(rival, scenario) + arms
     labels = [arm.label for arm in arms]
     if baseline is None:
@@ -151,12 +157,18 @@ def plan(
     baseline = one_of("baseline", baseline, labels)
     headroom = [rival, ceiling] if ceiling else None
     comparison = Comparison(arms, sample, tuning_sample, baseline, headroom)
+    _check_size(comparison)
+    return comparison
+
+
+def _check_size(comparison: Comparison) -> None:
     tried = sum(len(arm.candidates) for arm in comparison.undecided)
-    if (rows := max(len(arms) * sample.runs, tried * tuning_sample.runs)) > MAX_ROWS:
+    tuning_rows = tried * comparison.tuning_sample.runs
+    rows = max(len(comparison.arms) * comparison.sample.runs, tuning_rows)
+    if rows > MAX_ROWS:
         raise InputError(
             f"Teachers x runs is {rows:,}, and the limit is {MAX_ROWS:,}. Use fewer runs."
         )
-    return comparison
 
 
 def compare(
@@ -165,22 +177,20 @@ def compare(
     progress: bool = False,
     batch_size: int = BATCH_SIZE,
 ) -> Iterator[Results]:
-    """Tune them all, then give each one's results as soon as it has been run."""
+    """Tune all the comparisons, then give each one's results as soon as it has been run."""
     tunings = _tune(comparisons, workers, progress, batch_size)
     tuned = [
-        _with_chosen_settings(comparison.arms, tables["tuning"])
+        _with_chosen_settings(comparison, tables["tuning"])
         for comparison, tables in zip(comparisons, tunings, strict=True)
     ]
-    with_random = list(map(_beside_random, tuned, (each.sample for each in comparisons)))
-    evaluations = [evaluation for evaluation, _ in with_random]
+    evaluations = [_evaluation_of(comparison) for comparison in tuned]
     libraries = versions()
     with progress_bar("Evaluating", count_students(evaluations), progress) as advance:
         scored = score_all(evaluations, workers, batch_size, advance)
-        for comparison, arms, (_, rows), tuning, scores in zip(
-            comparisons, tuned, with_random, tunings, scored, strict=True
-        ):
+        for comparison, tuning, scores in zip(tuned, tunings, scored, strict=True):
             scenario = comparison.sample.scenario
-            tables = evaluation_tables(arms, rows, scores, scenario) | tuning
+            arms = comparison.arms
+            tables = evaluation_tables(arms, _score_rows(arms), scores, scenario) | tuning
             record = comparison.arguments | {"versions": libraries}
             if scores.is_ratio_of_means:
                 record["ratio_of_means"] = True
@@ -190,40 +200,45 @@ def compare(
 def _tune(
     comparisons: Sequence[Comparison], workers: Workers, progress: bool, batch_size: int
 ) -> list[dict[str, pd.DataFrame]]:
+    """Try every setting on the tuning runs, and return each comparison's two tuning tables."""
     random = load_plugin("teachers", "random")
-    evaluations = [
-        Evaluation(
-            [random(), *(t for arm in each.undecided for t in arm.candidates.values())],
-            each.tuning_sample,
-        )
-        for each in comparisons
-        if each.undecided
-    ]
-    with progress_bar(
-        "Tuning", count_students(evaluations), progress and bool(evaluations)
-    ) as advance:
+    evaluations = []
+    for comparison in comparisons:
+        candidates = [each for arm in comparison.undecided for each in arm.candidates.values()]
+        if candidates:
+            evaluations.append(Evaluation([random(), *candidates], comparison.tuning_sample))
+    tables = []
+    is_shown = progress and bool(evaluations)
+    with progress_bar("Tuning", count_students(evaluations), is_shown) as advance:
         scored = score_all(evaluations, workers, batch_size, advance)
-        return [
-            tuning_tables(
-                each.undecided, next(scored) if each.undecided else None, each.sample.scenario
-            )
-            for each in comparisons
-        ]
+        for comparison in comparisons:
+            scores = next(scored) if comparison.undecided else None
+            tables.append(tuning_tables(comparison.undecided, scores, comparison.sample.scenario))
+    return tables
 
 
-def _with_chosen_settings(arms: list[Arm], tuning: pd.DataFrame) -> list[Arm]:
-    best = tuning[tuning["chosen"]] if len(tuning) else tuning
+def _with_chosen_settings(comparison: Comparison, tuning: pd.DataFrame) -> Comparison:
+    """Leave each tuned teacher only the setting that did best."""
+    if tuning.empty:
+        return comparison
+    best = tuning[tuning["chosen"]]
     chosen = dict(zip(best["teacher"], best["settings"], strict=True))
-    return [arm.keeping(chosen.get(arm.label, arm.settings)) for arm in arms]
+    arms = [arm.keeping(chosen.get(arm.label, arm.settings)) for arm in comparison.arms]
+    return replace(comparison, arms=arms)
 
 
-def _beside_random(arms: list[Arm], sample: Sample) -> tuple[Evaluation, list[int]]:
-    """Relative scores need `random`, listed or not. Also gives each arm's row."""
+def _evaluation_of(comparison: Comparison) -> Evaluation:
+    """Put random first, once, whether or not it is listed. Relative scores need it."""
     random = load_plugin("teachers", "random")
-    teachers = [random()]
-    rows = []
-    for arm in arms:
-        if type(arm.teacher) is not random:
-            teachers.append(arm.teacher)
-        rows.append(0 if type(arm.teacher) is random else len(teachers) - 1)
-    return Evaluation(teachers, sample), rows
+    others = [arm.teacher for arm in comparison.arms if not _is_random(arm)]
+    return Evaluation([random(), *others], comparison.sample)
+
+
+def _score_rows(arms: list[Arm]) -> list[int]:
+    """Return each arm's place among the teachers of `_evaluation_of`."""
+    later_rows = count(1)
+    return [0 if _is_random(arm) else next(later_rows) for arm in arms]
+
+
+def _is_random(arm: Arm) -> bool:
+    return type(arm.teacher) is load_plugin("teachers", "random")

@@ -1,4 +1,4 @@
-"""What the first run of an evaluation looks like, before any teacher."""
+"""These show the first run of an evaluation as it is before any teacher acts, for figures."""
 
 import numpy as np
 
@@ -13,8 +13,12 @@ _MOST_VALUES = 4_000_000
 
 
 def forgetting(scenario: Scenario, seed: int, skills: int, days: Floats, correct: bool) -> Floats:
-    """(days, skills) the median student's recall of the first skills, after one answer on day 0."""
-    students = min(_MOST_STUDENTS, _MOST_VALUES // (len(days) * scenario.skills) | 1)
+    """Return the median student's recall after one answer on day 0, as (days, skills).
+
+    Only the first `skills` skills are practised and given.
+    """
+    affordable = _MOST_VALUES // (len(days) * scenario.skills)
+    students = min(_MOST_STUDENTS, affordable | 1)  # An odd number has a middle student.
     cohort = Cohort(scenario, first_evaluation_run(seed), range(students))
     history = History(scenario, cohort.item_skills, cohort.run, cohort.keys)
     memory = history.new_memory(cohort.truth)
@@ -26,7 +30,7 @@ def forgetting(scenario: Scenario, seed: int, skills: int, days: Floats, correct
 
 
 def q_matrix(scenario: Scenario, seed: int, items: int) -> Flags:
-    """(skills, items) whether each of the first items holds the skill."""
+    """Say which skills each of the first items holds, as an array of (skills, items)."""
     item_skills = scenario.curriculum.draw_q_matrix(first_evaluation_run(seed))[0, :items]
     holds = np.zeros((scenario.skills + 1, items), np.bool_)  # The last row takes the padding.
     holds[item_skills, np.arange(items)[:, None]] = True

@@ -1,4 +1,4 @@
-"""An evaluation repeated on each bootstrap refit of a course."""
+"""`evaluate_refits` repeats an evaluation on each bootstrap refit of a course."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from teachenv.support.errors import InputError
 def evaluate_refits(
     teachers: Any, scenario: ScenarioLike, refits: Sequence[Mapping[str, Any]], **options: Any
 ) -> pd.DataFrame:
-    """A row for each refit and teacher: its `score` on the objective, and its paired `diff`.
+    """Return a row for each refit and teacher, with its `score` and its paired `diff`.
 
     Args:
         teachers, scenario, options: as for `evaluate`.
@@ -24,8 +24,8 @@ def evaluate_refits(
     scenario = Scenario.load(scenario)
     objective = scenario.objective
     names = {objective: "score", f"{objective}_diff": "diff", f"{objective}_diff_ci": "diff_ci"}
-    tables = {
-        index: evaluate(teachers, scenario.replace(**refit), **options).summary()[list(names)]
-        for index, refit in enumerate(refits)
-    }
+    tables = {}
+    for index, refit in enumerate(refits):
+        results = evaluate(teachers, scenario.replace(**refit), **options)
+        tables[index] = results.summary()[list(names)]
     return pd.concat(tables, names=["refit"]).rename(columns=names).reset_index()

@@ -1,4 +1,4 @@
-"""The results of a comparison: tables, their statistics, and their folder."""
+"""`Results` holds the tables of a comparison, works out their statistics, and stores them."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -49,7 +49,9 @@ TABLES = {
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """A column that ends in `_ci` is the half-width of a 95% interval over runs.
+    """This is what `evaluate` found.
+
+    A column that ends in `_ci` is the half-width of a 95% interval over runs.
 
     Args:
         scenario, record: what was run, with the arguments and library versions.
@@ -71,7 +73,7 @@ class Results:
     training: pd.DataFrame
 
     def summary(self, baseline: str | None = None) -> pd.DataFrame:
-        """A row for each teacher: means, and paired differences from `baseline`.
+        """Return a row for each teacher, with means and paired differences from `baseline`.
 
         `_wins` and `_losses` count the runs above and below it, which `_p_holm` tests.
         """
@@ -79,24 +81,24 @@ class Results:
         table = teachers[["knowledge", "actions", "settings"]].first()
         baseline = one_of("baseline", baseline or self.record["baseline"], list(table.index))
 
-        def add(name: str, by_run: pd.DataFrame) -> None:
+        def add_mean(name: str, by_run: pd.DataFrame) -> None:
             table[name] = by_run.mean()
             table[f"{name}_ci"] = statistics.half_width(by_run.to_numpy())
 
         scores = {metric: self._by_run(metric) for metric in self._metrics}
         for metric, by_run in scores.items():
-            add(metric, by_run)
+            add_mean(metric, by_run)
         for metric in scores:
-            add(f"relative_{metric}", self._by_run(f"relative_{metric}"))
+            add_mean(f"relative_{metric}", self._by_run(f"relative_{metric}"))
         for metric, by_run in scores.items():
-            add(f"{metric}_diff", _gaps(by_run, baseline))
+            add_mean(f"{metric}_diff", _gaps(by_run, baseline))
             table[f"{metric}_p_holm"] = statistics.p_values_against(by_run, baseline)
         if self.record["room"]:
             floor, ceiling = self.record["room"]
             gaps = _gaps(scores[self.scenario.objective], floor)
-            table["share_of_room"], table["share_of_room_ci"] = statistics.share_of_headroom(
-                gaps.to_numpy(), gaps[ceiling].to_numpy()
-            )
+            share, spread = statistics.share_of_headroom(gaps.to_numpy(), gaps[ceiling].to_numpy())
+            table["share_of_room"] = share
+            table["share_of_room_ci"] = spread
         table["infeasible"] = teachers["infeasible"].sum()
         for metric, by_run in scores.items():
             gaps = _gaps(by_run, baseline)
@@ -105,7 +107,7 @@ class Results:
         return table
 
     def sign_tests(self) -> pd.DataFrame:
-        """Every pair of teachers, with Holm's correction over the pairs of each metric."""
+        """Test every pair of teachers, with Holm's correction over the pairs of each metric."""
         tests = [
             statistics.sign_tests(self._by_run(metric)).assign(metric=metric)
             for metric in self._metrics
@@ -113,7 +115,7 @@ class Results:
         return pd.concat(tests, ignore_index=True)
 
     def training_seeds(self, baseline: str | None = None) -> pd.DataFrame:
-        """A row for each folder of several training seeds, on the objective.
+        """Return a row for each folder of several training seeds, on the objective.
 
         `diff` is the mean paired difference from `baseline`, and `diff_ci` covers both the seeds
         and the runs. `seed_sd`, `seed_min` and `seed_max` describe that difference across the
@@ -156,7 +158,9 @@ class Results:
         tables = {name: pd.DataFrame(columns=["teacher"]) for name in TABLES}
         for name, since in TABLES.items():
             file = f"{name}.csv"
-            if since > stored.version or (since > 1 and _is_placeholder(stored.path / file)):
+            if since > stored.version:
+                continue
+            if since > 1 and _is_placeholder(stored.path / file):
                 continue
             try:
                 table = stored.table(file, rows.get(name), ["teacher", *columns[name]])
@@ -187,6 +191,7 @@ class Results:
         return list(self.scenario.calendar.readings)
 
     def _by_run(self, column: str) -> pd.DataFrame:
+        """Return one column of `runs`, with a row for each run and a column for each teacher."""
         wide = self.runs.pivot(index="run", columns="teacher", values=column)
         return wide.reindex(columns=self.runs["teacher"].unique())
 
@@ -246,17 +251,22 @@ def _check_teachers(table: pd.DataFrame, record: dict[str, Any], file: Path) -> 
 
 
 def _is_placeholder(file: Path) -> bool:
-    """What is saved for a table that the results' first format lacked."""
+    """Say whether a file only stands in for a table that the results' first format lacked."""
     return file.is_file() and file.stat().st_size < 10 and file.read_bytes() == b"teacher\r\n"
 
 
 def _implied_rows(stored: OpenFolder, scenario: Scenario) -> dict[str, int]:
-    """For a record that does not count its tables' rows. Nothing implies those of `training`."""
-    record = stored.record
-    days = len(scenario.calendar.reading_days)
-    teachers = len(record["teachers"])
-    each = {"runs": record["runs"], "curves": days, "skills": scenario.skills}
-    rows = {name: teachers * count for name, count in (each | {"schedule": scenario.steps}).items()}
+    """Work out how many rows each table must have, for an older record that does not say.
+
+    Nothing implies the rows of `training`.
+    """
+    teachers = len(stored.record["teachers"])
+    rows = {
+        "runs": teachers * stored.record["runs"],
+        "curves": teachers * len(scenario.calendar.reading_days),
+        "skills": teachers * scenario.skills,
+        "schedule": teachers * scenario.steps,
+    }
     with suppress(InputError):  # The longer of these two tells how many settings were tried.
         tuning = len(stored.table("tuning.csv", None, ()))
         by_skill = len(stored.table("tuning_skills.csv", None, ()))
@@ -266,4 +276,5 @@ def _implied_rows(stored: OpenFolder, scenario: Scenario) -> dict[str, int]:
 
 
 def _gaps(by_run: pd.DataFrame, baseline: str) -> pd.DataFrame:
+    """Subtract the baseline's score in each run from every teacher's."""
     return by_run.sub(by_run[one_of("baseline", baseline, list(by_run.columns))], axis=0)

@@ -1,4 +1,4 @@
-"""`robustness`: each teacher against each kind of student, whatever it believes them to be."""
+"""`robustness` runs each teacher on each kind of student, whatever it believes them to be."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ HELD_OUT = ("act-r", "spaced")
 
 @dataclass(frozen=True, eq=False)
 class Robustness:
-    """What `robustness` gives.
+    """This is what `robustness` found.
 
     Args:
         results: the comparison on each kind of true student.
@@ -38,25 +38,29 @@ class Robustness:
     held_out: list[str]
 
     def matrix(self) -> pd.DataFrame:
-        """A row for each teacher and kind of student that it can teach.
+        """Return a row for each teacher and kind of student that it can teach.
 
         `gap` is the paired difference from `best`, that kind's best history-only teacher, and
         `gap_ci` the half-width of its 95% interval.
         """
-        columns = []
+        parts = []
         for kind, results in self.results.items():
             objective = results.scenario.objective
             summary = results.summary()
-            best = str(summary.loc[summary["knowledge"] == "history", objective].idxmax())
-            diff = f"{objective}_diff"
-            names = {objective: "score", diff: "gap", f"{diff}_ci": "gap_ci"}
+            from_history = summary.loc[summary["knowledge"] == "history", objective]
+            best = str(from_history.idxmax())
+            names = {
+                objective: "score",
+                f"{objective}_diff": "gap",
+                f"{objective}_diff_ci": "gap_ci",
+            }
             table = results.summary(best).rename(columns=names)
-            columns.append(table[["knowledge", *names.values()]].assign(student=kind, best=best))
-        matrix = pd.concat(columns).reset_index()
+            parts.append(table[["knowledge", *names.values()]].assign(student=kind, best=best))
+        matrix = pd.concat(parts).reset_index()
         return matrix[["teacher", "student", "knowledge", "score", "gap", "gap_ci", "best"]]
 
     def worst_cases(self) -> pd.DataFrame:
-        """Each teacher's lowest gap, best teacher first, with and without the held-out kinds."""
+        """Return each teacher's lowest gap, best first, with and without the held-out kinds."""
         matrix = self.matrix()
 
         def worst(rows: pd.DataFrame) -> pd.DataFrame:
@@ -65,7 +69,8 @@ class Robustness:
 
         table = worst(matrix).assign(kinds=matrix["teacher"].value_counts())
         if self.held_out:
-            others = worst(matrix[~matrix["student"].isin(self.held_out)]).drop(columns="knowledge")
+            is_held_out = matrix["student"].isin(self.held_out)
+            others = worst(matrix[~is_held_out]).drop(columns="knowledge")
             others = others.astype({"gap": float, "gap_ci": float})  # Every kind may be held out.
             table = table.join(others.add_suffix("_without_held_out"))
         return table.sort_values(["kinds", "gap"], ascending=False, kind="stable")
@@ -136,7 +141,8 @@ def robustness(
         sizes = {"runs": runs, "students": students, "seed": seed, "tuning_runs": tuning_runs}
         plans = plan_kinds(teachers, Scenario.load(scenario), kinds, **sizes)
         if held_out is None:
-            held_out = [kind for kind in HELD_OUT if teachers is None and kind in plans]
+            usual = HELD_OUT if teachers is None else ()
+            held_out = [kind for kind in usual if kind in plans]
         held_out = [one_of("held-out kind", kind, plans) for kind in held_out]
         results = compare(list(plans.values()), workers, progress)
         return Robustness(dict(zip(plans, results, strict=True)), held_out)
@@ -145,22 +151,29 @@ def robustness(
 def plan_kinds(
     teachers: Any, base: Scenario, kinds: Sequence[Any], **sizes: Any
 ) -> dict[str, Comparison]:
-    belief = base.rules.belief or ("atypical" if base.name == "atypical" else base.student)
-    columns = {
+    """Plan a comparison for each kind of student, among the teachers that can teach it."""
+    own_kind = "atypical" if base.name == "atypical" else base.student
+    belief = base.rules.belief or own_kind
+    if isinstance(kinds, str):
+        kinds = [kinds]
+    scenarios = {
         str(getattr(kind, "name", kind)): base.replace(student=kind, belief=belief)
-        for kind in ([kinds] if isinstance(kinds, str) else kinds)
+        for kind in kinds
     }
-    if not columns:
+    if not scenarios:
         raise InputError(f"Name at least one kind of student: {', '.join(student_kinds.names())}.")
-    specs = dict(labelled(_default_teachers(base, list(columns)) if teachers is None else teachers))
-    entered = {kind: _able(specs, each, kind) for kind, each in columns.items()}
+    if teachers is None:
+        teachers = _default_teachers(base, list(scenarios))
+    specs = dict(labelled(teachers))
+    entered = {kind: _able(specs, scenario, kind) for kind, scenario in scenarios.items()}
     for label, spec in specs.items():
         if not any(label in able for able in entered.values()):
-            make_arms({label: spec}, next(iter(columns.values())))  # Raises, with the reason.
-    return {kind: plan(entered[kind], each, **sizes) for kind, each in columns.items()}
+            make_arms({label: spec}, next(iter(scenarios.values())))  # Raises, with the reason.
+    return {kind: plan(entered[kind], scenario, **sizes) for kind, scenario in scenarios.items()}
 
 
 def _able(specs: dict[str, Any], scenario: Scenario, kind: str) -> dict[str, Any]:
+    """Return those of the specs that can teach this kind. One must see only the history."""
     able = {}
     knowledge = set()
     reason = ""
@@ -181,6 +194,7 @@ def _able(specs: dict[str, Any], scenario: Scenario, kind: str) -> dict[str, Any
 
 
 def _default_teachers(scenario: Scenario, kinds: list[str]) -> list[str]:
+    """Return the teachers with no model, those that believe in each kind, and two that know."""
     protocol = scenario.protocol
     believers = [f"{name}:model={kind}" for name in protocol.model_based for kind in kinds]
     # The believers are the quicker forms, so the same forms show what full knowledge adds.

@@ -1,4 +1,4 @@
-"""Paired runs: several teachers on the same students, in batches that change no number."""
+"""This module runs several teachers on the same students, in batches that change no number."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -33,7 +33,7 @@ _SMALLEST_SHARE = 32
 
 
 class Sample(NamedTuple):
-    """Which students are simulated."""
+    """This says which students are simulated."""
 
     scenario: Scenario
     runs: int
@@ -43,13 +43,14 @@ class Sample(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """Relative scores are taken against the first teacher."""
+    """This is some teachers and their students. Relative scores are against the first teacher."""
 
     teachers: Sequence[Teacher]
     sample: Sample
 
 
 def score(teachers: Sequence[Teacher], sample: Sample) -> Scores:
+    """Score the teachers in this process."""
     return next(score_all([Evaluation(teachers, sample)], Processes()))
 
 
@@ -59,9 +60,12 @@ def score_all(
     batch_size: int = BATCH_SIZE,
     advance: Callable[[int], None] = lambda students: None,
 ) -> Iterator[Scores]:
-    """The batches of all the evaluations form one queue, so that no worker waits between them."""
-    if (width := workers.width) > 1:  # A slow teacher's few students must still be shared out.
-        share = count_students(evaluations) // (_BATCHES_PER_WORKER * width)
+    """Give each evaluation's scores in turn, and call `advance` with each batch's students.
+
+    The batches of all the evaluations form one queue, so that no worker waits between them.
+    """
+    if workers.width > 1:  # A slow teacher's few students must still be shared out.
+        share = count_students(evaluations) // (_BATCHES_PER_WORKER * workers.width)
         batch_size = min(batch_size, max(share, _SMALLEST_SHARE))
     results = workers.run(
         partial(_score_batch, _believed_models(teachers), teachers, sample, *batch)
@@ -83,7 +87,7 @@ def count_students(evaluations: Sequence[Evaluation]) -> int:
 
 
 def run_course(teacher: Teacher, cohort: Cohort, actions: Actions) -> tuple[Simulation, Ints]:
-    """Take a cohort through the course. Also counts each student's infeasible actions."""
+    """Take a cohort through the course, and count each student's infeasible actions."""
     simulation = Simulation(cohort, actions)
     infeasible = np.zeros(cohort.size, np.int64)
     feasible = simulation.history.feasible_skills
@@ -98,25 +102,29 @@ def run_course(teacher: Teacher, cohort: Cohort, actions: Actions) -> tuple[Simu
 def batches(
     sample: Sample, batch_size: int = BATCH_SIZE, teachers: int = 1
 ) -> Iterator[tuple[range, range]]:
-    """A run's students are summed in blocks set by the scenario alone, so sums round alike."""
+    """Split a sample into batches, each a range of runs and a range of their students.
+
+    A run's students are summed in blocks that the scenario alone sets, so sums round alike.
+    """
     scenario = sample.scenario
     student_bytes = bytes_per_student(scenario)
     block = max(1, min(sample.students, _STUDENTS_IN_BLOCK, _BATCH_BYTES // student_bytes))
     run_bytes = block * student_bytes + bytes_per_run(scenario)
     run_bytes += 8 * teachers * readings_per_run(scenario)
-    runs = max(1, min(batch_size // block, _BATCH_BYTES // run_bytes))
-    for run in range(0, sample.runs, runs):
+    runs_at_once = max(1, min(batch_size // block, _BATCH_BYTES // run_bytes))
+    for run in range(0, sample.runs, runs_at_once):
         for student in range(0, sample.students, block):
             yield (
-                range(run, min(run + runs, sample.runs)),
+                range(run, min(run + runs_at_once, sample.runs)),
                 range(student, min(student + block, sample.students)),
             )
 
 
 def _believed_models(teachers: Sequence[Teacher]) -> list[type[StudentModel]]:
-    """A worker may not know a user's student model by its name."""
+    """Return the models that the teachers believe in, as a worker may not know them by name."""
     names = {teacher.belief for teacher in teachers if isinstance(teacher.belief, str)}
-    return [student_kinds.model_class(student_kinds.resolve(name)[0]) for name in names]
+    kinds = [student_kinds.resolve(name)[0] for name in names]
+    return [student_kinds.model_class(kind) for kind in kinds]
 
 
 def _score_batch(
@@ -126,11 +134,14 @@ def _score_batch(
     runs: range,
     students: range,
 ) -> BatchSums:
+    """Run every teacher on one batch. This is the job that a worker gets."""
     for model in models:
         student_kinds.resolve(model)
     scenario = sample.scenario
-    cohort = Cohort(scenario, run_keys(seed_keys([sample.seed]), sample.stream, runs), students)
-    actions = {kind: make_actions(kind, scenario) for kind in {t.actions for t in teachers}}
+    keys = run_keys(seed_keys([sample.seed]), sample.stream, runs)
+    cohort = Cohort(scenario, keys, students)
+    kinds = {teacher.actions for teacher in teachers}
+    actions = {kind: make_actions(kind, scenario) for kind in kinds}
     readings = np.zeros((len(teachers), len(runs), readings_per_run(scenario)))
     infeasible = np.zeros((len(teachers), len(runs)), np.int64)
     schedules = []

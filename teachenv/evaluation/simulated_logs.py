@@ -1,5 +1,6 @@
-"""Logs of simulated students, in the form that `fit` and `recommend` read."""
+"""`simulate_log` writes down simulated students' answers, as `fit` and `recommend` read them."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ SKILL_SEPARATOR = "~~"
 def simulate_log(
     scenario: ScenarioLike, teacher: Any = "random", *, students: int = 100, seed: int = 0
 ) -> pd.DataFrame:
-    """The answers of the students of `evaluate`'s first run, with their introductions.
+    """Return the answers of the students of `evaluate`'s first run, with their introductions.
 
     Args:
         scenario: the log has dates if this has a start date, and otherwise seconds from day 0.
@@ -34,10 +35,10 @@ def simulate_log(
     seed = whole_number("seed", seed, 0, MAX_SEED)
     chooser, actions = ready_teacher(teacher, scenario)
     run = first_evaluation_run(seed)
-    parts = [
-        _rows(run_course(chooser, Cohort(scenario, run, block), actions)[0], block)
-        for _, block in batches(Sample(scenario, 1, students, seed, Stream.EVALUATION))
-    ]
+    parts = []
+    for _runs, block in batches(Sample(scenario, 1, students, seed, Stream.EVALUATION)):
+        simulation, _ = run_course(chooser, Cohort(scenario, run, block), actions)
+        parts.append(_rows(simulation, block))
     log = pd.concat(parts).sort_values("learner", kind="stable", ignore_index=True)
     log["time"] = scenario.start_time + SECONDS_IN_DAY * log["time"]
     if scenario.has_dates:
@@ -46,24 +47,23 @@ def simulate_log(
 
 
 def _rows(simulation: Simulation, students: range) -> pd.DataFrame:
+    """Return a row for each introduction and answer of these students, with times in days."""
     scenario = simulation.scenario
     rows = []
     item_names = scenario.item_names
     skill_names = scenario.skill_names
-    labels = [
-        SKILL_SEPARATOR.join(skill_names[k] for k in skills if k >= 0)
+    skills_of_item = [
+        SKILL_SEPARATOR.join(skill_names[skill] for skill in skills if skill >= 0)
         for skills in simulation.cohort.item_skills[0].tolist()
     ]
     for event in simulation.history.events:
-        day = event.day
-        skills = event.skills
-        correct = event.correct
-        items = event.items
-        if items is None:
-            rows += [(s, INTRODUCTION, day, 0, skill_names[k]) for s in students for k in skills[0]]
+        if event.items is None:  # An introduction is the same for every student.
+            introduced = [skill_names[skill] for skill in event.skills[0]]
+            for student, skill in product(students, introduced):
+                rows.append((student, INTRODUCTION, event.day, 0, skill))
             continue
-        rows += [
-            (students[b], item_names[items[b]], day, int(correct[b]), labels[items[b]])
-            for b in np.flatnonzero(items >= 0)
-        ]
+        for row in np.flatnonzero(event.items >= 0):
+            item = event.items[row]
+            correct = int(event.correct[row])
+            rows.append((students[row], item_names[item], event.day, correct, skills_of_item[item]))
     return pd.DataFrame(rows, columns=["learner", "item", "time", "correct", "skills"])

@@ -1,4 +1,4 @@
-"""Scores as the tables of Results. `rows` gives each arm's row in the scores."""
+"""This module lays out an evaluation's scores as the tables of `Results`."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from teachenv.evaluation.arms import Arm
-from teachenv.evaluation.scores import Scores
+from teachenv.evaluation.scores import Estimate, Scores
 from teachenv.evaluation.statistics import half_width
 from teachenv.scenarios.scenario import Scenario
 
@@ -16,6 +16,7 @@ TRAINING_COLUMNS = ["steps", "objective", "lead", "lead_ci"]
 def evaluation_tables(
     arms: list[Arm], rows: list[int], scores: Scores, scenario: Scenario
 ) -> dict[str, pd.DataFrame]:
+    """Return the tables of the comparison itself. `rows` has each arm's row in the scores."""
     names = pd.DataFrame({"teacher": [arm.label for arm in arms]})
     return {
         "runs": _runs(arms, rows, scores),
@@ -29,7 +30,7 @@ def evaluation_tables(
 def tuning_tables(
     arms: list[Arm], scores: Scores | None, scenario: Scenario
 ) -> dict[str, pd.DataFrame]:
-    """The scores are those of `random` and then of every candidate, if there are any."""
+    """Return the tables of tuning, from the scores of random and then of every setting tried."""
     tried = [(arm.label, settings) for arm in arms for settings in arm.candidates]
     names = pd.DataFrame(tried, columns=["teacher", "settings"], dtype="str")
     if scores is None:
@@ -39,7 +40,8 @@ def tuning_tables(
     for name, by_run in scores.metrics.items():
         table[name] = [by_run[row].mean() for row in rows]
         table[f"{name}_ci"] = [float(half_width(by_run[row])) for row in rows]
-    table["chosen"] = table.index.isin(table.groupby("teacher")[scenario.objective].idxmax())
+    best_rows = table.groupby("teacher")[scenario.objective].idxmax()
+    table["chosen"] = table.index.isin(best_rows)
     return {"tuning": table, "tuning_skills": _skills(names, rows, scores, scenario)}
 
 
@@ -68,8 +70,8 @@ def _curves(
     names: pd.DataFrame, rows: list[int], scores: Scores, scenario: Scenario
 ) -> pd.DataFrame:
     table = names.merge(pd.DataFrame({"day": scenario.calendar.reading_days}), how="cross")
-    for name, estimate in (("acp", scores.acp), ("relative_acp", scores.relative_acp)):
-        table[name], table[f"{name}_ci"] = (values[rows].ravel() for values in estimate)
+    _add_estimate(table, "acp", scores.acp, rows)
+    _add_estimate(table, "relative_acp", scores.relative_acp, rows)
     return table
 
 
@@ -77,9 +79,13 @@ def _skills(
     names: pd.DataFrame, rows: list[int], scores: Scores, scenario: Scenario
 ) -> pd.DataFrame:
     table = names.merge(pd.DataFrame({"skill": range(scenario.skills)}), how="cross")
-    name = scenario.objective
-    table[name], table[f"{name}_ci"] = (values[rows].ravel() for values in scores.by_skill)
+    _add_estimate(table, scenario.objective, scores.by_skill, rows)
     return table
+
+
+def _add_estimate(table: pd.DataFrame, name: str, estimate: Estimate, rows: list[int]) -> None:
+    table[name] = estimate.mean[rows].ravel()
+    table[f"{name}_ci"] = estimate.half_width[rows].ravel()
 
 
 def _schedule(arms: list[Arm], rows: list[int], scores: Scores) -> pd.DataFrame:
@@ -92,11 +98,12 @@ def _schedule(arms: list[Arm], rows: list[int], scores: Scores) -> pd.DataFrame:
 
 
 def _training(arms: list[Arm]) -> pd.DataFrame:
-    curves = {
-        arm.label: curve[TRAINING_COLUMNS]
-        for arm in arms
-        if (curve := getattr(arm.teacher, "training_curve", None)) is not None
-    }
+    """Return the validation curve of each teacher that has one."""
+    curves = {}
+    for arm in arms:
+        curve = getattr(arm.teacher, "training_curve", None)
+        if curve is not None:
+            curves[arm.label] = curve[TRAINING_COLUMNS]
     if not curves:
         return pd.DataFrame(columns=["teacher", *TRAINING_COLUMNS])
     table: pd.DataFrame = pd.concat(curves, names=["teacher"])

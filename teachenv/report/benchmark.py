@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from teachenv.evaluation.benchmark import HEURISTIC, ONE_SEED, RANDOM, Benchmark
+from teachenv.evaluation.benchmark_results import HEURISTIC, ONE_SEED, RANDOM, Benchmark
 from teachenv.report.charts import GREY, Chart, label
 from teachenv.report.page import Section
 from teachenv.report.styles import line_style

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from teachenv.evaluation.benchmark import Benchmark, benchmark
+from teachenv.evaluation.benchmark import benchmark
+from teachenv.evaluation.benchmark_results import Benchmark
 from teachenv.reproduction.bench import Bench
 from teachenv.scenarios.tasks import BY_ID, short_name
 from teachenv.support.plugins import load_plugin

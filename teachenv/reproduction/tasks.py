@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teachenv.evaluation.benchmark import HEURISTIC, RANDOM, Benchmark, tested_scenario
+from teachenv.evaluation.benchmark import tested_scenario
+from teachenv.evaluation.benchmark_results import HEURISTIC, RANDOM, Benchmark
 from teachenv.evaluation.seeds import scores_by_seed
 from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.report.benchmark import curves_chart, score_table

@@ -1,4 +1,4 @@
-"""Folders and files that are never overwritten, shared, half written or of unknown version."""
+"""This module writes folders and files so that none is overwritten, shared or half written."""
 
 import json
 import os
@@ -18,33 +18,38 @@ from filelock import FileLock, Timeout
 from teachenv.support.errors import InputError
 
 PathLike = str | os.PathLike[str]
+#: These lie inside a folder where they cannot lie beside it. It still counts as empty.
 _INNER_LOCK = ".teachenv.lock"
 _INNER_PARTIAL = ".teachenv.partial"
+#: These libraries decide the numbers of a simulation, and of a training.
 _SIMULATING = ("teachenv", "gymnasium", "numba", "numpy", "pandas", "scipy")
 _TRAINING = ("torch", "stable-baselines3", "sb3-contrib")
 
 
 def dated_folder(parent: str, name: str) -> Path:
-    """The last letters tell apart commands that start in the same second."""
+    """Name a new folder by the time. Its last letters tell apart commands of the same second."""
     return Path(parent) / f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
 def file_name(text: str) -> str:
-    """Safe on every system, and in LaTeX. A long name keeps its end, which tells it apart."""
+    """Turn text into a name that is safe on every system, and in LaTeX.
+
+    A long name keeps its end, which tells it apart.
+    """
     return re.sub(r"[^A-Za-z0-9_]+", "-", text)[-100:].strip("-")
 
 
 def require_unused(folder: PathLike, fix: str = "Choose another folder") -> Path:
     """Check, before the work starts, that `folder` can take its results."""
     path = _writable(Path(folder).expanduser())
-    if path.is_dir() and any(
-        each.name not in (_INNER_LOCK, _INNER_PARTIAL) for each in path.iterdir()
-    ):
+    names = {entry.name for entry in path.iterdir()} if path.is_dir() else set()
+    if names - {_INNER_LOCK, _INNER_PARTIAL}:
         raise InputError(f"{path} already holds files, and nothing is overwritten. {fix}.")
     return path
 
 
 def _writable(folder: Path) -> Path:
+    """Return `folder`, if it could be written or made. The nearest part that exists decides."""
     nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, not a folder. Choose another folder.")
@@ -61,12 +66,12 @@ def owned(place: PathLike) -> Iterator[Path]:
     """
     path = Path(place).expanduser()
     real = path.resolve()
-    file = real.parent / f".{real.name}.lock"
+    lock_file = real.parent / f".{real.name}.lock"
     if real.is_dir() and not os.access(real.parent, os.W_OK):
-        file = real / _INNER_LOCK
-    _writable(file.parent)
-    made = [parent for parent in file.parents if not parent.exists()]
-    lock = FileLock(file, is_singleton=True)  # One thread may take it again.
+        lock_file = real / _INNER_LOCK
+    _writable(lock_file.parent)
+    new_parents = [parent for parent in lock_file.parents if not parent.exists()]
+    lock = FileLock(lock_file, is_singleton=True)  # One thread may take it again.
     try:
         lock.acquire(timeout=2)
     except Timeout:
@@ -77,10 +82,10 @@ def owned(place: PathLike) -> Iterator[Path]:
         yield path
     finally:
         if lock.lock_counter == 1 and os.name == "posix":  # On Windows, releasing removes it.
-            file.unlink(missing_ok=True)
+            lock_file.unlink(missing_ok=True)
         lock.release()
         with suppress(OSError):  # Work that failed leaves no empty folder behind.
-            for parent in made:
+            for parent in new_parents:
                 parent.rmdir()
 
 
@@ -122,6 +127,7 @@ def _is_replaceable(folder: Path) -> bool:
 
 
 def _rename_folder(source: Path, target: Path) -> None:
+    """Rename a folder, over an empty one if need be."""
     try:
         source.rename(target)
     except OSError:
@@ -144,6 +150,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """Give a hidden file to write, which takes the place of `path` only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
@@ -157,6 +164,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def check_version(path: Path, version: object, newest: int) -> None:
+    """Refuse a format version that is not a number from 1 to `newest`."""
     if str(version) not in map(str, range(1, newest + 1)):
         raise InputError(
             f"{path} has format_version {version!r}, and this teachenv reads up to {newest}. "
@@ -165,6 +173,7 @@ def check_version(path: Path, version: object, newest: int) -> None:
 
 
 def write_record(path: Path, version: int, record: Mapping[str, Any]) -> None:
+    """Write a record as JSON, with its format version first."""
     write_atomically(path, json.dumps({"format_version": version, **record}, indent=2) + "\n")
 
 
@@ -173,15 +182,17 @@ def read_record(path: Path, newest: int) -> dict[str, Any]:
 
 
 def read_versioned_record(path: Path, newest: int) -> tuple[int, dict[str, Any]]:
+    """Return the format version of a JSON record, and the rest of it."""
     try:
         record = dict(json.loads(path.read_bytes()))
     except (OSError, TypeError, ValueError) as error:
         raise InputError(f"Cannot read {path} ({error}). Restore it, or write it again.") from None
-    check_version(path, version := record.pop("format_version", None), newest)
+    version = record.pop("format_version", None)
+    check_version(path, version, newest)
     return int(version), record
 
 
 def versions() -> dict[str, str]:
-    """What a reader needs in order to repeat a result."""
+    """Return the versions that a reader needs in order to repeat a result."""
     libraries = {name: metadata.version(name) for name in (*_SIMULATING, *_TRAINING)}
     return {"python": platform.python_version()} | libraries

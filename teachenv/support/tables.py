@@ -1,4 +1,4 @@
-"""CSV files in which text stays text."""
+"""This module reads and writes CSV files in which text stays text."""
 
 import re
 from functools import cache
@@ -19,19 +19,22 @@ _TEXT: Any = pd.StringDtype("pyarrow", np.nan)
 
 
 def as_text(cell: str) -> str:
-    """What a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return _FORMULA_START.sub("'", cell)
 
 
 def small_table(columns: dict[str, Any], rows: int) -> pd.DataFrame:
-    """From arrays, and lists of text. DataFrame's own checks would be a quarter of `Tutor.next`."""
+    """Make a table quickly from arrays and lists of text, each of `rows` values.
+
+    DataFrame's own checks would take a quarter of the time of `Tutor.next`.
+    """
     blocks = []
     for place, values in enumerate(columns.values()):
         if isinstance(values, list):
             values = _TEXT.__from_arrow__(pa.array(values, pa.large_string()))
-        blocks.append(
-            (values[None] if isinstance(values, np.ndarray) else values, np.array([place]))
-        )
+        elif isinstance(values, np.ndarray):
+            values = values[None]  # A block of NumPy's has a row for each column.
+        blocks.append((values, np.array([place])))
     index = pd.RangeIndex(rows)
     heading = _heading(*columns).view()
     table: pd.DataFrame = create_dataframe_from_blocks(blocks, index, heading)
@@ -60,9 +63,11 @@ def _guarded(cell: Any) -> Any:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """Write a table whole or not at all, a few rows at a time so as to spare memory."""
     with atomic_file(path) as file:
         for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
-            file.write(csv_text(table.iloc[first : first + _ROWS_AT_ONCE], first == 0).encode())
+            rows = table.iloc[first : first + _ROWS_AT_ONCE]
+            file.write(csv_text(rows, header=first == 0).encode())
 
 
 def read_csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:

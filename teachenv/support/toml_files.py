@@ -1,4 +1,4 @@
-"""TOML files that users type."""
+"""This module reads TOML files as users type them."""
 
 import tomllib
 from collections.abc import Mapping
@@ -44,6 +44,7 @@ def read_versioned_toml(
 
 
 def with_normal_keys(table: Mapping[str, Any], place: str) -> dict[str, Any]:
+    """Put a table's keys into one spelling. `place` names the table if a key is there twice."""
     settings: dict[str, Any] = {}
     for key, value in table.items():
         if normal_key(key) in settings:
