@@ -1,4 +1,4 @@
-"""The command line: parsing and printing only. Commands import their work when they run."""
+"""The command line only parses and prints. Each command imports its work when it runs."""
 
 import argparse
 import importlib
@@ -15,7 +15,7 @@ from teachenv.support.file_names import promised_format
 from teachenv.support.terminal import printable
 from teachenv.support.tracebacks import is_from_users_code, noting_users_code
 
-#: Each is a module here, with `add_arguments` and `run`.
+#: Each is a module here, with `add_arguments` and `run`. Its docstring is the command's help.
 COMMANDS = (
     "evaluate",
     "train",
@@ -35,18 +35,8 @@ COMMANDS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = Parser(
-        prog="teachenv", description="Decide what a forgetful student should review next."
-    )
-    parser.add_argument("--version", action="version", version=teachenv.__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
-        command = importlib.import_module(f"teachenv.cli.{name}")
-        summary = str(command.__doc__)
-        subparser = commands.add_parser(name, help=summary, description=summary)
-        command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run, command=name)
-    options = parser.parse_args(arguments)
+    """Run one command, and return its exit status. Bad input gets one line, not a traceback."""
+    options = _make_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack ± or a name's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -62,6 +52,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("teachenv: interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def _make_parser() -> Parser:
+    parser = Parser(
+        prog="teachenv", description="Decide what a forgetful student should review next."
+    )
+    parser.add_argument("--version", action="version", version=teachenv.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        command = importlib.import_module(f"teachenv.cli.{name}")
+        summary = str(command.__doc__)
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run, command=name)
+    return parser
 
 
 def _warn_of_a_folder_named_as_a_file(options: argparse.Namespace) -> None:

@@ -24,12 +24,14 @@ def run(options: argparse.Namespace) -> None:
     from teachenv.report.page import write_report
 
     meet_networks(options)
-    teachers = options.teachers or {"shipped": {id: task.teacher for id, task in BY_ID.items()}}
-    how = {"jobs": options.jobs, "progress": not options.quiet}
+    shipped = {id: task.teacher for id, task in BY_ID.items()}
+    teachers = options.teachers or {"shipped": shipped}
     with owned_unused(options.out or dated_folder("results", "benchmark")) as out:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".* is left out of ")  # The table says so.
-            results = teachenv.benchmark(teachers, options.tasks, **how)
+            results = teachenv.benchmark(
+                teachers, options.tasks, jobs=options.jobs, progress=not options.quiet
+            )
         results.save(out)
         print_tables([lead_table(results), score_table(results)])
         page = write_report("teachenv benchmark", benchmark_sections(out, ""), out / "report")

@@ -36,11 +36,13 @@ def run(options: argparse.Namespace) -> None:
         log = log_options.read_log(options)
         print(*map(printable, log.describe().splitlines()), sep="\n")
         windows = options.windows
+        if windows is not None and not isinstance(windows, list):
+            windows = [windows]
         fit = teachenv.fit(
             log,
             options.model and read_class(options.model),
             constrained=not options.unconstrained,
-            windows=windows if windows is None or isinstance(windows, list) else [windows],
+            windows=windows,
             refits=options.refits,
             seed=options.seed,
             progress=not options.quiet,
@@ -50,6 +52,8 @@ def run(options: argparse.Namespace) -> None:
     print()
     print_tables(fit_tables(fit))
     print(f"Saved in {printable(out)}. Edit the calendar in its scenario.toml, then try:")
-    own = f" --set student={quoted(options.model)}" * (":" in (options.model or ""))
-    print(f"  teachenv audit --scenario {quoted(out)}{own}")
-    print(f"  teachenv evaluate --scenario {quoted(out)}{own} --runs 20 --students 2")
+    scenario = f"--scenario {quoted(out)}"
+    if ":" in (options.model or ""):  # A file never names code, so the command must.
+        scenario += f" --set student={quoted(options.model)}"
+    print(f"  teachenv audit {scenario}")
+    print(f"  teachenv evaluate {scenario} --runs 20 --students 2")

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Several commands share these options. Each `add_` function declares what a `read_` reads."""
 
 import argparse
 import shlex
@@ -11,7 +11,7 @@ from teachenv.support.terminal import printable
 
 
 def count(text: str) -> int:
-    """A whole number, also when typed as 1e6, 1_000_000 or 1,000,000."""
+    """Read a whole number, also when typed as 1e6, 1_000_000 or 1,000,000."""
     first, *groups = text.split(",")
     try:
         number = Decimal(first + "".join(groups))
@@ -24,8 +24,13 @@ def count(text: str) -> int:
 
 
 class Parser(argparse.ArgumentParser):
+    """This parser has a shorter way to declare an option."""
+
     def option(self, usage: str, text: str, default: Any = None, **more: Any) -> None:
-        """`usage` is "--flag" or "--flag VALUE", where N is a `count`. Help shows the default."""
+        """Declare an option, whose help shows its default.
+
+        `usage` is "--flag" or "--flag VALUE". A value called N is read as a `count`.
+        """
         flag, _, value = usage.partition(" ")
         kind: dict[str, Any] = {"metavar": value} if value else {"action": "store_true"}
         if value == "N":
@@ -37,7 +42,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def quoted(text: object) -> str:
-    """For a command that the user may paste."""
+    """Quote text for a command that the user may paste."""
     return printable(shlex.quote(str(text)))
 
 
@@ -69,6 +74,7 @@ def add_network(parser: Parser) -> None:
 
 
 def meet_networks(options: argparse.Namespace) -> None:
+    """Load the classes in --network, so that a folder trained with one can find it by name."""
     from teachenv.training import network_name
 
     for text in options.network or ():
@@ -76,10 +82,12 @@ def meet_networks(options: argparse.Namespace) -> None:
 
 
 def add_sample(parser: Parser, runs: int, students: int, tuning_runs: int | None) -> None:
+    """Declare the sizes of a comparison with these defaults, its folder and its workers."""
     parser.option("--runs N", "curricula", runs)
     parser.option("--students N", "students in each run", students)
     text = "other curricula on which settings such as theta are chosen"
-    text += "" if tuning_runs else " (default: runs x students, within 25 to 1000)"
+    if tuning_runs is None:
+        text += " (default: runs x students, within 25 to 1000)"
     parser.option("--tuning-runs N", text, tuning_runs)
     parser.option("--seed N", "fixes every curriculum and student", 0)
     parser.option("--out DIR", "a new folder (default: one under results/)")
@@ -87,9 +95,15 @@ def add_sample(parser: Parser, runs: int, students: int, tuning_runs: int | None
 
 
 def read_sample(options: argparse.Namespace) -> dict[str, Any]:
+    """Return the sizes and workers as arguments for `evaluate`, and load any networks."""
     meet_networks(options)
-    names = ("runs", "students", "tuning_runs", "seed")
-    return {name: getattr(options, name) for name in names} | read_workers(options)
+    return {
+        "runs": options.runs,
+        "students": options.students,
+        "tuning_runs": options.tuning_runs,
+        "seed": options.seed,
+        **read_workers(options),
+    }
 
 
 def add_workers(parser: Parser) -> None:
@@ -103,6 +117,7 @@ def read_workers(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def read_scenario(options: argparse.Namespace) -> "teachenv.Scenario":
+    """Load the scenario in --scenario, with the changes in --set and --student."""
     source = "standard" if options.scenario is None else options.scenario
     changes = parse_assignments(options.set)
     if getattr(options, "student", None):
@@ -121,7 +136,10 @@ def warn_of_fit(scenario: "teachenv.Scenario", file: TextIO) -> None:
 
 
 def read_class(text: str) -> Any:
-    """A name, or FILE.py:CLASS. Only the command line may name code, never a file."""
+    """Return a name in lower case, or the class that FILE.py:CLASS names.
+
+    Only the command line may name code, never a file.
+    """
     from teachenv.support.plugins import users_own
 
     module, _, attribute = text.rpartition(":")

@@ -40,6 +40,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def add_class(parser: Parser) -> None:
+    """Declare the log, the scenario, the time and the learners, which `mastery` takes too."""
     log_options.add_log(parser)
     add = parser.option
     add("--scenario DIR", "a folder from fit, or a scenario file with fixed items", required=True)
@@ -49,6 +50,7 @@ def add_class(parser: Parser) -> None:
 
 
 def class_tutor(options: argparse.Namespace, **settings: Any) -> "ClassTutor":
+    """Read the log and the scenario into a tutor for the whole class."""
     import pandas as pd
 
     from teachenv.fitting.fit import Fit, stored_record
@@ -92,12 +94,17 @@ def _file_style(file: Path, asked: str | None) -> str:
 
 
 def _advice(options: argparse.Namespace) -> "pd.DataFrame":
-    """Its notes go to standard error, where they spoil no CSV or JSON."""
+    """Work out the advice. Its notes go to standard error, where they spoil no CSV or JSON."""
     from teachenv.report.advice import dated
 
-    names = ("teacher", "exam", "objective", "seed")
-    group = class_tutor(options, **{name: getattr(options, name) for name in names})
-    limits = {name: getattr(options, name) for name in ("among", "exclude", "repeats")}
+    group = class_tutor(
+        options,
+        teacher=options.teacher,
+        exam=options.exam,
+        objective=options.objective,
+        seed=options.seed,
+    )
+    limits = {"among": options.among, "exclude": options.exclude, "repeats": options.repeats}
     if options.plan:
         per_day = options.count if options.per_day is None else options.per_day
         ask = partial(group.plan, at=group.now, per_day=per_day, **limits)

@@ -52,9 +52,9 @@ def run(options: argparse.Namespace) -> None:
 
     topics = _topics(options)
     if options.update:
-        pages_of(options.update)
+        pages_of(options.update)  # This refuses a wrong folder before the work.
     sections = []
-    warnings = ["From tiny samples: do not quote these numbers."] * options.quick
+    warnings = ["From tiny samples: do not quote these numbers."] if options.quick else []
     with (
         report_folder(options.out or dated_folder("results", "reproduction")) as out,
         open_workers(options.jobs, options.cluster) as workers,
@@ -72,10 +72,12 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _topics(options: argparse.Namespace) -> list[str]:
+    """Return the topics to run, and check that those which need outside data have it."""
     asked = [one_of("topic", topic.replace("_", "-"), TOPICS) for topic in options.topics]
     topics = list(dict.fromkeys(asked or TOPICS))
     for topic, option in (("real-logs", "logs"), ("people", "people")):
-        if folder := getattr(options, option):
+        folder = getattr(options, option)
+        if folder:
             for name in _module(topic).FILES:
                 if not (folder / name).is_file():
                     raise InputError(f"{folder} has no {name}. See docs/results/{topic}.md.")

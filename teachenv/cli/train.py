@@ -15,12 +15,17 @@ def add_arguments(parser: shared.Parser) -> None:
     shared.add_scenario(parser)
     add = parser.option
     add("--task TASK", "in place of a scenario, one of the benchmark's, such as Timing")
-    for flag, text in (
-        ("--algo", "ppo (the default) or dqn"),
-        ("--actions", "subset (the default), skill (the default for a deck), priority or item"),
-        ("--knowledge", "full (the default), or history for only what a tutor sees"),
-    ):
-        add(f"{flag} NAME", text, type=str.lower)
+    add("--algo NAME", "ppo (the default) or dqn", type=str.lower)
+    add(
+        "--actions NAME",
+        "subset (the default), skill (the default for a deck), priority or item",
+        type=str.lower,
+    )
+    add(
+        "--knowledge NAME",
+        "full (the default), or history for only what a tutor sees",
+        type=str.lower,
+    )
     add(
         "--network NAME",
         "shared (the default; runs on any number of skills), mlp (SB3's stock), or FILE.py:CLASS "
@@ -74,17 +79,16 @@ def run(options: argparse.Namespace) -> None:
     shared.warn_of_fit(scenario, sys.stdout)
     if options.task:
         print(f"Saved in {printable(out)}. To score it:")
-        own = (
-            f" --network {shared.quoted(options.network)}" if ":" in (options.network or "") else ""
-        )
-        print(
-            f"  teachenv benchmark --tasks {shared.quoted(options.task)} --teachers {quoted}{own}"
-        )
+        task = shared.quoted(options.task)
+        print(f"  teachenv benchmark --tasks {task} --teachers {quoted}{_own_network(options)}")
         return
-    stored = shared.quoted(member)
     rivals = dict.fromkeys([scenario.protocol.baseline, *scenario.protocol.strongest])
     print(f"Saved in {printable(out)}. To compare it with the strongest heuristics:")
-    sample = f"--scenario {stored} --runs 1000 --students 2"
-    if ":" in (options.network or ""):
-        sample += f" --network {shared.quoted(options.network)}"
+    sample = f"--scenario {shared.quoted(member)} --runs 1000 --students 2{_own_network(options)}"
     print(f"  teachenv evaluate {sample} --teachers {' '.join(rivals)} {quoted}")
+
+
+def _own_network(options: argparse.Namespace) -> str:
+    """Return the option that a later command needs if the network is the user's own code."""
+    is_own = ":" in (options.network or "")
+    return f" --network {shared.quoted(options.network)}" if is_own else ""

@@ -1,1 +1,1 @@
-"""Grids of comparisons from a file, stored piece by piece."""
+"""This package runs grids of comparisons from a file, and stores them piece by piece."""

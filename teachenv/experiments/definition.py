@@ -1,4 +1,4 @@
-"""An experiment's TOML file."""
+"""This module reads and checks an experiment's TOML file."""
 
 import math
 from pathlib import Path
@@ -21,9 +21,12 @@ def _normal_table(value: Any) -> Any:
 
 
 Table = Annotated[dict[str, Any], BeforeValidator(_normal_table)]
+Seed = Annotated[Whole, Field(ge=0, le=MAX_SEED)]
 
 
 class Section(Settings):
+    """A subclass declares the keys of one section of the file."""
+
     #: Other names that people give to a key.
     synonyms: ClassVar[dict[str, str]] = {}
     #: Where a key may belong that is not one of this section's.
@@ -31,21 +34,21 @@ class Section(Settings):
 
     @classmethod
     def read(cls, table: dict[str, Any]) -> Self:
+        """Validate a section whose keys may be synonyms, and refuse any unknown key."""
         named = {cls.synonyms.get(key, key): value for key, value in table.items()}
         if len(named) < len(table):
             twice = next(key for key in table if cls.synonyms.get(key) in table)
             raise InputError(f"Give either {twice} or {cls.synonyms[twice]}.")
-        for key in sorted(named.keys() - cls.model_fields.keys()):
-            raise InputError(f"{unknown('key', key, cls.model_fields)} {cls.advice}")
+        strangers = named.keys() - cls.model_fields.keys()
+        if strangers:
+            raise InputError(f"{unknown('key', min(strangers), cls.model_fields)} {cls.advice}")
         return cls.take(named)
 
 
 class Trained(Section):
-    """A teacher to train in each cell, or once on `scenario`. The rest is as for `train`."""
+    """This is a teacher to train in each cell, or once on `scenario`. The rest is as in `train`."""
 
-    seeds: Annotated[OneOrMore[Annotated[Whole, Field(ge=0, le=MAX_SEED)]], Field(min_length=1)] = (
-        Field(default=[0])
-    )
+    seeds: Annotated[OneOrMore[Seed], Field(min_length=1)] = Field(default=[0])
     scenario: str | None = None
     algo: Word[str] | None = None
     actions: Word[str] | None = None
@@ -61,6 +64,8 @@ class Trained(Section):
 
 
 class Definition(Section):
+    """These are the keys at the top of the file, and its sections."""
+
     scenarios: Annotated[OneOrMore[str], Field(min_length=1)] = Field(default=["standard"])
     teachers: OneOrMore[str] | None = None
     runs: Whole = 100
@@ -77,10 +82,12 @@ class Definition(Section):
 
     @property
     def axes(self) -> dict[str, list[Any]]:
+        """Return the values along each axis of the grid. The scenarios are the first axis."""
         return {"scenario": self.scenarios} | self.grid
 
 
 def read_definition(path: Path) -> Definition:
+    """Read and check an experiment's file. An error names the file."""
     table = read_toml(path, FORMAT_VERSION, 'teachers = ["random", "greedy"]')
     try:
         definition = Definition.read(table | {"train": _read_trained(table.get("train", {}))})
@@ -91,7 +98,9 @@ def read_definition(path: Path) -> Definition:
 
 
 def _read_trained(sections: Any) -> dict[str, Trained]:
-    if not isinstance(sections, dict) or not all(isinstance(s, dict) for s in sections.values()):
+    """Read the [train.NAME] sections."""
+    is_table = isinstance(sections, dict)
+    if not is_table or not all(isinstance(section, dict) for section in sections.values()):
         raise InputError("Give each teacher to train a section with its name: [train.my-ppo].")
     trained = {}
     for name, section in sections.items():
@@ -103,11 +112,14 @@ def _read_trained(sections: Any) -> dict[str, Trained]:
 
 
 def _check(definition: Definition) -> None:
-    for key in definition.set.keys() & definition.grid.keys():
-        raise InputError(f"{key} is in both [set] and [grid]. Remove one.")
-    own = Definition.model_fields.keys() | Definition.synonyms.keys()
-    for key in own & (definition.set.keys() | definition.grid.keys()):
-        raise InputError(f"{key} is below a [section] line. Move it above the first one.")
+    """Refuse keys in the wrong section, a grid that is too large, and values given twice."""
+    own_keys = Definition.model_fields.keys() | Definition.synonyms.keys()
+    for key in definition.set:
+        if key in definition.grid:
+            raise InputError(f"{key} is in both [set] and [grid]. Remove one.")
+    for key in (*definition.set, *definition.grid):
+        if key in own_keys:
+            raise InputError(f"{key} is below a [section] line. Move it above the first one.")
     cells = math.prod(map(len, definition.axes.values()))
     if cells > MAX_CELLS:
         raise InputError(f"The grid has {cells:,} cells, and the limit is {MAX_CELLS:,}. Split it.")

@@ -1,4 +1,4 @@
-"""A finished experiment, and its folder."""
+"""`Experiment` holds a finished experiment, and this module looks after its folder."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +17,8 @@ from teachenv.support.storage import PathLike, owned, require_unused
 
 
 class _CellRecord(BaseModel):
+    """Opening an experiment needs these keys of each cell's record."""
+
     name: str
     folder: str
     values: dict[str, Any]
@@ -30,7 +32,7 @@ _MARK_FILE = ".teachenv-experiment"
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """What `run_experiment` gives.
+    """This is what `run_experiment` found.
 
     Args:
         results: the comparison in each cell of the grid, by the cell's name.
@@ -41,7 +43,7 @@ class Experiment:
     grid: pd.DataFrame
 
     def summary(self) -> pd.DataFrame:
-        """A row for each cell and teacher: the grid's columns, then those of Results.summary."""
+        """Return a row for each cell and teacher, with the grid's columns and the summary's."""
         summaries = {name: results.summary() for name, results in self.results.items()}
         table = pd.concat(summaries, names=["cell"]).reset_index()
         return self.grid.reset_index().merge(table, on="cell")
@@ -57,8 +59,14 @@ class Experiment:
             if not path.exists():
                 raise InputError(f"The experiment in {folder} is not finished. Run it again.")
         cells = FORMAT.open(path).record["cells"]
-        kept = [(cell, results) for cell in cells if (results := read(path / cell["folder"]))]
-        return cls._of([cell for cell, _ in kept], [results for _, results in kept])
+        kept_cells = []
+        kept_results = []
+        for cell in cells:
+            results = read(path / cell["folder"])
+            if results is not None:
+                kept_cells.append(cell)
+                kept_results.append(results)
+        return cls._of(kept_cells, kept_results)
 
     @classmethod
     def _of(cls, cells: list[dict[str, Any]], results: Iterable[Results]) -> "Experiment":
@@ -68,12 +76,13 @@ class Experiment:
 
 
 def is_experiment(folder: Path) -> bool:
-    # A copy of the folder may lack its hidden files.
+    """Say whether an experiment was started in the folder. A copy may lack its hidden mark."""
     return (folder / _MARK_FILE).exists() or (folder / CURRENT / FORMAT.record_file).exists()
 
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
+    """Hold a new folder, or that of an earlier run, and mark it as an experiment's."""
     with owned(folder):
         if not is_experiment(folder):
             require_unused(folder, "Choose a new folder, or one of an experiment")
@@ -83,6 +92,7 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def is_current(folder: Path, cells: list[dict[str, Any]]) -> bool:
+    """Say whether the folder's finished results are those of exactly these cells."""
     if not (folder / CURRENT / FORMAT.record_file).exists():
         return False
     return bool(FORMAT.open(folder / CURRENT).record["cells"] == cells)
@@ -100,6 +110,7 @@ def retire(folder: Path) -> None:
 
 
 def publish(folder: Path, cells: list[dict[str, Any]], results: Iterable[Results]) -> Experiment:
+    """Store the cells' results as the folder's current ones."""
     experiment = Experiment._of(cells, results)
     members = {cell["folder"]: results_contents(experiment.results[cell["name"]]) for cell in cells}
     contents = Contents(FORMAT, {"cells": cells}, members)

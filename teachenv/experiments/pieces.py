@@ -1,4 +1,4 @@
-"""Finished work, filed under a digest of all that decides it. Changed settings find nothing."""
+"""Finished work is filed under a digest of all that decides it, so changes find nothing."""
 
 import hashlib
 import json
@@ -25,11 +25,12 @@ class Pieces:
         self._version = metadata.version("teachenv")
 
     def training(self, name: str, scenario: Scenario, code: Path | None, asked: Any) -> Path:
+        """Return the folder for the seeds of one training. `asked` has its settings."""
         digest = self._digest(scenario.settings, _contents(code), asked)
         return self._folder / "teachers" / f"{file_name(name)}-{digest}"
 
     def evaluations(self, comparison: Comparison, code: Path | None) -> list[Path]:
-        """The folder of each arm's results, which exists once they are complete."""
+        """Return the folder of each arm's results, which exists once they are complete."""
         students = self._digest(comparison.sample.scenario.settings, _contents(code))
         return [
             self._folder / "pieces" / self._digest(students, _identity(comparison, arm))
@@ -42,15 +43,16 @@ class Pieces:
 
 
 def assemble(comparison: Comparison, folders: list[Path]) -> Results:
-    """What `evaluate` would give, as a teacher's numbers never depend on the others."""
+    """Join the pieces into what `evaluate` would give. No teacher's numbers depend on another."""
     parts = [Results.load(folder) for folder in folders]
     tables = {}
     for name in TABLES:
-        each = [
+        by_arm = [
             getattr(part, name).assign(**_names(arm, name))
             for part, arm in zip(parts, comparison.arms, strict=True)
         ]
-        tables[name] = pd.concat([t for t in each if len(t)] or each[:1], ignore_index=True)
+        filled = [table for table in by_arm if len(table)]
+        tables[name] = pd.concat(filled or by_arm[:1], ignore_index=True)
     # Every piece has the same random teacher, which alone decides the form of relative scores.
     last = parts[-1].record
     shared = {key: last[key] for key in ("versions", "ratio_of_means") if key in last}
@@ -59,11 +61,12 @@ def assemble(comparison: Comparison, folders: list[Path]) -> Results:
 
 
 def _names(arm: Arm, table: str) -> dict[str, Any]:
+    """Return the columns that name an arm in this table. A piece may have had another label."""
     return {"teacher": arm.label} | ({"group": arm.group} if table == "runs" else {})
 
 
 def _identity(comparison: Comparison, arm: Arm) -> list[Any]:
-    """A trained teacher is known by its files, whatever its label."""
+    """Return all that decides an arm's scores. A trained teacher goes by files, not by label."""
     trained = getattr(arm.teacher, "source_files", ())
     sample = comparison.sample
     tuning = comparison.tuning_sample
@@ -78,4 +81,5 @@ def _identity(comparison: Comparison, arm: Arm) -> list[Any]:
 
 
 def _contents(path: Path | None) -> str | None:
+    """Return a digest of the file, if there is one."""
     return hashlib.sha256(path.read_bytes()).hexdigest() if path else None

@@ -1,8 +1,7 @@
-"""`run_experiment`: train and evaluate whatever is missing, then put the results together."""
+"""`run_experiment` trains and evaluates whatever is missing, then puts the results together."""
 
 import sys
 from contextlib import chdir
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from teachenv.training import checked_settings, run_trainings
 
 #: Tuning is stored only with its piece, so pieces are started a few at a time.
 _PIECES_PER_WORKER = 4
+#: The folder of each trained teacher, by its name and then by its seed.
 SeedFolders = dict[str, dict[int, Path]]
 
 
@@ -41,8 +41,9 @@ def run_experiment(
         allow_code: let the file name teachers and student models in Python files.
         jobs, cluster, progress: as for `evaluate`.
     """
-    definition = read_definition(path := Path(file).expanduser())
-    home = path.absolute().parent
+    path = Path(file).expanduser()
+    definition = read_definition(path)
+    home = path.absolute().parent  # The paths in the file are taken from here.
     folder = Path(out).expanduser().absolute()
     pieces = Pieces(folder)
     with open_workers(jobs, cluster) as workers:
@@ -51,13 +52,17 @@ def run_experiment(
         with claimed(folder):
             with chdir(home):
                 trained, trainings = _plan_trainings(cells, pieces, workers)
-            if unfinished := [each for each in trainings if not each.is_finished]:
+            unfinished = [training for training in trainings if not training.is_finished]
+            if unfinished:
                 retire(folder)
                 _announce(len(unfinished), len(trainings), "trainings", progress)
                 run_trainings(unfinished, workers, progress)
             with chdir(home):
                 comparisons = list(map(Cell.comparison, cells, trained))
-                folders = list(map(pieces.evaluations, comparisons, (c.code for c in cells)))
+                folders = [
+                    pieces.evaluations(comparison, cell.code)
+                    for comparison, cell in zip(comparisons, cells, strict=True)
+                ]
             records = _records(cells, comparisons, folders, trained, folder)
             if is_current(folder, records):
                 return Experiment.load(folder)
@@ -69,7 +74,7 @@ def run_experiment(
 def _plan_trainings(
     cells: list[Cell], pieces: Pieces, workers: Workers
 ) -> tuple[list[SeedFolders], list[Any]]:
-    """Each cell's folders by teacher and seed, and the trainings that fill them."""
+    """Return each cell's folders by teacher and seed, and the trainings that fill them."""
     folders: list[SeedFolders] = [{} for _ in cells]
     trainings: dict[Path, list[Any]] = {}
     for name, trained in cells[0].definition.train.items():
@@ -77,7 +82,8 @@ def _plan_trainings(
             asked = checked_settings(**trained.model_dump(exclude={"seeds", "scenario"}))
             fixed = None if trained.scenario is None else Scenario.load(trained.scenario)
             for cell, own in zip(cells, folders, strict=True):
-                scenario, code = (fixed, None) if fixed else (cell.scenario, cell.code)
+                scenario = fixed or cell.scenario
+                code = None if fixed else cell.code
                 parent = pieces.training(name, scenario, code, asked)
                 own[name] = {seed: parent / f"seed-{seed}" for seed in trained.seeds}
                 if parent not in trainings:
@@ -92,6 +98,7 @@ def _plan_trainings(
 def _evaluate_missing(
     comparisons: list[Comparison], folders: list[list[Path]], workers: Workers, progress: bool
 ) -> None:
+    """Run and store each piece whose folder does not exist yet."""
     wanted = {
         piece: comparison.only(arm)
         for comparison, own in zip(comparisons, folders, strict=True)
@@ -99,9 +106,10 @@ def _evaluate_missing(
     }
     missing = [piece for piece in wanted if not piece.exists()]
     _announce(len(missing), len(wanted), "evaluations", progress)
-    queue = iter(missing)
+    at_once = _PIECES_PER_WORKER * workers.width
     with progress_bar("Evaluating", len(missing), progress and bool(missing)) as advance:
-        while group := list(islice(queue, _PIECES_PER_WORKER * workers.width)):
+        for first in range(0, len(missing), at_once):
+            group = missing[first : first + at_once]
             finished = compare([wanted[piece] for piece in group], workers)
             for piece, results in zip(group, finished, strict=True):
                 loadable_contents(results).save(piece)
@@ -115,6 +123,7 @@ def _records(
     trained: list[SeedFolders],
     folder: Path,
 ) -> list[dict[str, Any]]:
+    """Describe each cell for the experiment's record, by which a later run sees what changed."""
     digits = len(str(len(cells)))
     return [
         {

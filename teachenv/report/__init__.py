@@ -1,1 +1,1 @@
-"""Presentation of results."""
+"""This package shows results as tables, figures and a web page."""

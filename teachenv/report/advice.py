@@ -1,4 +1,4 @@
-"""Recommendations as a table, CSV or JSON."""
+"""This module writes advice as a table, as CSV or TSV, as a workbook, or as JSON."""
 
 import json
 
@@ -28,7 +28,7 @@ def advice_file(advice: pd.DataFrame, style: str) -> bytes:
 
 
 def format_advice(advice: pd.DataFrame, style: str) -> str:
-    """A list of next items, or a plan."""
+    """Return a list of next items, or a plan, as the text of a table, CSV, TSV or JSON."""
     if "time" in advice and advice["time"].dtype.kind == "M":
         advice = advice.assign(time=advice["time"].dt.strftime("%Y-%m-%d %H:%M:%S"))
     if style == "json":
@@ -57,6 +57,7 @@ def _with_joined_skills(advice: pd.DataFrame) -> pd.DataFrame:
 
 
 def _aligned(flat: pd.DataFrame) -> str:
+    """Lay out advice for a terminal, without the columns that would only repeat others."""
     flat = flat.drop(columns=["forecast", "no_review"], errors="ignore")
     if (flat["skills"] == flat["item"]).all():  # Cards.
         flat = flat.drop(columns="skills")
@@ -64,7 +65,8 @@ def _aligned(flat: pd.DataFrame) -> str:
         if column in flat:
             flat[column] = flat[column].map(form.format)
     if "text" in flat:
-        flat.insert(list(flat).index("item") + 1, "text", flat.pop("text").map(label))
+        after_item = list(flat).index("item") + 1
+        flat.insert(after_item, "text", flat.pop("text").map(label))
     rows = [dict(zip(flat.columns, row, strict=True)) for row in flat.to_numpy()]
     return aligned(Table("advice", "", rows, text_columns=flat.shape[1]))
 

@@ -1,4 +1,4 @@
-"""An audit as a table and a figure."""
+"""This module shows an audit as a table and a figure."""
 
 from matplotlib.figure import Figure
 
@@ -12,6 +12,7 @@ _CAPTION = (
 
 
 def audit_table(effects: list[Effect], student: str) -> Table:
+    """Say of each effect whether the student shows it, and on what evidence."""
     rows = [
         {"effect": each.name, "shown": "yes" if each.is_shown else "NO", "recall": each.evidence}
         for each in effects
@@ -22,6 +23,8 @@ def audit_table(effects: list[Effect], student: str) -> Table:
 
 
 def audit_chart(effects: list[Effect], student: str) -> Chart:
+    """Draw a panel for each effect."""
+
     def draw(figure: Figure) -> None:
         figure.suptitle(f"Audit of {student}", parse_math=False)
         *panels, spare = figure.subplots(2, 3, sharey=True).flat

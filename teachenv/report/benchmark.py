@@ -1,4 +1,4 @@
-"""A benchmark's scores as tables, and its learning curves as a figure."""
+"""This module shows a benchmark's scores as tables, and its learning curves as a figure."""
 
 import math
 from pathlib import Path
@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from teachenv.evaluation.benchmark_results import HEURISTIC, ONE_SEED, RANDOM, Benchmark
 from teachenv.report.charts import GREY, Chart, label
-from teachenv.report.page import Section
+from teachenv.report.page import Section, section_title
 from teachenv.report.styles import line_style
 from teachenv.report.tables import Code, Table, interval, number
 from teachenv.scenarios.tasks import short_name
@@ -21,10 +21,12 @@ _MEANING = (
 
 
 def benchmark_sections(folder: Path, name: str) -> list[Section]:
+    """Return the section of a report for a stored benchmark."""
     results = Benchmark.load(folder)
     parts: list[Table | Chart] = [score_table(results), lead_table(results)]
-    parts += [curves_chart(results)] if len(results.curves) else []
-    return [Section(": ".join(filter(None, ("Benchmark", name))), name, parts)]
+    if len(results.curves):
+        parts.append(curves_chart(results))
+    return [Section(section_title("Benchmark", name), name, parts)]
 
 
 def score_table(results: Benchmark) -> Table:
@@ -73,6 +75,7 @@ def lead_table(results: Benchmark) -> Table:
 
 
 def curves_chart(results: Benchmark) -> Chart:
+    """Draw a panel for each task, with each teacher's score against its steps of training."""
     means = results.scores().set_index(["teacher", "task", "knowledge"])["objective"]
     tasks = list(dict.fromkeys(results.curves["task"]))
     columns = min(len(tasks), 4)

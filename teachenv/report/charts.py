@@ -1,6 +1,7 @@
-"""A figure with its caption, and what all figures share."""
+"""A `Chart` is a figure with its caption. This module also has what all figures share."""
 
 import io
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,8 @@ WRONG = "#d55e00"
 GREY = "#666666"
 _LEGEND_ROWS = 20
 _MOST_MARKERS = 20
+#: Leaving these out makes the same figure give the same bytes.
+_METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -37,55 +40,62 @@ _STYLE: dict[Any, Any] = {
 
 @dataclass(frozen=True)
 class Chart:
-    #: Of its files.
+    """This is a figure that is drawn only when its files are asked for."""
+
+    #: The name of its files.
     name: str
     title: str
     caption: str
     draw: Callable[[Figure], object]
-    #: In inches.
+    #: The width and height, in inches.
     size: tuple[float, float] = (7.5, 3.6)
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        """What `render` gives, drawn only once."""
+        """Return what `render` gives, and draw it only once."""
         return self.render()
 
     def render(self) -> dict[str, bytes]:
-        """As "png" and as "pdf"."""
+        """Draw the figure, and return its files under "png" and "pdf"."""
         files = {}
         with matplotlib.rc_context(_STYLE):
-            self.draw(figure := Figure(self.size, dpi=DPI))
-            for kind, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
-                figure.savefig(content := io.BytesIO(), format=kind, metadata=metadata)
+            figure = Figure(self.size, dpi=DPI)
+            self.draw(figure)
+            for kind, metadata in _METADATA.items():
+                content = io.BytesIO()
+                figure.savefig(content, format=kind, metadata=metadata)
                 files[kind] = content.getvalue()
                 figure.set_layout_engine("none")  # Laying out is half the cost.
         return files
 
 
 def label(name: object, longest: int = 48) -> str:
+    """Return a name that is safe to draw, with its middle left out if it is too long."""
     text = printable(name)
     half = longest // 2
     return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"
 
 
 def shades(count: int) -> Iterator[Any]:
-    """Colours for values in order."""
+    """Give a colour for each of some ordered values."""
     return iter(matplotlib.colormaps["viridis"](np.linspace(0, 0.92, count)))
 
 
 def plot_band(axes: Axes, x: Any, rows: pd.DataFrame, column: str, name: str, **style: Any) -> None:
-    """A column as a line, in the band of its `_ci` column."""
-    mean, spread = (rows[each].to_numpy(float) for each in (column, f"{column}_ci"))
+    """Draw a column as a line, in the band of its `_ci` column."""
+    mean = rows[column].to_numpy(float)
+    spread = rows[f"{column}_ci"].to_numpy(float)
     mean = np.where(np.isfinite(mean), mean, np.nan)
-    every = -(-len(mean) // _MOST_MARKERS)
+    every = math.ceil(len(mean) / _MOST_MARKERS)
+    # matplotlib hides a label that starts with an underscore. `add_legend` strips the space.
     (line,) = axes.plot(x, mean, label=f" {label(name)}", markevery=every, **style)
     axes.fill_between(x, mean - spread, mean + spread, color=line.get_color(), alpha=0.13, lw=0)
 
 
 def add_legend(figure: Figure, axes: Axes, title: str | None = None) -> None:
-    """Beside the figure, which grows to make room. The labels are those of one of its axes."""
+    """Put the labels of one panel in a legend beside the figure, which grows to make room."""
     handles, labels = axes.get_legend_handles_labels()
-    columns = -(-len(labels) // _LEGEND_ROWS)
+    columns = math.ceil(len(labels) / _LEGEND_ROWS)
     legend = figure.legend(
         handles, map(str.strip, labels), loc="outside right upper", ncols=columns, title=title
     )

@@ -1,4 +1,4 @@
-"""How the teachers of one comparison differ: in the end, over time, and by skill."""
+"""These figures show how teachers differ: in the end, over time, and by skill."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -29,6 +29,7 @@ _CLOSE = 0.1
 
 
 def paired_differences(results: Results) -> Chart:
+    """Draw each teacher's lead over the baseline, with its interval."""
     objective = results.scenario.objective
     baseline = results.record["baseline"]
     column = f"{objective}_diff"
@@ -37,10 +38,10 @@ def paired_differences(results: Results) -> Chart:
     is_close = rows[column].abs() < _CLOSE * rows[column].abs().max()
 
     def draw(figure: Figure) -> None:
-        panels = figure.subplots(1, 1 + is_close.any(), sharey=True, squeeze=False)[0]
-        for axes, shown in zip(panels, (rows, rows.where(is_close)), strict=False):
-            _plot_intervals(axes, shown, column)
+        panels = figure.subplots(1, 2 if is_close.any() else 1, sharey=True, squeeze=False)[0]
+        _plot_intervals(panels[0], rows, column)
         if is_close.any():
+            _plot_intervals(panels[1], rows.where(is_close), column)
             panels[1].set_title("the nearest, close up")
         panels[0].set_yticks(range(len(rows)), map(label, rows.index))
         panels[0].set_ylim(-0.6, len(rows) - 0.4)
@@ -66,22 +67,23 @@ def paired_differences(results: Results) -> Chart:
 
 
 def over_time(results: Results, column: str, teachers: Sequence[str] | None = None) -> Chart:
-    """`column` is "acp" or "relative_acp"."""
+    """Draw each teacher's "acp" or "relative_acp" against the day."""
     scenario = results.scenario
     is_relative = column != "acp"
-    name = ("relative " if is_relative else "") + scenario.protocol.reading
+    reading = scenario.protocol.reading
+    name = f"relative {reading}" if is_relative else reading
     tests = scenario.calendar.readings[scenario.objective]
     is_shaded = len(tests) < len(scenario.calendar.reading_days)
     teachers = teachers or results.record["teachers"]
-    hidden = "no-review" if is_relative and "no-review" in teachers and len(teachers) > 2 else None
+    hides_no_review = is_relative and "no-review" in teachers and len(teachers) > 2
+    shown = [teacher for teacher in teachers if not (hides_no_review and teacher == "no-review")]
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         curves = results.curves.groupby("teacher")
-        for teacher in teachers:
-            if teacher != hidden:
-                rows = curves.get_group(teacher)
-                plot_band(axes, rows["day"], rows, column, teacher, **line_style(teacher))
+        for teacher in shown:
+            rows = curves.get_group(teacher)
+            plot_band(axes, rows["day"], rows, column, teacher, **line_style(teacher))
         if is_shaded:
             axes.axvspan(tests[0], tests[-1], color="#eeeeee", linewidth=3, zorder=0)
             axes.annotate(
@@ -102,13 +104,17 @@ def over_time(results: Results, column: str, teachers: Sequence[str] | None = No
         meaning += "1% or more."
     else:
         meaning = "The gain over random on the same student and day, as a share of random's recall."
-    extra = " The objective averages the shaded days." if is_shaded else ""
-    extra += f" {hidden} is left out, as it would set the scale." if hidden else ""
+    caption = f"{meaning} {_BANDS}"
+    if is_shaded:
+        caption += " The objective averages the shaded days."
+    if hides_no_review:
+        caption += " no-review is left out, as it would set the scale."
     title = f"{name[0].upper()}{name[1:]} over time"
-    return Chart(column.replace("_", "-"), title, f"{meaning} {_BANDS}{extra}", draw, (6, 3.8))
+    return Chart(column.replace("_", "-"), title, caption, draw, (6, 3.8))
 
 
 def by_skill(results: Results) -> Chart:
+    """Draw each teacher's objective on each skill."""
     scenario = results.scenario
     name = metric_name(scenario.objective)
     unit = scenario.protocol.unit
@@ -128,6 +134,8 @@ def by_skill(results: Results) -> Chart:
 
 
 def training_curves(training: pd.DataFrame, baseline: str = "greedy-multi") -> Chart:
+    """Draw each training's lead on its validation curricula, against its steps."""
+
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         curves = training.groupby("teacher")
@@ -149,6 +157,7 @@ def training_curves(training: pd.DataFrame, baseline: str = "greedy-multi") -> C
 
 
 def _plot_intervals(axes: Axes, rows: pd.DataFrame, column: str) -> None:
+    """Draw a row for each teacher, with a mark that shows what it knows."""
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.grid(axis="y", color="#eeeeee")
     axes.xaxis.set_major_locator(MaxNLocator(4))

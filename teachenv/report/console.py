@@ -1,4 +1,4 @@
-"""Tables in a terminal."""
+"""This module prints tables and warnings in a terminal."""
 
 import sys
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from teachenv.support.terminal import printable
 
 
 def print_tables(tables: Iterable[Table]) -> None:
+    """Print each table with its title, findings, warnings and notes."""
     for table in tables:
         print(printable(table.title), aligned(table), sep="\n\n")
         if table.findings:
@@ -23,14 +24,17 @@ def print_tables(tables: Iterable[Table]) -> None:
 
 
 def print_warnings(warnings: Iterable[str], file: TextIO) -> None:
-    """Each is a paragraph of its own, and in colour on a terminal."""
+    """Print each warning as a paragraph of its own, in colour on a terminal."""
     console = Console(file=file, soft_wrap=True)
     for text in warnings:
         console.print(Text(f"Warning: {printable(text)}", "bold red"), end="\n\n")
 
 
 def aligned(table: Table) -> str:
-    """Never cut or wrapped to fit, and quick for thousands of rows, unlike a table of rich's."""
+    """Return the table's cells in columns.
+
+    Unlike a table of rich's, this is never cut or wrapped, and is quick for thousands of rows.
+    """
     lines = table.lines
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
 
@@ -38,6 +42,8 @@ def aligned(table: Table) -> str:
         padding = " " * (widths[place] - cell_len(cell))
         return cell + padding if place < table.text_columns else padding + cell
 
-    return "".join(
-        "  ".join(padded(*each) for each in enumerate(line)).rstrip() + "\n" for line in lines
-    )
+    def joined(line: list[str]) -> str:
+        cells = [padded(place, cell) for place, cell in enumerate(line)]
+        return "  ".join(cells).rstrip() + "\n"
+
+    return "".join(map(joined, lines))

@@ -1,5 +1,6 @@
-"""A comparison of teachers of driving, as a table and a figure."""
+"""This module shows a comparison of teachers of driving as a table and a figure."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -10,10 +11,11 @@ from teachenv.evaluation.seeds import scores_by_seed
 from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.report.charts import Chart, add_legend, plot_band
 from teachenv.report.findings import lead, seed_caveat, seeds_lead
-from teachenv.report.page import Section
+from teachenv.report.page import Section, section_title
 from teachenv.report.salvage import Salvage
 from teachenv.report.styles import line_style
 from teachenv.report.tables import Code, Table, plus_minus
+from teachenv.support.arrays import Floats
 from teachenv.support.terminal import counted
 
 _MEANING = (
@@ -32,12 +34,13 @@ _ONE_SEED = (
 
 
 def demonstration_sections(folder: Path, name: str) -> list[Section]:
+    """Return the section of a report for a stored comparison."""
     kept = Salvage()
     with kept.attempt(folder):
         kept.add(road_table(RoadResults.load(folder, without="curves")))
     with kept.attempt(folder):
         kept.add(progress_chart(RoadResults.load(folder, without="runs")))
-    title = ": ".join(filter(None, ("Teaching by demonstration", name)))
+    title = section_title("Teaching by demonstration", name)
     return [Section(title, name, kept.parts, warnings=kept.warnings)]
 
 
@@ -73,24 +76,14 @@ def road_table(results: RoadResults, groups: dict[str, list[str]] | None = None)
     for name, labels in groups.items():
         notes.append(f"The intervals of {name} also cover its {len(labels)} training seeds.")
 
-    opening = [_MEANING]
-    best = ranking[0]
-    for other in dict.fromkeys([*ranking[1:2], fixed[0]]):
-        if other == best:
-            continue
-        if best in groups or other in groups:
-            text = seeds_lead(scores[best], scores[other], other)
-        else:
-            text = lead(results.summary(other).loc[best], OBJECTIVE, other)
-        opening.append(f"{best} {text}{seed_caveat([best, other], single_seeds)}")
-
+    opening = [_MEANING, *_findings(results, scores, ranking, fixed[0], single_seeds)]
     sample = f"{counted(record['runs'], 'run')}, seed {record['seed']}"
     title = f"A student that learns from {record['student']}: {sample}"
     return Table(f"roads-{record['student']}", title, rows, 2, notes, opening)
 
 
 def progress_chart(*compared: RoadResults) -> Chart:
-    """A panel for each comparison."""
+    """Draw each teacher's progress by lesson, with a panel for each comparison."""
 
     def draw(figure: Figure) -> None:
         panels = figure.subplots(1, len(compared), sharey=True, squeeze=False)[0]
@@ -111,3 +104,22 @@ def progress_chart(*compared: RoadResults) -> Chart:
 
 def _is_trained(label: str) -> bool:
     return label in ("ppo", "trained") or label.endswith(WEIGHTS_ENDING)
+
+
+def _findings(
+    results: RoadResults,
+    scores: dict[str, Floats],
+    ranking: list[str],
+    strongest: str,
+    single_seeds: list[str],
+) -> Iterator[str]:
+    """Word the best teacher's lead over the next best, and over the strongest fixed teacher."""
+    best = ranking[0]
+    for other in dict.fromkeys([*ranking[1:2], strongest]):
+        if other == best:
+            continue
+        if len(scores[best]) > 1 or len(scores[other]) > 1:
+            text = seeds_lead(scores[best], scores[other], other)
+        else:
+            text = lead(results.summary(other).loc[best], OBJECTIVE, other)
+        yield f"{best} {text}{seed_caveat([best, other], single_seeds)}"

@@ -1,4 +1,4 @@
-"""What a comparison shows, in words: who leads, by how much and how surely."""
+"""This module says in words what a comparison shows: who leads, by how much and how surely."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -109,6 +109,7 @@ def seed_caveat(teachers: Sequence[str], single_seeds: Collection[str]) -> str:
 
 
 def disagreements(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
+    """Warn of each teacher whose mean and sign test point opposite ways. `ranked` is a summary."""
     objective = results.scenario.objective
     baseline = results.record["baseline"]
     for teacher, row in ranked.iterrows():
@@ -116,11 +117,12 @@ def disagreements(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
             side = "above" if row[f"{objective}_diff"] > 0 else "below"
             yield (
                 f"The mean and the sign test disagree about {teacher}. Its mean is {side} that of "
-                f"{baseline}, but {_sign_test(row, objective)} ({_record(row, objective)})."
+                f"{baseline}, but {_sign_test(row, objective)} ({_tally(row, objective)})."
             )
 
 
 def missing_rivals(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
+    """Warn of each strong heuristic that a trained teacher ought to have met, and did not."""
     trained = ranked.index.isin(trained_teachers(results))
     protocol = results.scenario.protocol
     covered = set(ranked.index)
@@ -134,6 +136,7 @@ def missing_rivals(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
 
 
 def robustness_findings(robustness: "Robustness") -> Iterator[str]:
+    """Name the two history-only teachers with the best worst cases."""
     yield meaning(next(iter(robustness.results.values())).scenario.objective)
     worst = robustness.worst_cases()
     leaders = worst[worst["knowledge"] == "history"].iterrows()
@@ -145,36 +148,41 @@ def robustness_findings(robustness: "Robustness") -> Iterator[str]:
 
 
 def meaning(objective: str) -> str:
+    """Return a sentence that explains the objective."""
     return _MEANINGS.get(objective, f"The objective is {metric_name(objective)}.")
 
 
 def p_value(p: float) -> str:
-    return "" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if pd.isna(p):
+        return ""
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def lead(row: Any, objective: str, other: str) -> str:
+    """Word a lead and how sure it is, from a row of a summary whose baseline is `other`."""
     mean = row[f"{objective}_diff"]
     spread = row[f"{objective}_diff_ci"]
-    if not row[f"{objective}_wins"] + row[f"{objective}_losses"]:
+    if row[f"{objective}_wins"] == row[f"{objective}_losses"] == 0:
         return f"ties with {other} in every run."
-    is_sure = [mean > spread, row[f"{objective}_p_holm"] < _LEVEL]
+    interval_agrees = mean > spread
+    test_agrees = row[f"{objective}_p_holm"] < _LEVEL
     if pd.isna(spread):
         verdict = "One run cannot say how sure that is."
     elif _disagree(row, objective):
         verdict = f"The mean and the sign test disagree: {_sign_test(row, objective)}."
-    elif all(is_sure):
+    elif interval_agrees and test_agrees:
         verdict = "The 95% interval and the sign test both support that lead."
-    elif any(is_sure):
-        only = "95% interval" if is_sure[0] else "sign test"
+    elif interval_agrees or test_agrees:
+        only = "95% interval" if interval_agrees else "sign test"
         verdict = f"Only the {only} supports that lead, so it is not settled."
     else:
         verdict = "That lead could be chance."
     gap = interval(row, f"{objective}_diff", "+.4f" if mean >= 5e-5 else "+.1e")
-    return f"leads {other} by {gap} ({_record(row, objective)}). {verdict}"
+    return f"leads {other} by {gap} ({_tally(row, objective)}). {verdict}"
 
 
 def _disagree(row: Any, objective: str) -> bool:
-    """The mean points one way and the count of runs the other, and one is beyond chance."""
+    """Say whether the mean and the count of runs point opposite ways, and one is beyond chance."""
     mean = row[f"{objective}_diff"]
     balance = row[f"{objective}_wins"] - row[f"{objective}_losses"]
     is_clear = row[f"{objective}_p_holm"] < _LEVEL or abs(mean) > row[f"{objective}_diff_ci"]
@@ -182,13 +190,16 @@ def _disagree(row: Any, objective: str) -> bool:
 
 
 def _sign_test(row: Any, objective: str) -> str:
+    """Word what the sign test says of a row."""
     if row[f"{objective}_p_holm"] >= _LEVEL:
         return "the count of runs shows no winner"
-    is_winning = row[f"{objective}_wins"] > row[f"{objective}_losses"]
-    return f"it {'wins more runs than it loses' if is_winning else 'loses more runs than it wins'}"
+    if row[f"{objective}_wins"] > row[f"{objective}_losses"]:
+        return "it wins more runs than it loses"
+    return "it loses more runs than it wins"
 
 
-def _record(row: Any, objective: str) -> str:
+def _tally(row: Any, objective: str) -> str:
+    """Word a row's wins and losses, with their p value."""
     wins = row[f"{objective}_wins"]
     losses = row[f"{objective}_losses"]
     p = p_value(row[f"{objective}_p_holm"])

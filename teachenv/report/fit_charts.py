@@ -1,4 +1,4 @@
-"""A fit's calibration plot."""
+"""These figures show how well a fit predicts its log."""
 
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def calibration(fit: "Fit") -> Chart:
+    """Draw the share of right answers against their predicted chance."""
     points = fit.calibration
     record = fit.record
     caption = f"{record['held_out_answers']:,} held-out answers, in ten equal groups"
@@ -27,6 +28,7 @@ def calibration(fit: "Fit") -> Chart:
 
 
 def learning_curve(fit: "Fit") -> Chart:
+    """Draw the log's share of right answers by practice, beside that of the fitted students."""
     curve = fit.learning_curve
     caption = "The fitted students take the log's schedule, with answers of their own"
 
@@ -46,5 +48,7 @@ def learning_curve(fit: "Fit") -> Chart:
 
 
 def fit_charts(fit: "Fit") -> list[Chart]:
-    """A fit stored without a learning curve has only the first."""
-    return [calibration(fit), *([learning_curve(fit)] if len(fit.learning_curve) else [])]
+    """Return the fit's figures. An older fit has no learning curve."""
+    if fit.learning_curve.empty:
+        return [calibration(fit)]
+    return [calibration(fit), learning_curve(fit)]

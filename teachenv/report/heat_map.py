@@ -1,23 +1,27 @@
-"""The robustness matrix as a picture."""
+"""This figure shows each teacher's gap on each kind of student."""
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from teachenv.evaluation.robustness import Robustness
 from teachenv.report.charts import Chart, label
-from teachenv.report.tables import interval, metric_name
+from teachenv.report.tables import metric_name, plus_minus
+from teachenv.support.arrays import Floats
 
 
 def heat_map(robustness: Robustness) -> Chart:
+    """Draw the matrix of gaps, with each teacher's worst case in a last column."""
     worst = robustness.worst_cases()
     kinds = list(robustness.results)
     matrix = robustness.matrix()
-    gaps, intervals = (
-        matrix.pivot(index="teacher", columns="student", values=name)
-        .reindex(index=worst.index, columns=kinds)
-        .assign(**{"worst case ": worst[name]})
-        .to_numpy()
-        for name in ("gap", "gap_ci")
-    )
+
+    def cells(column: str) -> Floats:
+        by_kind = matrix.pivot(index="teacher", columns="student", values=column)
+        ordered = by_kind.reindex(index=worst.index, columns=kinds)
+        return np.column_stack([ordered, worst[column]])
+
+    gaps = cells("gap")
+    half_widths = cells("gap_ci")
     objective = metric_name(robustness.results[kinds[0]].scenario.objective)
     meaning = f"{objective} minus that of each column's best history-only teacher"
 
@@ -25,12 +29,14 @@ def heat_map(robustness: Robustness) -> Chart:
         axes = figure.subplots()
         reach = max(matrix["gap"].abs().max(), 1e-6)
         axes.imshow(gaps, cmap="RdBu", vmin=-reach, vmax=reach, aspect="auto", interpolation="none")
-        for row, pairs in enumerate(zip(gaps, intervals, strict=True)):
-            for column, (gap, spread) in enumerate(zip(*pairs, strict=True)):
-                text = interval({"gap": gap, "gap_ci": spread}, "gap", "+.3f")
-                ink = "white" if abs(gap) > 0.6 * reach else "black"
-                axes.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)
-        headings = [label(k) + ("\n(held out)" if k in robustness.held_out else "") for k in kinds]
+        for (row, column), gap in np.ndenumerate(gaps):
+            text = plus_minus(gap, half_widths[row, column], "+.3f")
+            ink = "white" if abs(gap) > 0.6 * reach else "black"
+            axes.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)
+        headings = [
+            f"{label(kind)}\n(held out)" if kind in robustness.held_out else label(kind)
+            for kind in kinds
+        ]
         below = axes.secondary_xaxis("bottom", xlabel="each column's baseline")
         baselines = matrix.groupby("student")["best"].first()[kinds]
         parted = [label(name).replace(":", ":\n") for name in baselines]

@@ -1,11 +1,11 @@
-"""A report's folder: one HTML page that needs no other file, and its figures and tables."""
+"""A report is one HTML page that needs no other file, with its figures and tables beside it."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from importlib import metadata
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,10 @@ _LIST_FILE = ".teachenv-report"
 
 @dataclass(frozen=True)
 class Section:
+    """This is the part of a report that shows one result."""
+
     title: str
-    #: Starts the names of its files.
+    #: This starts the names of its files.
     prefix: str
     parts: Sequence[Table | Chart]
     notes: Sequence[str] = ()
@@ -43,6 +45,11 @@ class Section:
         return list(dict.fromkeys(texts))
 
 
+def section_title(kind: str, name: str) -> str:
+    """Join a kind of result and its folder's name, which is empty for the report's own folder."""
+    return f"{kind}: {name}" if name else kind
+
+
 @contextmanager
 def report_folder(folder: Path) -> Iterator[Path]:
     """Hold a new folder, or that of an earlier report, from before the work starts."""
@@ -53,7 +60,7 @@ def report_folder(folder: Path) -> Iterator[Path]:
 
 
 def write_report(title: str, sections: Iterable[Section], folder: Path) -> Path:
-    """Returns the page. An earlier report in the folder stays until this one is ready."""
+    """Write a report, and return its page. An earlier one stays until this one is ready."""
     _replace_files(folder, report_files(title, sections))
     return folder / PAGE_FILE
 
@@ -61,9 +68,11 @@ def write_report(title: str, sections: Iterable[Section], folder: Path) -> Path:
 def report_files(
     title: str, sections: Iterable[Section], template: str = "page.html", **values: Any
 ) -> dict[str, bytes]:
+    """Return every file of a report by its path. `values` are for the page's template."""
     files: dict[str, bytes] = {}
-    shown = [(each, [_show(part, each, files) for part in each.parts]) for each in sections]
-    for section, _ in shown:
+    shown = []
+    for section in sections:
+        shown.append((section, [_show(part, section, files) for part in section.parts]))
         files |= {_data_file(name, section): data for name, data in section.data.items()}
     environment = Environment(
         loader=PackageLoader("teachenv.report", "."),
@@ -84,6 +93,7 @@ def _data_file(name: str, section: Section) -> str:
 
 
 def _show(part: Table | Chart, section: Section, files: dict[str, bytes]) -> dict[str, Any]:
+    """Add a part's files to `files`, and return what the template needs to show it."""
     if isinstance(part, Table):
         alone = replace(part, warnings=list(dict.fromkeys([*section.warnings, *part.warnings])))
         kind = "tables"
@@ -92,16 +102,20 @@ def _show(part: Table | Chart, section: Section, files: dict[str, bytes]) -> dic
         kind = "figures"
         contents = part.files
     base = file_name(f"{section.prefix} {part.name}").lower()
-    ending = next(iter(contents))
-    names = (f"{kind}/{base}" + (f"-{number}" if number > 1 else "") for number in count(1))
-    name = next(name for name in names if f"{name}.{ending}" not in files)
+    name = _unused_name(f"{kind}/{base}", next(iter(contents)), files)
     files |= {f"{name}.{ending}": content for ending, content in contents.items()}
     picture = b64encode(contents.get("png", b"")).decode()
     return {"part": part, "name": name, "endings": list(contents), "picture": picture}
 
 
+def _unused_name(name: str, ending: str, files: dict[str, bytes]) -> str:
+    """Return the name or, if a file has it already, the name with a number."""
+    candidates = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(candidate for candidate in candidates if f"{candidate}.{ending}" not in files)
+
+
 def _column_order(table: Table) -> list[int]:
-    """A teacher's name and its first number lead, so that a phone shows them together."""
+    """Put a teacher's name and its first number first, so that a phone shows them together."""
     headings = table.lines[0]
     is_led = "teacher" in headings and table.text_columns < len(headings)
     first = [headings.index("teacher"), table.text_columns] if is_led else []
@@ -109,6 +123,7 @@ def _column_order(table: Table) -> list[int]:
 
 
 def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
+    """Write the files, and remove those that only an earlier report wrote."""
     listing = folder / _LIST_FILE
     earlier = set(listing.read_text(encoding="utf-8").split()) if listing.exists() else set()
     write_atomically(listing, "\n".join(sorted(earlier | files.keys())))

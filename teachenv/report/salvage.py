@@ -1,4 +1,4 @@
-"""Keeping what can be shown of a folder, with a warning for each part that cannot."""
+"""A report keeps what can be shown of a folder, with a warning for each part that cannot."""
 
 import traceback
 from collections.abc import Iterator
@@ -19,6 +19,8 @@ Part = Table | Chart
 
 @dataclass
 class Salvage:
+    """This gathers the parts of one section, and the warnings about those that are left out."""
+
     parts: list[Part] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -39,32 +41,39 @@ class Salvage:
             self._leave_out(f"A fault in teachenv stopped it from showing {source} ({error!r}).")
 
     def add(self, *parts: Part) -> None:
-        """A chart is drawn now, so that a fault costs only that chart."""
+        """Keep these parts. A chart is drawn now, so that a fault costs only that chart."""
         for part in parts:
             with self.attempt(f"'{part.title}'"):
-                if isinstance(part, Table) or part.files:
-                    self.parts.append(part)
+                if isinstance(part, Chart):
+                    _ = part.files
+                self.parts.append(part)
 
     def results(self, folder: Path) -> Results:
+        """Open stored results, with a warning for each table that is damaged."""
         whole_scenario(folder)
         return Results.load(folder, self._leave_out)
 
     def member(self, folder: Path) -> Results | None:
-        """An experiment's cell or a kind of student, which is of no use without its runs."""
+        """Open an experiment's cell or a kind of student, or give None if it has lost its runs."""
         with self.attempt(folder):
-            if len((results := self.results(folder)).runs):
+            results = self.results(folder)
+            if len(results.runs):
                 results.summary()
                 return results
         self.warnings.append(f"The tables and figures here do not count {folder.name}.")
         return None
 
     def _leave_out(self, reason: object) -> None:
-        if (text := f"{reason} What needs it is left out.") not in self.warnings:
+        text = f"{reason} What needs it is left out."
+        if text not in self.warnings:
             self.warnings.append(text)
 
 
 def whole_scenario(folder: Path) -> Scenario:
-    """A stored scenario names every setting. Cut short, it would load with defaults instead."""
+    """Load a scenario that teachenv stored, and refuse it if it was cut.
+
+    A file of version 1 has no end marker. But it named every setting, so none may be missing.
+    """
     scenario = Scenario.load(folder)
     file = folder / FILE_NAME
     missing = scenario.defining_settings.keys() - read_settings(file).keys()

@@ -1,4 +1,4 @@
-"""The students and the curriculum behind a comparison."""
+"""These figures show the students and the curriculum behind a comparison."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,13 +19,14 @@ _LONGEST_NAME = 20
 
 
 def scenario_charts(scenario: Scenario, seed: int) -> Iterator[Chart]:
+    """Give the forgetting curves and, for a course, the q-matrix of the first run."""
     yield _forgetting_curves(scenario, seed)
     if not scenario.protocol.items_are_skills:
         yield _q_matrix(scenario, seed)
 
 
 def mark_skills(axis: Axis, scenario: Scenario) -> None:
-    """By name where they are few, and otherwise by number."""
+    """Label an axis of skills: by name where they are few, and otherwise by number."""
     axis.set_label_text(scenario.protocol.unit)
     if scenario.skills > _MOST_NAMES:
         axis.set_major_locator(MaxNLocator(integer=True))
@@ -45,9 +46,8 @@ def _forgetting_curves(scenario: Scenario, seed: int) -> Chart:
         panels = figure.subplots(1, 2, sharey=True)
         for axes, correct in zip(panels, (False, True), strict=True):
             curves = first_run.forgetting(scenario, seed, skills, days, correct).T
-            for name, curve, colour in zip(
-                scenario.skill_names, curves, shades(skills), strict=False
-            ):
+            names = scenario.skill_names[:skills]
+            for name, curve, colour in zip(names, curves, shades(skills), strict=True):
                 axes.plot(days, curve, color=colour, label=f" {label(name)}")
             title = f"after one {'right' if correct else 'wrong'} answer"
             axes.set(title=title, xlabel="days since the answer", xscale="log", ylim=(-0.02, 1.02))

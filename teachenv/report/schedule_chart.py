@@ -1,4 +1,6 @@
-"""What several teachers showed to the same student."""
+"""This figure shows what several teachers gave the same student."""
+
+import math
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ _MOST_TICKS = 12
 
 
 def one_schedule(results: Results) -> Chart:
+    """Draw the first student's reviews under the baseline, and under the best other teachers."""
     scenario = results.scenario
     baseline = results.record["baseline"]
     ranked = results.summary()[scenario.objective].sort_values(ascending=False, kind="stable")
@@ -33,7 +36,7 @@ def one_schedule(results: Results) -> Chart:
             axes.set_title(label(teacher), loc="left")
             axes.set(ylim=(-0.7, open_skills.max(initial=0) + 0.7), xlim=(-0.7, len(days) - 0.3))
         firsts = np.flatnonzero(np.diff(days, prepend=-1))
-        firsts = firsts[:: -(-len(firsts) // _MOST_TICKS)]
+        firsts = firsts[:: math.ceil(len(firsts) / _MOST_TICKS)]
         panels[-1].set_xticks(firsts, [f"{day:g}" for day in days[firsts]])
         panels[-1].set_xlabel("reviews in order, with the day of each sitting")
         add_legend(figure, panels[0])
@@ -42,12 +45,14 @@ def one_schedule(results: Results) -> Chart:
         "The first student of the first run, with the baseline and the best of the others. "
         f"Each review is a column, with a mark for each {scenario.protocol.unit} on it."
     )
-    caption += f" Only the first {len(days)} are shown." * (len(days) < scenario.steps)
+    if len(days) < scenario.steps:
+        caption += f" Only the first {len(days)} are shown."
     height = 0.5 + len(teachers) * (0.5 + 0.125 * min(scenario.skills, 20))
     return Chart("schedule", "One student's schedule", caption, draw, (6.5, height))
 
 
 def _shade_coming_skills(axes: Axes, days: Floats, scenario: Scenario) -> None:
+    """Shade the reviews that come before each skill is introduced."""
     firsts = days.searchsorted(scenario.calendar.introduction_days, "right")
     if firsts.any() and not scenario.protocol.items_are_skills:
         skills = range(scenario.skills)
@@ -55,6 +60,7 @@ def _shade_coming_skills(axes: Axes, days: Floats, scenario: Scenario) -> None:
 
 
 def _plot_reviews(axes: Axes, reviews: pd.DataFrame, scenario: Scenario) -> None:
+    """Mark each skill of each review as right or wrong, and join the marks of one review."""
     marks = reviews.assign(skill=reviews["skills"].str.split()).explode("skill")
     marks = marks.dropna(subset="skill").astype({"skill": int})
     spans = marks.groupby("step")["skill"].agg(["min", "max"])

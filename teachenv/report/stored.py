@@ -1,4 +1,4 @@
-"""All that is stored in or below a folder, as the sections of a report."""
+"""This module finds every result in or below a folder, and makes a report's sections of them."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +19,7 @@ from teachenv.report.benchmark import benchmark_sections
 from teachenv.report.demonstration import demonstration_sections
 from teachenv.report.fit_charts import calibration, learning_curve
 from teachenv.report.heat_map import heat_map
-from teachenv.report.page import Section
+from teachenv.report.page import Section, section_title
 from teachenv.report.salvage import Part, Salvage, whole_scenario
 from teachenv.report.scenario_charts import scenario_charts
 from teachenv.report.schedule_chart import one_schedule
@@ -41,6 +41,7 @@ _MOST_SWEEPS = 40
 _LONGEST_LINE = 200
 #: Loading a teacher checks its version.
 _ANY_VERSION = 1000
+#: From a folder and its name in the report, a reader makes the folder's sections.
 Reader = Callable[[Path, str], list[Section]]
 
 
@@ -74,7 +75,10 @@ def stored_sections(root: Path) -> tuple[list[Section], list[str]]:
 
 
 def _find(root: Path) -> Iterator[tuple[Path, Reader | None]]:
-    """A trained teacher has no reader: they all share a section."""
+    """Give each folder of results, with the function that reads it.
+
+    A trained teacher has none, as they all share one section.
+    """
     readers: dict[str, Reader | None] = {
         "results.json": _results,
         "experiment.json": _experiment,
@@ -87,7 +91,8 @@ def _find(root: Path) -> Iterator[tuple[Path, Reader | None]]:
     }
     for parent, children, files in os.walk(root):
         kinds = [readers[name] for name in readers if name in files]
-        kinds += [_experiment] * is_experiment(Path(parent))
+        if is_experiment(Path(parent)):
+            kinds.append(_experiment)
         children[:] = sorted(child for child in children if not child.startswith("."))
         if kinds:
             yield Path(parent), kinds[0]
@@ -96,6 +101,7 @@ def _find(root: Path) -> Iterator[tuple[Path, Reader | None]]:
 
 
 def _results(folder: Path, name: str) -> list[Section]:
+    """Show a comparison or, if it cannot be made again, the scores in its summary.csv."""
     kept = Salvage()
     results = None
     with kept.attempt(folder):
@@ -105,9 +111,12 @@ def _results(folder: Path, name: str) -> list[Section]:
             rows = len(results.record["teachers"]) if results else None
             kept.add(summaries.stored_scores(read_whole(folder / "summary.csv", rows)))
     if results is None:
-        return [Section(_title("Comparison", name), name, kept.parts, warnings=kept.warnings)]
+        return [
+            Section(section_title("Comparison", name), name, kept.parts, warnings=kept.warnings)
+        ]
     section = _comparison(results, name, kept)
-    if (file := folder / "refits.csv").exists():
+    file = folder / "refits.csv"
+    if file.exists():
         with kept.attempt(file):
             refits = read_whole(file)
             if refits.empty or len(refits) % len(results.record["teachers"]):
@@ -117,6 +126,7 @@ def _results(folder: Path, name: str) -> list[Section]:
 
 
 def _experiment(folder: Path, name: str) -> list[Section]:
+    """Show an experiment's overview and, if it has few cells, each of them in full."""
     kept = Salvage()
     notes = []
     experiment = Experiment.load(folder, kept.member)
@@ -128,13 +138,11 @@ def _experiment(folder: Path, name: str) -> list[Section]:
         notes.append("For the figures of one cell, run teachenv report on its folder in current/.")
     if experiment.results:
         kept.add(summaries.experiment_table(experiment), *sweeps[:_MOST_SWEEPS])
-    return [
-        Section(_title("Experiment", name), name, kept.parts, notes, warnings=kept.warnings),
-        *(
-            _comparison(results, ": ".join(filter(None, (name, cell))), Salvage())
-            for cell, results in cells.items()
-        ),
-    ]
+    title = section_title("Experiment", name)
+    sections = [Section(title, name, kept.parts, notes, warnings=kept.warnings)]
+    for cell, results in cells.items():
+        sections.append(_comparison(results, f"{name}: {cell}" if name else cell, Salvage()))
+    return sections
 
 
 def _robustness(folder: Path, name: str) -> list[Section]:
@@ -142,11 +150,11 @@ def _robustness(folder: Path, name: str) -> list[Section]:
     robustness = Robustness.load(folder, kept.member)
     if robustness.results:
         kept.add(summaries.robustness_table(robustness), heat_map(robustness))
-    return [Section(_title("Robustness", name), name, kept.parts, warnings=kept.warnings)]
+    return [Section(section_title("Robustness", name), name, kept.parts, warnings=kept.warnings)]
 
 
 def _fit(folder: Path, name: str) -> list[Section]:
-    """Each part is read by itself, as `Fit.load` needs them all."""
+    """Show a fit. Each part is read by itself, as `Fit.load` would need them all."""
     kept = Salvage()
     stored = fitting.FORMAT.open(folder)
     fit = fitting.Fit(Scenario(), stored.record, pd.DataFrame(), [])
@@ -159,11 +167,11 @@ def _fit(folder: Path, name: str) -> list[Section]:
             kept.add(learning_curve(replace(fit, learning_curve=curve)))
     with kept.attempt(folder):
         kept.add(*scenario_charts(whole_scenario(folder), 0))
-    return [Section(_title("Fit", name), name, kept.parts, warnings=kept.warnings)]
+    return [Section(section_title("Fit", name), name, kept.parts, warnings=kept.warnings)]
 
 
 def _trainings(teachers: dict[str, Path]) -> Section:
-    """A figure for each baseline, as a deck's is not a course's."""
+    """Draw the trainings' curves, in a figure for each baseline, as a deck's is not a course's."""
     kept = Salvage()
     curves: dict[str, dict[str, pd.DataFrame]] = {}
     for name, folder in teachers.items():
@@ -176,11 +184,13 @@ def _trainings(teachers: dict[str, Path]) -> Section:
                 f"From the fit that {name} was trained on: {text}" for text in scenario.fit_warnings
             ]
         with kept.attempt(folder):
-            if outcome := read_record(folder / "teacher.json", _ANY_VERSION).get("outcome"):
-                load_plugin("agents", "load")(folder)
+            outcome = read_record(folder / "teacher.json", _ANY_VERSION).get("outcome")
+            if outcome:
+                load_plugin("agents", "load")(folder)  # This checks its record and weights.
             else:
                 kept.warnings.append(f"The training in {folder} has not finished.")
-        with kept.attempt(file := folder / "curves.csv"):
+        file = folder / "curves.csv"
+        with kept.attempt(file):
             curve = read_whole(file, columns=TRAINING_COLUMNS)
             if curve.empty or (outcome and curve["steps"].max() < outcome["steps"]):
                 raise damaged(file)
@@ -192,6 +202,7 @@ def _trainings(teachers: dict[str, Path]) -> Section:
 
 
 def _comparison(results: Results, name: str, kept: Salvage) -> Section:
+    """Show all that the results' tables allow, after whatever `kept` already has."""
     scenario = results.scenario
     kept.warnings += results_warnings(results)
     for table, make in _comparison_parts(results):
@@ -206,16 +217,16 @@ def _comparison(results: Results, name: str, kept: Salvage) -> Section:
         ),
         "Versions": "\n".join(map(" ".join, results.record["versions"].items())),
     }
-    title = _title("Flashcards" if scenario.is_deck else "Comparison", name)
+    title = section_title("Flashcards" if scenario.is_deck else "Comparison", name)
     return Section(title, name, kept.parts, (), details, kept.warnings)
 
 
 def _comparison_parts(results: Results) -> Iterator[tuple[str, Callable[[], Iterable[Part]]]]:
-    """What each stored table gives, if it is there."""
+    """Give the name of a stored table, with a function that makes the parts which need it."""
     yield "runs", lambda: _tables(results)
     if len(results.record["teachers"]) > 1:
         yield "runs", lambda: [compared.paired_differences(results)]
-    yield "curves", lambda: [compared.over_time(results, c) for c in ("acp", "relative_acp")]
+    yield "curves", lambda: [compared.over_time(results, name) for name in ("acp", "relative_acp")]
     yield "skills", lambda: [compared.by_skill(results)]
     yield "tuning", lambda: tuning_sweeps(results)
     baseline = results.scenario.protocol.baseline
@@ -225,6 +236,7 @@ def _comparison_parts(results: Results) -> Iterator[tuple[str, Callable[[], Iter
 
 
 def _tables(results: Results) -> list[Table]:
+    """Return the tables that `evaluate` prints, with notes for a reader who did not run it."""
     first, *others = summaries.results_tables(results)
     notes = [_describe(results.scenario), *first.notes]
     if results.skills.empty and results.schedule.empty:
@@ -244,7 +256,3 @@ def _describe(scenario: Scenario) -> str:
         f"{scenario.rules.answers} answers. A teacher with full knowledge has the student's true "
         "parameters; one with history knowledge sees what a tutor sees."
     )
-
-
-def _title(kind: str, name: str) -> str:
-    return f"{kind}: {name}" if name else kind

@@ -1,4 +1,4 @@
-"""A teacher's colour, dashes and marker, which are the same in every figure."""
+"""A teacher has the same colour, dashes and marker in every figure."""
 
 from functools import cache
 from itertools import count
@@ -22,17 +22,24 @@ _COLOURS = {
     "agnostic": "#777777", "omniscient": "#d55e00", "black-box": "#e69f00", "steepest": "#009e73",
 }  # fmt: skip
 _OTHER_COLOURS = ["#e6194b", "#17becf", "#f032e6", "#4363d8", "#2ca02c", "#800000", "#b39ddb"]
-_DASHES, _MARKERS = ["-", "--", ":", "-."], "os^Dv<>P"
+_DASHES = ["-", "--", ":", "-."]
+_MARKERS = "os^Dv<>P"
 _arrivals = count()
 
 
 @cache
 def line_style(teacher: str) -> dict[str, Any]:
-    """Lines differ in more than colour, for print. Users' teachers take the next free style."""
+    """Return the style of a teacher's line. A user's teacher takes the next free one.
+
+    Lines differ in more than colour, so that they can be told apart in print.
+    """
     if teacher in _COLOURS:
         place = list(_COLOURS).index(teacher)
-        colour, dashes = _COLOURS[teacher], "--" if ":model=" in teacher else "-"
+        colour = _COLOURS[teacher]
+        dashes = "--" if ":model=" in teacher else "-"
     else:
-        lap, turn = divmod(place := next(_arrivals), len(_OTHER_COLOURS))
-        colour, dashes = _OTHER_COLOURS[turn], _DASHES[lap % len(_DASHES)]
+        place = next(_arrivals)
+        lap, turn = divmod(place, len(_OTHER_COLOURS))
+        colour = _OTHER_COLOURS[turn]
+        dashes = _DASHES[lap % len(_DASHES)]
     return {"color": colour, "linestyle": dashes, "marker": _MARKERS[place % len(_MARKERS)]}

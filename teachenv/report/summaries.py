@@ -1,4 +1,4 @@
-"""Each kind of result as tables, for the terminal and the page alike."""
+"""This module shows each kind of result as tables, for the terminal and the page alike."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -15,21 +15,27 @@ from teachenv.support.terminal import counted
 if TYPE_CHECKING:  # A command loads only the libraries of its own results.
     from teachenv import Experiment, Fit, Results, Robustness
 
+#: A relative score past this can only come from dividing by a recall near 0.
 _LARGEST_RELATIVE = 200
 
 
 def _sample_text(results: "Results") -> str:
-    runs, students, seed = (results.record[key] for key in ("runs", "students", "seed"))
-    return f"{counted(runs, 'run')} x {counted(students, 'student')}, seed {seed}"
+    record = results.record
+    runs = counted(record["runs"], "run")
+    students = counted(record["students"], "student")
+    return f"{runs} x {students}, seed {record['seed']}"
 
 
 def results_tables(results: "Results") -> Iterator[Table]:
+    """Give the comparison, and a table of the folders of seeds if there are any."""
     yield _comparison(results)
-    if len(seeds := results.training_seeds()):
+    seeds = results.training_seeds()
+    if len(seeds):
         yield _seeds(seeds, _baseline(results))
 
 
 def robustness_table(robustness: "Robustness") -> Table:
+    """Show each teacher's worst case, and its gap on each kind of student."""
     matrix = robustness.matrix()
     cells = matrix.set_index(["teacher", "student"]).to_dict("index")
     rows = []
@@ -44,13 +50,12 @@ def robustness_table(robustness: "Robustness") -> Table:
             row[heading] = interval(cell, "gap", "+.3f") if cell else "cannot teach"
         rows.append(row)
     baselines = matrix.groupby("student", sort=False)["best"].first()
+    named_baselines = "; ".join(f"{best} for {kind}" for kind, best in baselines.items())
     rows += _robustness_of_folders(robustness, baselines)
     results = max(robustness.results.values(), key=lambda each: len(trained_teachers(each)))
     notes = [
         f"Each cell: {metric_name(results.scenario.objective)} minus that of the column's best "
-        "history-only teacher, on the same students. Those are "
-        + "; ".join(f"{best} for {kind}" for kind, best in baselines.items())
-        + ".",
+        f"history-only teacher, on the same students. Those are {named_baselines}.",
         f"{_interval_note(results)} Settings such as theta were tuned for each column.",
     ]
     opening = list(findings.robustness_findings(robustness))
@@ -79,6 +84,7 @@ def _kind_heading(robustness: "Robustness", kind: str) -> str:
 
 
 def experiment_table(experiment: "Experiment") -> Table:
+    """Show each teacher's score and lead in each cell of the grid."""
     rows = []
     axes = list(experiment.grid.columns)
     objectives = {}
@@ -122,10 +128,11 @@ def _cell_rows(results: "Results", ranked: pd.DataFrame) -> Iterator[dict[str, s
 
 
 def fit_tables(fit: "Fit") -> list[Table]:
-    """The comparison of kinds, if there was one, and then the scores of the fit."""
+    """Return the comparison of kinds, if there was one, and then the scores of the fit."""
     record = fit.record
     tables = []
-    if kinds := record.get("kinds"):
+    kinds = record.get("kinds")
+    if kinds:
         title = f"Each kind, on {kinds['answers']:,} held-out answers that all of them can predict"
         rows = [_score_row(score["model"], score) for score in kinds["scores"]]
         tables.append(Table("kinds", title, rows, findings=[f"{record['model']} is kept."]))
@@ -154,19 +161,21 @@ def _score_row(name: str, score: dict[str, Any]) -> dict[str, str]:
 
 
 def stored_scores(summary: pd.DataFrame) -> Table:
-    """From summary.csv alone, for a folder whose comparison cannot be made again."""
+    """Show summary.csv alone, for a folder whose comparison cannot be made again."""
     metrics = [name for name in summary.columns if f"{name}_diff" in summary][::-1]
     rows = [
         {"teacher": Code(row["teacher"])}
-        | {metric_name(m): interval(row, m, ".3f") for m in metrics}
+        | {metric_name(metric): interval(row, metric, ".3f") for metric in metrics}
         for _, row in summary.sort_values(metrics[0], ascending=False).iterrows()
     ]
     return Table("stored-scores", "The scores in summary.csv", rows)
 
 
 def refits_table(refits: pd.DataFrame, baseline: str | None = None) -> Table:
+    """Show how each teacher's lead varies over the refits of a course."""
     by_teacher = refits.groupby("teacher", sort=False)["diff"]
-    baseline = baseline or str(by_teacher.agg(lambda diffs: diffs.abs().max()).idxmin())
+    if baseline is None:  # It is the teacher whose differences are all 0.
+        baseline = str(by_teacher.agg(lambda diffs: diffs.abs().max()).idxmin())
     rows = [
         {
             "teacher": Code(teacher),
@@ -181,6 +190,7 @@ def refits_table(refits: pd.DataFrame, baseline: str | None = None) -> Table:
 
 
 def _comparison(results: "Results") -> Table:
+    """Show a row for each teacher, best first, with the findings and warnings."""
     scenario = results.scenario
     ranked = _ranked(results)
     baseline = _baseline(results)
@@ -238,6 +248,7 @@ def _lead(row: pd.Series, objective: str, is_baseline: bool) -> str:
 
 
 def _comparison_notes(results: "Results") -> Iterator[str]:
+    """Explain each column that needs it."""
     record = results.record
     yield _interval_note(results)
     yield (
@@ -288,6 +299,7 @@ def _baseline(results: "Results") -> str:
 
 
 def _interval_note(results: "Results") -> str:
+    """Say what the intervals cover."""
     if results.record["runs"] == 1:
         return "One run gives no interval."
     note = "± is a 95% interval over runs."

@@ -1,5 +1,6 @@
-"""Scores against one setting: of a teacher, as it was tuned, or of an experiment's scenario."""
+"""These figures show scores against one setting, of a teacher or of a scenario."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,8 +18,11 @@ from teachenv.report.styles import line_style
 from teachenv.report.tables import metric_name
 from teachenv.support.errors import is_number
 
+_MOST_TICKS = 11
+
 
 def tuning_sweeps(results: Results) -> Iterator[Chart]:
+    """Give each tuned teacher's scores against its setting, overall and by skill."""
     for teacher in results.tuning["teacher"].unique():
         yield _tuning_sweep(results, teacher)
         if len(results.tuning_skills):
@@ -26,19 +30,22 @@ def tuning_sweeps(results: Results) -> Iterator[Chart]:
 
 
 def grid_sweeps(experiment: Experiment) -> Iterator[Chart]:
-    """A chart for each key of the grid and each setting of the other axes."""
+    """Give a chart for each key of the grid and each setting of the other axes."""
     grid = experiment.grid
     for key in grid.columns[1:]:
         others = [axis for axis in grid if axis != key]
         for values, cells in grid.groupby(others, sort=False):
             if len(cells) > 1:
-                fixed = ", ".join(f"{a} {v}" for a, v in zip(others, values, strict=True))
+                fixed = ", ".join(
+                    f"{axis} {value}" for axis, value in zip(others, values, strict=True)
+                )
                 compared = [experiment.results[name] for name in cells.index]
                 chart = scenario_sweep(key, cells[key].tolist(), compared, fixed)
                 yield replace(chart, name=" ".join(map(str, [*values, chart.name])))
 
 
 def scenario_sweep(key: str, values: list[Any], compared: Sequence[Results], fixed: str) -> Chart:
+    """Draw each teacher's scores against the values of one key. `fixed` words the other keys."""
     summary = pd.concat({place: each.summary() for place, each in enumerate(compared)})
     scenario = compared[0].scenario
     baseline = compared[0].record["baseline"]
@@ -79,7 +86,8 @@ def _tuning_sweep(results: Results, teacher: str) -> Chart:
         plot_band(axes, placed["x"], placed, column, teacher, **line_style(teacher))
         chosen = placed[placed["chosen"]]
         axes.plot(chosen["x"], chosen[column], "*", color="black", markersize=11, label="chosen")
-        axes.set_ylabel(("relative " if is_relative else "") + metric_name(objective))
+        name = metric_name(objective)
+        axes.set_ylabel(f"relative {name}" if is_relative else name)
         add_legend(figure, axes)
 
     caption = (
@@ -92,7 +100,8 @@ def _tuning_sweep(results: Results, teacher: str) -> Chart:
 def _tuning_sweep_by_skill(results: Results, teacher: str) -> Chart:
     scenario = results.scenario
     scores = results.tuning_skills
-    tried = dict(list(scores[scores["teacher"] == teacher].groupby("settings", sort=False)))
+    own = scores[scores["teacher"] == teacher]
+    tried = dict(list(own.groupby("settings", sort=False)))
     key, values = _swept(list(map(str, tried)))
 
     def draw(figure: Figure) -> None:
@@ -110,20 +119,26 @@ def _tuning_sweep_by_skill(results: Results, teacher: str) -> Chart:
 
 
 def _swept(settings: list[str]) -> tuple[str, list[Any]]:
-    """The one number that differs among some settings or, failing that, the settings whole."""
-    table = pd.DataFrame(
-        [dict(pair.partition("=")[::2] for pair in each.split(",")) for each in settings]
-    )
+    """Return the name and values of the one setting that varies, or else the settings whole."""
+    rows = []
+    for text in settings:
+        assignments = [assignment.partition("=") for assignment in text.split(",")]
+        rows.append({key: value for key, _, value in assignments})
+    table = pd.DataFrame(rows)
     varied = table.loc[:, table.nunique() > 1]
     if varied.shape[1] != 1:
         return "settings", list(settings)
     texts = varied.iloc[:, 0]
     numbers = pd.to_numeric(texts, errors="coerce")
-    return str(texts.name), (numbers if numbers.notna().all() else texts).tolist()
+    values = numbers if numbers.notna().all() else texts
+    return str(texts.name), values.tolist()
 
 
 def _mark_values(axes: Axes, key: str, values: list[Any]) -> Any:
-    """Each value's place: itself if they are all numbers, and otherwise evenly spaced."""
+    """Label the x axis, and return each value's place on it.
+
+    Numbers lie at their own values. Anything else is evenly spaced.
+    """
     axes.set_xlabel(label(key))
     if not all(is_number(value) and np.isfinite(value) for value in values):
         axes.set_xticks(range(len(values)), map(label, values), rotation=30, ha="right")
@@ -131,7 +146,7 @@ def _mark_values(axes: Axes, key: str, values: list[Any]) -> Any:
     if min(values) > 0 and max(values) > 30 * min(values):
         axes.set_xscale("log")
         axes.minorticks_off()
-    shown = sorted(values)[:: -(-len(values) // 11)]
+    shown = sorted(values)[:: math.ceil(len(values) / _MOST_TICKS)]
     axes.set_xticks(shown, map(_text, shown))
     return np.array(values, float)
 

@@ -1,4 +1,4 @@
-"""A table of results, and its Markdown and LaTeX. Whatever is in a cell stays text."""
+"""A `Table` holds results as cells of text, which stay text in every form that it takes."""
 
 import math
 import re
@@ -12,12 +12,14 @@ _MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 class Code(str):
-    """A name that users type, such as a teacher's."""
+    """This is a name that users type, such as a teacher's. It is set in a fixed-width font."""
 
 
 @dataclass(frozen=True)
 class Table:
-    #: Of its files.
+    """This is a table with the sentences that go with it."""
+
+    #: The name of its files.
     name: str
     title: str
     #: Cells by heading. A row may leave some out.
@@ -32,21 +34,20 @@ class Table:
 
     @property
     def lines(self) -> list[list[str]]:
-        """The headings, then each row."""
+        """Return the headings and then each row, as text that is safe to print."""
         headings = list(dict.fromkeys(heading for row in self.rows for heading in row))
         lines = [headings, *([row.get(heading, "") for heading in headings] for row in self.rows)]
-        return [
-            [(Code if isinstance(cell, Code) else str)(printable(cell)) for cell in line]
-            for line in lines
-        ]
+        return [list(map(_printable_cell, line)) for line in lines]
 
     def markdown(self) -> str:
+        """Return the table in Markdown, with its findings, warnings and notes."""
         blocks = [*map(_paragraph, self.findings), self.markdown_rows()]
         blocks += [f"> **Warning:** {_paragraph(text)}" for text in self.warnings]
         return "\n".join([*blocks, *map(_paragraph, self.notes)])
 
     def markdown_rows(self) -> str:
-        headings, *rows = ([_in_markdown(cell) for cell in line] for line in self.lines)
+        """Return the cells alone in Markdown."""
+        headings, *rows = (list(map(_in_markdown, line)) for line in self.lines)
         rule = ["---" if at < self.text_columns else "--:" for at in range(len(headings))]
         return "".join(f"| {' | '.join(line)} |\n" for line in (headings, rule, *rows))
 
@@ -72,8 +73,13 @@ def metric_name(metric: str) -> str:
     return metric.upper() if metric.startswith("acp") else metric
 
 
+def _printable_cell(cell: Any) -> str:
+    text = printable(cell)
+    return Code(text) if isinstance(cell, Code) else text
+
+
 def _paragraph(text: str) -> str:
-    """A name at its start must not make it a heading, a list or code."""
+    """Return a paragraph of Markdown that no name in it can make a heading, a list or code."""
     escaped = _in_markdown(printable(text).strip())
     return re.sub(r"^(\d*)([#+.)-])", r"\1\\\2", escaped) + "\n"
 
