@@ -127,7 +127,7 @@ def _plan_task(id: str, entrants: Entrants) -> _TaskPlan:
     task = BY_ID[id]
     scenario = tested_scenario(id)
     scale = {RANDOM: make_arms(RANDOM, scenario), HEURISTIC: make_arms(task.heuristics, scenario)}
-    arms = []
+    arms: list[Arm] = []
     rows = {}
     for teacher, seeds in (scale | entrants).items():
         for seed, arm in enumerate(seeds):

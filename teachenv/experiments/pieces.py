@@ -10,7 +10,7 @@ import pandas as pd
 
 from teachenv.evaluation.arms import Arm
 from teachenv.evaluation.comparison import Comparison
-from teachenv.evaluation.results import TABLES, Results
+from teachenv.evaluation.results import TABLES, Results, loadable_contents
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.storage import file_name
 
@@ -40,6 +40,11 @@ class Pieces:
     def _digest(self, *inputs: Any) -> str:
         text = json.dumps([self._version, *inputs], sort_keys=True, default=str)
         return hashlib.sha256(text.encode()).hexdigest()[:_DIGITS]
+
+
+def store(results: Results, folder: Path) -> None:
+    """Save one piece. Its statistics are left for when the pieces are joined."""
+    loadable_contents(results).save(folder)
 
 
 def assemble(comparison: Comparison, folders: list[Path]) -> Results:

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from teachenv.evaluation.comparison import Comparison, compare
-from teachenv.evaluation.results import loadable_contents
 from teachenv.experiments.cells import Cell, make_cells
 from teachenv.experiments.definition import read_definition
 from teachenv.experiments.experiment import Experiment, claimed, is_current, publish, retire
-from teachenv.experiments.pieces import Pieces, assemble
+from teachenv.experiments.pieces import Pieces, assemble, store
 from teachenv.scenarios.scenario import Scenario
 from teachenv.support.errors import InputError
 from teachenv.support.plugins import load_plugin
@@ -112,7 +111,7 @@ def _evaluate_missing(
             group = missing[first : first + at_once]
             finished = compare([wanted[piece] for piece in group], workers)
             for piece, results in zip(group, finished, strict=True):
-                loadable_contents(results).save(piece)
+                store(results, piece)
                 advance(1)
 
 

@@ -40,7 +40,7 @@ def score_table(results: Benchmark) -> Table:
             "IQM": f"{row['iqm']:.2f} ({row['low']:.2f} to {row['high']:.2f})",
         }
         for task in by_task.columns:
-            cells[short_name(task)] = number(by_task[task][teacher], ".2f")
+            cells[short_name(task)] = number(by_task[task][str(teacher)], ".2f")
         rows.append(cells)
     notes = ["In brackets is a 95% interval that covers the seeds and the test curricula."]
     if summary["seeds"].min() == 1:

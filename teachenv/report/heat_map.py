@@ -30,7 +30,7 @@ def heat_map(robustness: Robustness) -> Chart:
         reach = max(matrix["gap"].abs().max(), 1e-6)
         axes.imshow(gaps, cmap="RdBu", vmin=-reach, vmax=reach, aspect="auto", interpolation="none")
         for (row, column), gap in np.ndenumerate(gaps):
-            text = plus_minus(gap, half_widths[row, column], "+.3f")
+            text = plus_minus(gap, half_widths.item(row, column), "+.3f")
             ink = "white" if abs(gap) > 0.6 * reach else "black"
             axes.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)
         headings = [
