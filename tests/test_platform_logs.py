@@ -215,6 +215,17 @@ def test_advice_on_duolingo_uses_that_past():
     assert advice["recall"][0] == pytest.approx(2 ** (-4 / 2 ** (0.5 * 8 - 2)))
 
 
+@pytest.mark.parametrize("kind", ["das3h", "spaced", "fsrs"])
+def test_advice_ignores_that_past_for_a_kind_that_is_fitted_without_it(kind):
+    deck = Scenario(cards=1, card_names=["w"], student=kind, start_date="2024-07-01")
+
+    def recall(seen, right):
+        log = pd.DataFrame([[1.0, NOON, 9e6, "u", "w", seen, right, 1]], columns=TRACES.split())
+        return recommend(log, deck, at="2024-07-05T12:00", count=1)["recall"][0]
+
+    assert recall(8, 7) == recall(1, 0)
+
+
 def test_scenarios_with_names_that_logs_no_longer_give_still_match():
     def said(log, items, skills, **settings):
         read = read_log(log, require_skills=False, **settings)

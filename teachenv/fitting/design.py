@@ -8,8 +8,8 @@ from scipy import sparse
 from teachenv.fitting.numbered_log import NumberedLog
 from teachenv.fitting.unknowns import HIDDEN, gathered, unknowns_of
 from teachenv.fitting.values import Values
-from teachenv.students.das3h import Das3h
 from teachenv.students.model import StudentModel
+from teachenv.students.quirks import quirks_of
 from teachenv.support.arrays import Array, Flags, Floats
 
 _DIFFERENCE = 1e-6
@@ -121,7 +121,7 @@ class Design:
         matrix.eliminate_zeros()
         matrix.sum_duplicates()
         linear = Linear(logit, matrix, matrix.power(2))
-        self._linear = linear if self.kind is Das3h else None  # Its slopes never change.
+        self._linear = linear if quirks_of(self.kind).is_linear else None
         return linear
 
     def _terms(self, numbers: Floats) -> Floats:

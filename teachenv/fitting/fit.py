@@ -1,6 +1,5 @@
 """`fit` fits a student model to a log, judges it on held-out answers, and makes it a scenario."""
 
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from teachenv.fitting import validation
+from teachenv.fitting import kinds, validation
 from teachenv.fitting.course import course_settings, student_settings
 from teachenv.fitting.design import Design
 from teachenv.fitting.free_running import simulate
 from teachenv.fitting.harm import harms
 from teachenv.fitting.held_out import held_out
-from teachenv.fitting.kinds import KINDS, baselines, compare_kinds, design_of
+from teachenv.fitting.kinds import KINDS, baselines, compare_kinds, design_of, takes_option
 from teachenv.fitting.numbered_log import NumberedLog, number
 from teachenv.fitting.solver import solve
 from teachenv.fitting.verdict import shows_memory, verdict
@@ -26,6 +25,7 @@ from teachenv.scenarios import files, student_kinds
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.students.das3h import parse_windows
 from teachenv.students.model import StudentModel
+from teachenv.students.quirks import quirks_of
 from teachenv.support.arrays import Floats, Ints
 from teachenv.support.errors import InputError, one_of, whole_number
 from teachenv.support.folders import Contents, FolderFormat, OpenFolder, damaged
@@ -149,19 +149,16 @@ def fit(
         progress: show a progress bar.
     """
     log = read_log(log)
-    default_model = "hlr" if log.items_are_skills else "das3h"
+    default_model = kinds.DEFAULT_FOR_DECKS if log.items_are_skills else kinds.DEFAULT_FOR_COURSES
     name = _kind_name(model or default_model)
     refits = whole_number("refits", refits, 0, 1000)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    if windows is not None and name not in ("das3h", "auto"):
-        raise InputError("Only DAS3H has windows. Leave them out, or fit das3h.")
-    if log.is_order_only:  # A finite window would take places in the order for seconds.
-        windows = windows or [math.inf]
-        name = "das3h" if name == "auto" else name
-    options = {} if windows is None else {"windows": parse_windows(list(windows))}
+    if log.is_order_only and name == "auto":
+        name = kinds.DEFAULT_WITHOUT_TIMES
+    options = _options(log, name, windows)
     answers = _checked_answers(log)
     course = course_settings(log, answers)
-    Scenario(**course, student="spaced" if name == "auto" else name)  # Refuses what is too large.
+    Scenario(**course, student=KINDS[0] if name == "auto" else name)  # Refuses what is too large.
 
     comparison: dict[str, Any] = {}
     if name == "auto":
@@ -194,6 +191,18 @@ def fit(
         "versions": versions(),
     }
     return Fit(scenario, record, calibration, refitted, curve)
+
+
+def _options(log: Log, name: str, windows: Sequence[float] | None) -> dict[str, Any]:
+    """Return the arguments of the model's constructor that are given, and so are not fitted."""
+    options: dict[str, Any] = {}
+    if log.is_order_only:  # The model would otherwise take places in the order for seconds.
+        options |= quirks_of(student_kinds.model_class(name)).timeless_options
+    if windows is not None:
+        if name != "auto" and not takes_option(name, "windows"):
+            raise InputError("Only DAS3H has windows. Leave them out, or fit das3h.")
+        options["windows"] = parse_windows(list(windows))
+    return options
 
 
 def _solve_all(

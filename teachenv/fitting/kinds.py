@@ -1,6 +1,6 @@
 """The kinds of student that are fitted: the baselines, and the comparison behind `auto`."""
 
-import math
+import inspect
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +14,16 @@ from teachenv.logs.log import Log
 from teachenv.scenarios.student_kinds import model_class
 from teachenv.students.das3h import Das3h
 from teachenv.students.model import Parameters, StudentModel
+from teachenv.students.quirks import quirks_of
 from teachenv.support.arrays import Flags, Floats
 from teachenv.support.errors import InputError
 from teachenv.support.terminal import progress_bar
 
 KINDS = ("spaced", "das3h", "hlr", "fsrs", "act-r")
+#: What is fitted when no kind is named, and what `auto` means for a log that has only an order.
+DEFAULT_FOR_COURSES = "das3h"
+DEFAULT_FOR_DECKS = "hlr"
+DEFAULT_WITHOUT_TIMES = "das3h"
 _LEAST_SCORED = 10
 #: `auto` samples learners down to so many practices, and holds out folds until it has scored some.
 _MOST_COMPARED = 60_000
@@ -42,12 +47,18 @@ class NoMemory(StudentModel):
         return state
 
 
+def takes_option(name: str, option: str) -> bool:
+    """Return whether a kind's constructor has this argument."""
+    return option in inspect.signature(model_class(name)).parameters
+
+
 def design_of(
     name: str, answers: NumberedLog, constrained: bool, options: dict[str, Any]
 ) -> Design:
-    """`options` are DAS3H's."""
+    """Lay out the fit of a kind, with those of the `options` that its constructor takes."""
     kind = model_class(name)
-    design = Design(kind, answers, constrained, **(options if kind is Das3h else {}))
+    own_options = {key: value for key, value in options.items() if takes_option(name, key)}
+    design = Design(kind, answers, constrained, **own_options)
     if (scored := design.scored.sum()) < _LEAST_SCORED:
         raise InputError(
             f"The data is too thin to fit: {name} can predict {scored} of its answers. "
@@ -60,7 +71,8 @@ def baselines(full: Design) -> tuple[Design, Design]:
     """One that counts practice but knows no time, and one with no memory."""
     answers = full.answers
     if full.kind.combines == "logits":
-        return Design(Das3h, answers, windows=[math.inf]), Design(NoMemory, answers)
+        no_time = Design(Das3h, answers, **quirks_of(Das3h).timeless_options)
+        return no_time, Design(NoMemory, answers)
     pasts = None if answers.pasts is None else np.insert(answers.pasts[:, 1:], 0, 1, axis=1)
     daily = replace(answers, pasts=pasts)
     vars(daily)["elapsed"] = np.where(answers.starts_history, np.inf, 1.0)

@@ -6,6 +6,8 @@ from typing import Any
 from teachenv.fitting import validation
 from teachenv.fitting.numbered_log import NumberedLog
 from teachenv.logs.log import Log
+from teachenv.scenarios.student_kinds import model_class
+from teachenv.students.quirks import quirks_of
 from teachenv.support.arrays import Flags, Floats
 
 
@@ -44,7 +46,7 @@ def verdict(
             "and try --model auto."
         )
     warnings += validation.thinness(answers)
-    if answers.pasts is not None and name != "hlr":
+    if answers.pasts is not None and not quirks_of(model_class(name)).reads_stated_pasts:
         warnings.append(
             f"The log holds only part of each learner's history, and {name} counts only that "
             "part. Fit hlr, which uses the past that each row states."

@@ -10,11 +10,10 @@ import numpy as np
 from teachenv.scenarios.calendar import Calendar
 from teachenv.scenarios.card_types import Dealt, dealt_weights
 from teachenv.scenarios.distributions import Distribution, Fixed, check_shape, parse_parameter
-from teachenv.students.das3h import Das3h
 from teachenv.students.fast_paths import memory_class
-from teachenv.students.hlr import Hlr
 from teachenv.students.model import StudentModel
 from teachenv.students.offsets import Offsets, find_offsets
+from teachenv.students.quirks import quirks_of
 from teachenv.students.students import Students
 from teachenv.support.arrays import Bits, Floats, Ints
 from teachenv.support.errors import InputError, one_of
@@ -29,7 +28,8 @@ class Population:
     ) -> None:
         """`given` are the scenario's keys, and `defaults` replace the model's own."""
         self._adds_logits = model.combines == "logits"
-        declared = declared_parameters(model, with_optional="level" in given)
+        self.quirks = quirks_of(model)
+        declared = declared_parameters(model, with_optional=self.quirks.optional_level in given)
         #: What each parameter is drawn for: "skill", "student", "student and skill" or "item".
         self.scopes = {name: scope for scope in declared for name in declared[scope]}
         if len(self.scopes) < sum(map(len, declared.values())):
@@ -51,17 +51,16 @@ class Population:
         }
         self.model = _built(model, self._options)
         self.keys = [*self.scopes, *self._options, "known"]
-        self.keys += ["card_types"] * (model is Hlr) + ["level"] * (model is Das3h)
-        dealt = dealt_weights(given, defaults.get("card_types")) if model is Hlr else {}
+        if self.quirks.optional_level:
+            self.keys.append(self.quirks.optional_level)
+        dealt = {}
+        if self.quirks.has_card_types:
+            self.keys.append("card_types")
+            dealt = dealt_weights(given, defaults.get("card_types"))
         self.parameters |= dealt
         self._rows = {name: self.model.parameter_shape(name) for name in self.scopes}
         # The paper's parameters and the slides' cards have keys of their own, which v0 fixes.
-        self._purposes = {
-            name: Purpose[name.upper()]
-            for name in self.scopes
-            if model is Das3h and name != "level"
-        }
-        self._purposes |= dict.fromkeys(dealt, Purpose.CARD_ORDER)
+        self._purposes = dict(self.quirks.purposes) | dict.fromkeys(dealt, Purpose.CARD_ORDER)
         known = given.get("known", [])
         self._known = [
             one_of(
@@ -81,8 +80,9 @@ class Population:
     @property
     def skill_features(self) -> dict[str, list[str]]:
         """The parameters that describe a student's skill, each with the names of its numbers."""
-        apart: tuple[str, ...] = ("ability", "difficulty") if self._adds_logits else ()
-        apart += ("level",) * (type(self.model) is Das3h)  # So the paper's teachers still fit.
+        apart = {self.quirks.optional_level}
+        if self._adds_logits:
+            apart |= {"ability", "difficulty"}
         return {
             name: [f"{name.removesuffix('s')}_{n}" for n in range(row[0])] if row else [name]
             for name, row in self._rows.items()
@@ -218,12 +218,14 @@ def declared_parameters(
     model: type[StudentModel], with_optional: bool
 ) -> dict[str, dict[str, Any]]:
     adds_logits = model.combines == "logits"
+    of_student_and_skill = dict(model.student_skill_parameters)
+    optional_level = quirks_of(model).optional_level
+    if with_optional and optional_level:
+        of_student_and_skill[optional_level] = 0.0
     return {
         "skill": dict(model.skill_parameters),
         "student": ({"ability": 0.0} if adds_logits else {}) | dict(model.student_parameters),
-        "student and skill": {"level": 0.0}
-        if with_optional and model is Das3h
-        else dict(model.student_skill_parameters),
+        "student and skill": of_student_and_skill,
         "item": {"difficulty": model.item_difficulty} if adds_logits else {},
     }
 

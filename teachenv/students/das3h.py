@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from teachenv.students.model import Parameters, StudentModel
+from teachenv.students.quirks import Quirks
 from teachenv.support.arrays import Flags, Floats
 from teachenv.support.errors import InputError
+from teachenv.support.randomness import Purpose
 
 MAX_WINDOWS = 32
 SHORTEST_WINDOW = 1e-6
@@ -59,6 +61,18 @@ class Das3h(StudentModel):
     _fit_start = {"win_weights": 0.05, "attempt_weights": 0.05}
     _learns_only_with_level = True  # As in the paper, whose history teachers have a fixed prior.
     _parsers = {"windows": parse_windows}
+    _quirks = Quirks(
+        optional_level="level",
+        purposes={
+            "ability": Purpose.ABILITY,
+            "difficulty": Purpose.DIFFICULTY,
+            "easiness": Purpose.EASINESS,
+            "win_weights": Purpose.WIN_WEIGHTS,
+            "attempt_weights": Purpose.ATTEMPT_WEIGHTS,
+        },
+        is_linear=True,
+        timeless_options={"windows": [math.inf]},
+    )
 
     def __init__(self, windows: Sequence[float] = (1 / 24, 1, 7, 30, math.inf)) -> None:
         self.windows = np.array(windows, np.float64)

@@ -7,6 +7,7 @@ import numpy as np
 
 from teachenv.students.model import Parameters, StudentModel
 from teachenv.students.practices import Practices
+from teachenv.students.quirks import Quirks
 from teachenv.support.arrays import Flags, Floats
 from teachenv.support.errors import InputError, one_of
 
@@ -28,6 +29,7 @@ class Hlr(StudentModel):
     never_negative = ("right_weight", "wrong_weight")
     fit_bounds = {"ceiling": (0.5, 1)}
     _fit_start = {"ceiling": 0.9, "right_weight": 0.3, "wrong_weight": 0.3}
+    _quirks = Quirks(has_card_types=True, reads_stated_pasts=True)
 
     def __init__(self, rule: str = "exponent", ceiling: float = 1.0) -> None:
         """`ceiling` is the recall just after practice. People slip, so fits put it below 1."""

@@ -36,8 +36,9 @@ def keys_for_levels(scenario: Scenario) -> dict[str, Any]:
             "ability": "normal(0, 2)",
             "level": "normal(0, 1.5)",
         }
-    if "level" in scenario.population.keys and "level" not in scenario.population.parameters:
-        return {"level": Spaced.student_skill_parameters["level"]}
+    optional_level = scenario.population.quirks.optional_level
+    if optional_level and optional_level not in scenario.population.parameters:
+        return {optional_level: Spaced.student_skill_parameters["level"]}
     return {}
 
 

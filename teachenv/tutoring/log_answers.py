@@ -73,8 +73,8 @@ def with_log(learner: Learner, practices: list[Practice], log: Log, course: Cour
 
 
 def _states_pasts(log: Log, course: Course) -> bool:
-    """Return whether each row's past is taken from the row. DAS3H is fitted to the rows alone."""
-    return log.pasts is not None and course.given.student != "das3h"
+    """Return whether each row's past is taken from the row, as it is when the model is fitted."""
+    return log.pasts is not None and course.given.population.quirks.reads_stated_pasts
 
 
 def _key(practice: Practice) -> tuple[object, ...]:
