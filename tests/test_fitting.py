@@ -99,6 +99,34 @@ def test_a_users_model_is_recovered_whether_chances_multiply_or_logits_add():
     assert (found["ability"].second, found["level"].second) == pytest.approx((0.5, 1), abs=0.2)
 
 
+def model_with_names(of_skill, of_student, fading):
+    class Named(StudentModel):
+        name = "test-named"
+        combines = "logits"
+        skill_parameters = {of_skill: "normal(-1, 2)", fading: "uniform(0.1, 0.3)"}
+        student_skill_parameters = {of_student: "normal(0.5, 0.6)"}
+
+        def logit(self, state, elapsed, parameters):
+            memory = state[:, 0] * (1 + elapsed) ** -parameters[fading]
+            return parameters[of_skill] + parameters[of_student] + memory
+
+        def practise(self, state, elapsed, correct, parameters):
+            return np.log1p(np.exp(state))
+
+    return Named
+
+
+def test_renaming_a_models_parameters_changes_no_fit():
+    def fitted_with(*names):
+        found = fit(irregular_log(0, learners=3, answers=20), model_with_names(*names))
+        settings = found.scenario.settings
+        return found.record, [settings[name] for name in (*names, "ability", "difficulty")]
+
+    usual = fitted_with("easiness", "level", "decay")
+    assert fitted_with("ease", "knack", "fading") == usual
+    assert fitted_with("level", "decay", "easiness") == usual
+
+
 @pytest.mark.parametrize("kind", ["spaced", "hlr"])
 def test_auto_keeps_the_kind_that_made_the_log(kind, tmp_path, capsys):
     settings = {"trace_weights": [0, 0, 0, 1, 1, 1, 1, 0.3, 0, 0], "easiness": -1, "spacing": 1}

@@ -59,10 +59,10 @@ def parameter_settings(estimate: Estimate, shares_difficulty: bool = False) -> d
         for unknown, each in zip(design.unknowns, numbers, strict=True)
     ]
     found = gathered(design.unknowns, fixed)
-    has_easiness = design.kind.combines == "logits" and np.ndim(found.get("easiness", 0)) == 1
-    if shares_difficulty and has_easiness:
+    of_skills = [u.name for u in design.unknowns if u.is_offset and u.scope == "skill"]
+    if shares_difficulty and of_skills:
         shares = _shares_of_difficulty(answers, found["difficulty"])
-        found["easiness"] = found["easiness"] - shares[0]
+        found[of_skills[-1]] = found[of_skills[-1]] - shares[0]
         found["difficulty"] = shares[1]
     settings = {name: _rounded(each) for name, each in found.items()}
     for u, mean, spread in zip(design.unknowns, estimate.means, estimate.spreads, strict=True):

@@ -22,9 +22,10 @@ class Estimate:
         """The usual start, but for the parameters that a fit of another kind has found."""
         means, spreads = (1.0 * design.each(name) for name in ("start", "usual_spread"))
         start = cls(design, means, spreads, *np.zeros((3, len(design.owner))))
+        roles = [unknown.role for unknown in like.design.unknowns] if like else []
         for u, unknown in enumerate(design.unknowns):
-            if like and unknown.place is None and unknown in like.design.unknowns:
-                other = like.design.unknowns.index(unknown)
+            if like and unknown.place is None and unknown.role in roles:
+                other = roles.index(unknown.role)
                 means[u] = like.means[other]
                 spreads[u] = like.spreads[other]
                 for part in ("departures", "information", "coupling"):

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from teachenv.fitting.numbered_log import NumberedLog
 from teachenv.scenarios.distributions import Distribution, Fixed, parse_parameter
 from teachenv.scenarios.population import declared_parameters
 from teachenv.students.model import StudentModel
+from teachenv.students.offsets import find_offsets
 from teachenv.support.arrays import Floats, Ints
 
 #: What differs between learners, and so is integrated out.
@@ -34,6 +35,13 @@ class Unknown:
     high: float
     #: The size of a large change.
     scale: float
+    #: Whether it only adds to the logit or takes from it, as an ability, level or difficulty does.
+    is_offset: bool = False
+
+    @property
+    def role(self) -> "Unknown":
+        """What it must share with an unknown of another model, for the two to mean the same."""
+        return replace(self, name="") if self.is_offset else self
 
     @property
     def is_factor(self) -> bool:
@@ -73,9 +81,12 @@ def unknowns_of(
     # A lone learner has one history of each skill, too little to say more than its level.
     shared = {"student", "skill"} if answers.learners == 1 else set()
     shared |= {"item"} if answers.items_are_skills else set()
-    logits = ("ability", "level", "easiness", "difficulty") if kind.combines == "logits" else ()
-    if logits:  # Their means only add to those of difficulty and easiness.
-        bounds |= dict.fromkeys(logits[: 1 + ("easiness" in declared["skill"])], (0.0, 0.0))
+    logits = []
+    if kind.combines == "logits":
+        levels = [name for name in _plain_levels(model, declared) if name not in bounds]
+        logits = ["ability", "difficulty", *levels]
+        # Their means only add to those of the difficulty and the last level.
+        bounds |= dict.fromkeys(["ability", *levels[:-1]], (0.0, 0.0))
     for scope, defaults in declared.items():
         for name, default in defaults.items():
             usual = parse_parameter(name, default)
@@ -87,7 +98,7 @@ def unknowns_of(
             start = min(max(starts_at.get(name, start), low), high)
             varies = scope not in shared and name not in kind._shared
             unknowns += [
-                Unknown(name, place, scope, varies, start, low, high, scale)
+                Unknown(name, place, scope, varies, start, low, high, scale, name in logits)
                 for place in (range(shape[0]) if shape else [None])
             ]
     for name, argument in inspect.signature(kind).parameters.items():
@@ -95,6 +106,18 @@ def unknowns_of(
             starts = np.full(np.shape(argument.default), starts_at.get(name, argument.default))
             unknowns += _option(name, starts, *bounds[name])
     return unknowns
+
+
+def _plain_levels(model: StudentModel, declared: dict[str, dict[str, Any]]) -> list[str]:
+    """Return the parameters that do nothing but add to a skill's logit, a student's own first."""
+    means = {
+        name: parse_parameter(name, default).mean
+        for scope, defaults in declared.items()
+        for name, default in defaults.items()
+        if scope != "item"
+    }
+    offsets = find_offsets(model, means)
+    return [name for name in offsets.levels if name in offsets.plain]
 
 
 def _option(name: str, starts: Floats, lows: Any, highs: Any) -> list[Unknown]:
