@@ -21,7 +21,7 @@ from teachenv import (
     train,
 )
 from teachenv.cli import main
-from teachenv.fitting import validation
+from teachenv.fitting import solver, validation
 from teachenv.reproduction import recovery
 
 COURSE = random_course(np.random.default_rng(0))
@@ -296,6 +296,17 @@ def test_it_says_when_the_data_is_thin_or_shows_no_forgetting():
     assert "too thin" in warnings(5, [0, 1, 1, 0, 0])
     assert "no forgetting" in warnings(200, [0, 0, 0, 0, 0.5])
     assert warnings(200, [0, 1, 1, 0, 0]) == ""
+
+
+def test_a_fit_says_whether_it_converged(fitted, monkeypatch, tmp_path):
+    assert fitted.record["converged"] is True
+    assert "converge" not in str(fitted.record["warnings"])
+    monkeypatch.setattr(solver, "_MOST_ROUNDS", 1)
+    fit(irregular_log(0), "hlr").save(tmp_path)
+    stopped = Fit.load(tmp_path)
+    assert stopped.record["converged"] is False
+    assert "did not converge" in str(stopped.record["warnings"])
+    assert stopped.scenario.fit_warnings == stopped.record["warnings"]
 
 
 def test_one_outcome_gives_no_auc_and_a_tiny_log_is_refused():

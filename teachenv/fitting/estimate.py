@@ -16,6 +16,8 @@ class Estimate:
     departures: Floats  # (V,)
     information: Floats  # (V,) the likelihood's curvature in each departure
     coupling: Floats  # (V,) for a level, its curvature in that and its learner's ability together
+    #: Whether the solver stopped because it had nothing more to gain.
+    has_converged: bool = False
 
     @classmethod
     def start(cls, design: Design, like: "Estimate | None" = None) -> "Estimate":

@@ -12,13 +12,14 @@ import pandas as pd
 from teachenv.fitting import kinds, validation
 from teachenv.fitting.course import course_settings, student_settings
 from teachenv.fitting.design import Design
+from teachenv.fitting.estimate import Estimate
 from teachenv.fitting.free_running import simulate
 from teachenv.fitting.harm import harms
 from teachenv.fitting.held_out import held_out
 from teachenv.fitting.kinds import KINDS, baselines, compare_kinds, design_of, takes_option
 from teachenv.fitting.numbered_log import NumberedLog, number
 from teachenv.fitting.solver import solve
-from teachenv.fitting.verdict import shows_memory, verdict
+from teachenv.fitting.verdict import NOT_CONVERGED, shows_memory, verdict
 from teachenv.logs.log import Log
 from teachenv.logs.reading import read_log
 from teachenv.scenarios import files, student_kinds
@@ -167,12 +168,14 @@ def fit(
 
     design = design_of(name, answers, constrained, options)
     fold, split_name = validation.split(answers, design.scored, seed)
-    chances, fitted, refitted = _solve_all(design, fold, refits, seed, progress)
+    chances, estimate, refitted = _solve_all(design, fold, refits, seed, progress)
     judged = design.scored & (fold >= 0)
     scores = verdict(log, answers, name, judged, [each[judged] for each in chances])
+    if not estimate.has_converged:
+        scores["warnings"].append(NOT_CONVERGED)
     if not shows_memory(scores):
         course["shows_memory"] = False
-    scenario = Scenario(**course, student=design.kind, **fitted)
+    scenario = Scenario(**course, student=design.kind, **student_settings(estimate))
     scores["warnings"] += harms(scenario)
     scenario = scenario.replace(fit_warnings=scores["warnings"])
 
@@ -184,6 +187,7 @@ def fit(
         "seed": seed,
         "refits": refits,
         **_accounts(log, answers),
+        "converged": estimate.has_converged,
         "held_out": split_name,
         **scores,
         "curve_error": _curve_error(curve),
@@ -207,12 +211,12 @@ def _options(log: Log, name: str, windows: Sequence[float] | None) -> dict[str, 
 
 def _solve_all(
     design: Design, fold: Ints, refits: int, seed: int, progress: bool
-) -> tuple[list[Floats], dict[str, Any], list[dict[str, Any]]]:
+) -> tuple[list[Floats], Estimate, list[dict[str, Any]]]:
     """Fit the model without each fold, then on all the answers, then on each bootstrap sample.
 
     Returns:
-        The held-out chances of the model and its baselines, as `verdict` takes them; the fitted
-        student's scenario keys; and those of each bootstrap sample.
+        The held-out chances of the model and its baselines, as `verdict` takes them; the fit to
+        all the answers; and the scenario keys of each bootstrap sample.
     """
     answers = design.answers
     fits = 3 * (fold.max() + 1) + 1 + refits
@@ -224,14 +228,13 @@ def _solve_all(
         chances.append(validation.constant_predictions(answers.score, design.scored, fold))
 
         estimate = solve(estimates[0], np.ones(len(fold)))
-        fitted = student_settings(estimate)
         advance(1)
         refitted = []
         for index in range(refits):
             weights = _resample(answers, seed, index)
             refitted.append(student_settings(solve(estimate, weights, is_resample=True)))
             advance(1)
-    return chances, fitted, refitted
+    return chances, estimate, refitted
 
 
 def stored_record(source: object) -> dict[str, Any]:

@@ -61,8 +61,8 @@ def solve(
             last_change = change
             estimate = replace(estimate, spreads=spreads)
             if gain + worth @ is_fitted < enough:
-                break
-    return estimate
+                return replace(estimate, has_converged=True)
+    return replace(estimate, has_converged=False)
 
 
 class Round:

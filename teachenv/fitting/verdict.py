@@ -10,6 +10,11 @@ from teachenv.scenarios.student_kinds import model_class
 from teachenv.students.quirks import quirks_of
 from teachenv.support.arrays import Flags, Floats
 
+NOT_CONVERGED = (
+    "The fit did not converge: its parameters were still moving when the solver stopped. Treat "
+    "them as rough, and try --model auto or a larger log."
+)
+
 
 def verdict(
     log: Log, answers: NumberedLog, name: str, judged: Flags, chances: list[Floats]
