@@ -113,6 +113,16 @@ def test_a_disagreement_stands_out_in_every_form(results, tmp_path, capsys, sign
     assert "95% interval over runs" in markdown
 
 
+@pytest.mark.parametrize(
+    ("gaps", "is_shown"), [(np.linspace(0.01, 0.03, 40), True), (LUCKY, False)]
+)
+def test_no_share_is_taken_of_a_headroom_that_could_be_chance(results, gaps, is_shown):
+    record = results.record | {"room": ["greedy-multi", "ppo"]}
+    table = table_of(replace(with_gaps(results, gaps), record=record))
+    assert ("headroom" in table.lines[0]) == is_shown
+    assert ("not clearly above" in table.notes[-1]) != is_shown
+
+
 def test_a_setting_at_the_end_of_its_range_is_pointed_out(results):
     for place, is_said in ((0, False), (len(results.tuning) - 1, True)):
         tuning = results.tuning.assign(chosen=results.tuning.index == place)

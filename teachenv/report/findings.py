@@ -140,10 +140,12 @@ def robustness_findings(robustness: "Robustness") -> Iterator[str]:
     yield meaning(next(iter(robustness.results.values())).scenario.objective)
     worst = robustness.worst_cases()
     leaders = worst[worst["knowledge"] == "history"].iterrows()
+    trained = {name for each in robustness.results.values() for name in trained_teachers(each)}
     for place, (teacher, row) in zip(("best", "next best"), leaders, strict=False):
         yield (
             f"Among teachers that see only the history, {teacher} has the {place} worst case: "
             f"{interval(row, 'gap', '+.3f')} against the best of them on {row['student']} students."
+            f"{seed_caveat([str(teacher)], trained)}"
         )
 
 

@@ -196,6 +196,8 @@ def _comparison(results: "Results") -> Table:
     baseline = _baseline(results)
     objective = scenario.objective
     tuned = set(results.tuning["teacher"])
+    has_headroom = _has_headroom(results)
+    has_relative_scores = _has_relative_scores(results)
     rows = []
     others = [metric for metric in scenario.calendar.readings if metric != objective]
     for teacher, row in ranked.iterrows():
@@ -212,9 +214,9 @@ def _comparison(results: "Results") -> Table:
             "picks": row["actions"],
             **{metric_name(metric): interval(row, metric, ".3f") for metric in others},
         }
-        if _has_relative_scores(results):
+        if has_relative_scores:
             cells["relative"] = number(row[f"relative_{objective}"], "+.3f")
-        if "share_of_room" in row:
+        if has_headroom:
             cells["headroom"] = interval(row, "share_of_room", ".0%")
         if ranked["infeasible"].any():
             cells["infeasible"] = f"{row['infeasible']:,}"
@@ -231,6 +233,16 @@ def _comparison(results: "Results") -> Table:
             *findings.missing_rivals(results, ranked),
         ],
     )
+
+
+def _has_headroom(results: "Results") -> bool:
+    """Say whether the planner's lead is clear of 0. A share of any other could be of any size."""
+    if not results.record["room"]:
+        return False
+    floor, ceiling = results.record["room"]
+    row = results.summary(floor).loc[ceiling]
+    lead = f"{results.scenario.objective}_diff"
+    return bool(row[lead] > row[f"{lead}_ci"])
 
 
 def _has_relative_scores(results: "Results") -> bool:
@@ -272,10 +284,13 @@ def _comparison_notes(results: "Results") -> Iterator[str]:
             yield f"{teacher} did best with the last setting tried, so one beyond it may do better."
     if record["room"]:
         floor, ceiling = record["room"]
-        yield (
-            f"headroom: share of the way from {floor} to {ceiling}, which is the best plan found "
-            "and not a proven bound."
-        )
+        if _has_headroom(results):
+            yield (
+                f"headroom: share of the way from {floor} to {ceiling}, which is the best plan "
+                "found and not a proven bound."
+            )
+        else:
+            yield f"No share of the headroom is given, as {ceiling} is not clearly above {floor}."
 
 
 def _seeds(seeds: pd.DataFrame, baseline: str) -> Table:
