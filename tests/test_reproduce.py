@@ -129,7 +129,7 @@ def test_the_docs_have_a_place_for_each_table_and_figure(topic, monkeypatch):
     module = importlib.import_module(f"teachenv.reproduction.{topic}")
     for part in module.parts(Bench(Processes(), is_quick=True)):
         if isinstance(part, Table):
-            assert part.markdown().splitlines()[0] == MARKED[part.name].splitlines()[0]
+            assert part.markdown_rows().splitlines()[0] == MARKED[part.name].splitlines()[0]
         else:
             assert (ROOT / "docs" / "figures" / f"{part.name}.png").exists()
 
