@@ -11,7 +11,8 @@ from teachenv import Scenario
 from teachenv.fitting.design import Design
 from teachenv.fitting.estimate import Estimate
 from teachenv.fitting.numbered_log import number
-from teachenv.fitting.solver import Round, solve
+from teachenv.fitting.solver import solve
+from teachenv.fitting.solver_round import Round
 from teachenv.scenarios.student_kinds import model_class
 from teachenv.simulation import set_totals
 from teachenv.simulation.cohort import Cohort
@@ -98,15 +99,11 @@ def test_a_fast_replay_of_a_log_equals_the_numpy_equation(kind):
     design = Design(model_class(kind), number(irregular_log(0)))
     rng = np.random.default_rng(0)
     start = Estimate.start(design)
-    values = design.values(
-        design.numbers(
-            start.means, rng.normal(0, 0.1, len(design.owner)) * design.each("varies")[design.owner]
-        )[0]
-    )
-    fast, plain = (
-        terms(values.model, design.answers, values.parameters)
-        for terms in (terms_along, terms_by_equation)
-    )
+    varies = design.each("varies")[design.owner]
+    departures = np.where(varies, rng.normal(0, 0.1, len(varies)), 0)
+    values = design.values(design.coefficients(start.means, departures).values)
+    fast = terms_along(values.model, design.log, values.parameters)
+    plain = terms_by_equation(values.model, design.log, values.parameters)
     np.testing.assert_allclose(fast, plain, rtol=0, atol=1e-12)
 
 
@@ -117,14 +114,14 @@ def test_the_fits_gradient_and_slopes_agree_with_differences(kind):
     problem = Round(estimate, 1.0 * design.scored, np.ones(len(design.owner)))
     point = problem.start + 0.01 * np.r_[estimate.means, design.each("varies")[design.owner]]
     moves = np.r_[np.ones(len(estimate.means)), design.each("varies")[design.owner]] > 0
-    differences = approx_fprime(point, lambda x: problem.linear_loss(x)[0], 1e-8)
-    assert problem.linear_loss(point)[1][moves] == pytest.approx(
+    differences = approx_fprime(point, lambda x: problem.linear_objective(x)[0], 1e-8)
+    assert problem.linear_objective(point)[1][moves] == pytest.approx(
         differences[moves], rel=1e-3, abs=1e-3
     )
-    numbers = design.numbers(estimate.means, estimate.departures)[0]
-    step = 1e-6 * numbers * np.random.default_rng(0).random(len(numbers)) * -1
-    logit, slopes, _ = design.linear(numbers)
-    moved = design.values(numbers + step).logits(design.answers)
+    coefficients = design.coefficients(estimate.means, estimate.departures).values
+    step = 1e-6 * coefficients * np.random.default_rng(0).random(len(coefficients)) * -1
+    logit, slopes, _ = design.linearised(coefficients)
+    moved = design.values(coefficients + step).logits(design.log)
     assert (slopes @ step)[design.scored] == pytest.approx(
         (moved - logit)[design.scored], rel=1e-2, abs=1e-9
     )

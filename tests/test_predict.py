@@ -20,8 +20,9 @@ from teachenv import (
     simulate_log,
 )
 from teachenv.fitting import prediction, validation
-from teachenv.fitting.course import course_settings, student_settings
+from teachenv.fitting.course import course_settings
 from teachenv.fitting.design import Design
+from teachenv.fitting.fitted_student import student_settings
 from teachenv.fitting.held_out import held_out
 from teachenv.fitting.numbered_log import number
 from teachenv.scenarios.student_kinds import model_class
@@ -72,7 +73,7 @@ def test_no_held_out_chance_does_either_and_each_is_what_predict_gives(kind, lea
 
     def chances():
         design = Design(model_class(kind), number(log))
-        fold, _ = validation.split(design.answers, design.scored, seed=0)
+        fold, _ = validation.split(design.log, design.scored, seed=0)
         return fold, *held_out(design, fold, lambda _: None)
 
     fold, before, estimates = chances()

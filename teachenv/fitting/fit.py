@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from teachenv.fitting import kinds, validation
-from teachenv.fitting.course import course_settings, student_settings
+from teachenv.fitting.course import course_settings
 from teachenv.fitting.design import Design
 from teachenv.fitting.estimate import Estimate
+from teachenv.fitting.fitted_student import student_settings
 from teachenv.fitting.free_running import simulate
 from teachenv.fitting.harm import harms
 from teachenv.fitting.held_out import held_out
@@ -157,8 +158,8 @@ def fit(
     if log.is_order_only and name == "auto":
         name = kinds.DEFAULT_WITHOUT_TIMES
     options = _options(log, name, windows)
-    answers = _checked_answers(log)
-    course = course_settings(log, answers)
+    numbered = _checked_and_numbered(log)
+    course = course_settings(log, numbered)
     Scenario(**course, student=KINDS[0] if name == "auto" else name)  # Refuses what is too large.
 
     comparison: dict[str, Any] = {}
@@ -166,11 +167,11 @@ def fit(
         comparison["kinds"] = compare_kinds(log, constrained, options, seed, progress)
         name = comparison["kinds"]["scores"][0]["model"]
 
-    design = design_of(name, answers, constrained, options)
-    fold, split_name = validation.split(answers, design.scored, seed)
+    design = design_of(name, numbered, constrained, options)
+    fold, split_name = validation.split(numbered, design.scored, seed)
     chances, estimate, refitted = _solve_all(design, fold, refits, seed, progress)
     judged = design.scored & (fold >= 0)
-    scores = verdict(log, answers, name, judged, [each[judged] for each in chances])
+    scores = verdict(log, numbered, name, judged, [each[judged] for each in chances])
     if not estimate.has_converged:
         scores["warnings"].append(NOT_CONVERGED)
     if not shows_memory(scores):
@@ -180,13 +181,13 @@ def fit(
     scenario = scenario.replace(fit_warnings=scores["warnings"])
 
     curve = _free_running(design, scenario, seed)
-    calibration = validation.calibration(answers.score[judged], chances[0][judged])
+    calibration = validation.calibration(numbered.score[judged], chances[0][judged])
     record = {
         "model": name,
         "constrained": constrained,
         "seed": seed,
         "refits": refits,
-        **_accounts(log, answers),
+        **_accounts(log, numbered),
         "converged": estimate.has_converged,
         "held_out": split_name,
         **scores,
@@ -218,20 +219,20 @@ def _solve_all(
         The held-out chances of the model and its baselines, as `verdict` takes them; the fit to
         all the answers; and the scenario keys of each bootstrap sample.
     """
-    answers = design.answers
+    numbered = design.log
     fits = 3 * (fold.max() + 1) + 1 + refits
     with progress_bar("Fitting", fits, progress) as advance:
         own_chances, estimates = held_out(design, fold, advance)
         chances = [own_chances]
         for baseline in baselines(design):
             chances.append(held_out(baseline, fold, advance, estimates)[0])
-        chances.append(validation.constant_predictions(answers.score, design.scored, fold))
+        chances.append(validation.constant_predictions(numbered.score, design.scored, fold))
 
         estimate = solve(estimates[0], np.ones(len(fold)))
         advance(1)
         refitted = []
         for index in range(refits):
-            weights = _resample(answers, seed, index)
+            weights = _resample(numbered, seed, index)
             refitted.append(student_settings(solve(estimate, weights, is_resample=True)))
             advance(1)
     return chances, estimate, refitted
@@ -265,7 +266,7 @@ def fitted_scenario(source: ScenarioLike | Fit) -> tuple[Scenario, list[str]]:
     return scenario, warnings
 
 
-def _checked_answers(log: Log) -> NumberedLog:
+def _checked_and_numbered(log: Log) -> NumberedLog:
     """Number the log's answers, unless some have no skill or there are too many to fit."""
     sizes = log.answers["skills"].map(len)
     if not len(sizes) or sizes.min() == 0:
@@ -290,18 +291,18 @@ def _kind_name(model: Any) -> str:
 
 def _free_running(fitted: Design, scenario: Scenario, seed: int) -> pd.DataFrame:
     """Return the log's learning curve, beside that of fitted students who take its schedule."""
-    answers = fitted.answers
-    skills = np.arange(len(answers.skill_names))
-    chance, _ = simulate(answers, scenario.population, skills, answers.item, seed)
-    return validation.learning_curve(answers, fitted.scored, chance)
+    numbered = fitted.log
+    skills = np.arange(len(numbered.skill_names))
+    chance, _ = simulate(numbered, scenario.population, skills, numbered.item, seed)
+    return validation.learning_curve(numbered, fitted.scored, chance)
 
 
-def _resample(answers: NumberedLog, seed: int, index: int) -> Floats:
+def _resample(numbered: NumberedLog, seed: int, index: int) -> Floats:
     """Return how many times each answer occurs in one bootstrap sample.
 
     The sample draws whole learners or, if there is only one learner, whole items.
     """
-    unit = answers.learner if answers.learners > 1 else answers.item + 1
+    unit = numbered.learner if numbered.learners > 1 else numbered.item + 1
     units = np.unique(unit)
     drawn = np.random.default_rng([seed, index, 1]).choice(units, len(units))
     return np.bincount(drawn, minlength=units.max() + 1)[unit].astype(np.float64)
@@ -313,16 +314,16 @@ def _curve_error(curve: pd.DataFrame) -> float:
     return float(np.average(squares, weights=curve["answers"]) ** 0.5)
 
 
-def _accounts(log: Log, answers: NumberedLog) -> dict[str, Any]:
+def _accounts(log: Log, numbered: NumberedLog) -> dict[str, Any]:
     """Count what the log held, and what became of its rows."""
     return {
         "log_format": log.format,
         "rows": log.rows,
         "merged": log.merged,
         "dropped": log.dropped,
-        "introductions": answers.introductions,
-        "answers": int((answers.item >= 0).sum()),
-        "learners": answers.learners,
-        "items": len(answers.item_names),
-        "skills": len(answers.skill_names),
+        "introductions": numbered.introductions,
+        "answers": int((numbered.item >= 0).sum()),
+        "learners": numbered.learners,
+        "items": len(numbered.item_names),
+        "skills": len(numbered.skill_names),
     }

@@ -1,7 +1,6 @@
-"""The kinds of student that are fitted: the baselines, and the comparison behind `auto`."""
+"""This module chooses the kinds of student to fit: the defaults, the baselines and `auto`'s."""
 
 import inspect
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,11 @@ from teachenv.scenarios.student_kinds import model_class
 from teachenv.students.das3h import Das3h
 from teachenv.students.model import Parameters, StudentModel
 from teachenv.students.quirks import quirks_of
-from teachenv.support.arrays import Flags, Floats
+from teachenv.support.arrays import Flags, Floats, Ints
 from teachenv.support.errors import InputError
 from teachenv.support.terminal import progress_bar
 
+#: The kinds that `auto` tries.
 KINDS = ("spaced", "das3h", "hlr", "fsrs", "act-r")
 #: What is fitted when no kind is named, and what `auto` means for a log that has only an order.
 DEFAULT_FOR_COURSES = "das3h"
@@ -31,7 +31,7 @@ _ENOUGH_SCORED = 5_000
 
 
 class NoMemory(StudentModel):
-    """Abilities, levels and difficulties, which practice does not change."""
+    """This baseline has abilities, levels and difficulties, which practice does not change."""
 
     name = "no memory"
     combines = "logits"
@@ -52,14 +52,12 @@ def takes_option(name: str, option: str) -> bool:
     return option in inspect.signature(model_class(name)).parameters
 
 
-def design_of(
-    name: str, answers: NumberedLog, constrained: bool, options: dict[str, Any]
-) -> Design:
+def design_of(name: str, log: NumberedLog, constrained: bool, options: dict[str, Any]) -> Design:
     """Lay out the fit of a kind, with those of the `options` that its constructor takes."""
-    kind = model_class(name)
     own_options = {key: value for key, value in options.items() if takes_option(name, key)}
-    design = Design(kind, answers, constrained, **own_options)
-    if (scored := design.scored.sum()) < _LEAST_SCORED:
+    design = Design(model_class(name), log, constrained, **own_options)
+    scored = design.scored.sum()
+    if scored < _LEAST_SCORED:
         raise InputError(
             f"The data is too thin to fit: {name} can predict {scored} of its answers. "
             "Bring a log in which learners return to the same skills."
@@ -67,52 +65,63 @@ def design_of(
     return design
 
 
-def baselines(full: Design) -> tuple[Design, Design]:
-    """One that counts practice but knows no time, and one with no memory."""
-    answers = full.answers
-    if full.kind.combines == "logits":
-        no_time = Design(Das3h, answers, **quirks_of(Das3h).timeless_options)
-        return no_time, Design(NoMemory, answers)
-    pasts = None if answers.pasts is None else np.insert(answers.pasts[:, 1:], 0, 1, axis=1)
-    daily = replace(answers, pasts=pasts)
-    vars(daily)["elapsed"] = np.where(answers.starts_history, np.inf, 1.0)
-    return Design(full.kind, daily), Design(NoMemory, answers)
+def baselines(design: Design) -> tuple[Design, Design]:
+    """Return a fit's two baselines: one that counts practice but not time, and one with no memory.
+
+    Where logits add, the first is DAS3H with one endless window. Where chances multiply, it is the
+    model itself, on a log whose gaps are all the same.
+    """
+    log = design.log
+    if design.adds_logits:
+        no_time = Design(Das3h, log, **quirks_of(Das3h).timeless_options)
+    else:
+        no_time = Design(design.kind, log.with_daily_gaps())
+    return no_time, Design(NoMemory, log)
 
 
 def compare_kinds(
     log: Log, constrained: bool, options: dict[str, Any], seed: int, progress: bool
 ) -> dict[str, Any]:
-    """Each kind's scores on the same held-out answers, the best log loss first.
+    """Return each kind's scores on the same held-out answers, the best log loss first.
 
     They are the answers that every kind can predict, so a first answer on a skill is left out.
     """
-    table = log.practice()
-    sizes = (
-        table["skills"]
-        .map(len)
-        .groupby(table["learner"])
-        .sum()
-        .sample(frac=1, random_state=seed % 2**32)
-    )
-    count = max(validation.FOLDS, int((sizes.cumsum() <= _MOST_COMPARED).sum()))
-    answers = number(log, table[table["learner"].isin(sizes.index[:count])])
+    sample = _sample_of_learners(log, seed)
     designs = {}
     for name in KINDS:
         try:
-            designs[name] = design_of(name, answers, constrained, options)
+            designs[name] = design_of(name, sample, constrained, options)
         except InputError:
+            # A kind whose chances multiply is passed over if too few learners return to a skill.
             if model_class(name).combines == "logits":
                 raise
-    common = np.logical_and.reduce([each.scored for each in designs.values()])
-    fold, _ = validation.split(answers, common, seed)
-    enough = np.bincount(fold[common & (fold >= 0)]).cumsum().searchsorted(_ENOUGH_SCORED)
-    fold = np.where(fold > enough, -1, fold)
-    judged = common & (fold >= 0)
+    scored_by_all = np.logical_and.reduce([design.scored for design in designs.values()])
+    fold = _enough_folds(sample, scored_by_all, seed)
+    judged = scored_by_all & (fold >= 0)
+
     scores = []
     with progress_bar("Comparing", len(designs) * (fold.max() + 1), progress) as advance:
         for name, design in designs.items():
-            chance = held_out(design, fold, advance)[0][judged]
-            loss = float(validation.log_losses(answers.score[judged], chance).mean())
-            auc = validation.auc(answers.correct[judged], chance)
+            chances, _ = held_out(design, fold, advance)
+            loss = float(validation.log_losses(sample.score[judged], chances[judged]).mean())
+            auc = validation.auc(sample.correct[judged], chances[judged])
             scores.append({"model": name, "auc": auc, "log_loss": loss})
-    return {"answers": int(judged.sum()), "scores": sorted(scores, key=lambda s: s["log_loss"])}
+    best_first = sorted(scores, key=lambda score: score["log_loss"])
+    return {"answers": int(judged.sum()), "scores": best_first}
+
+
+def _sample_of_learners(log: Log, seed: int) -> NumberedLog:
+    """Return as many random learners as `auto` has time for, and at least one for each fold."""
+    table = log.practice()
+    practices = table["skills"].map(len).groupby(table["learner"]).sum()
+    shuffled = practices.sample(frac=1, random_state=seed % 2**32)
+    count = max(validation.FOLDS, int((shuffled.cumsum() <= _MOST_COMPARED).sum()))
+    return number(log, table[table["learner"].isin(shuffled.index[:count])])
+
+
+def _enough_folds(log: NumberedLog, scored: Flags, seed: int) -> Ints:
+    """Return each row's fold, or -1 in the folds that are not needed to score enough answers."""
+    fold, _ = validation.split(log, scored, seed)
+    sizes = np.bincount(fold[scored & (fold >= 0)])
+    last_needed = sizes.cumsum().searchsorted(_ENOUGH_SCORED)
+    return np.where(fold > last_needed, -1, fold)

@@ -1,6 +1,6 @@
-"""A log as arrays, with its skills numbered in the order in which learners meet them."""
+"""This module turns a log into arrays, with skills numbered in the order learners meet them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -16,7 +16,7 @@ from teachenv.support.units import SECONDS_IN_DAY
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NumberedLog(Practices):
-    """A log's practices in order of learner and time, and the names behind their numbers.
+    """This holds a log's practices by learner and time, and the names behind their numbers.
 
     Days count from `start_time`. The item of a row without an answer is -1.
     """
@@ -26,6 +26,7 @@ class NumberedLog(Practices):
     skill_names: list[str]
     #: The day on which the median learner meets each skill.
     first_days: Floats
+    #: In seconds, the start of the day on which the log begins.
     start_time: float
     #: How many of the rows are lessons.
     introductions: int
@@ -43,6 +44,17 @@ class NumberedLog(Practices):
         for item, skill in zip(self.item[self.row[pairs]], self.skill[pairs].tolist(), strict=True):
             skills[item].append(skill)
         return skills
+
+    def with_daily_gaps(self) -> "NumberedLog":
+        """Return the same log, but that every return to a skill comes after exactly one day."""
+        pasts = None
+        if self.pasts is not None:
+            pasts = self.pasts.copy()
+            pasts[:, 0] = 1
+        daily = replace(self, pasts=pasts)
+        # No times of rows could give every skill such gaps, so they replace the cached property.
+        object.__setattr__(daily, "elapsed", np.where(self.starts_history, np.inf, 1.0))
+        return daily
 
 
 def number(log: Log, table: pd.DataFrame | None = None) -> NumberedLog:
@@ -100,7 +112,8 @@ def _number_skills(names: np.ndarray, learner: Ints, day: Floats) -> tuple[Ints,
     meetings = practices.groupby(["skill", "learner"])["day"].min()
     first_days = meetings.groupby("skill").median().to_numpy()
     order = np.argsort(first_days, kind="stable")
-    return np.argsort(order)[skill], list(skill_names[order]), first_days[order]
+    new_number = np.argsort(order)
+    return new_number[skill], list(skill_names[order]), first_days[order]
 
 
 def _quietest_hour(day: Floats) -> float:
@@ -110,5 +123,6 @@ def _quietest_hour(day: Floats) -> float:
     """
     by_hour = np.bincount((24 * day).astype(np.int64) % 24, minlength=24)
     hours = (int(USUAL_ROLLOVER_HOUR) + np.arange(24)) % 24
-    nearby = by_hour[(hours[:, None] + np.arange(-2, 2)) % 24].sum(axis=1)
+    hours_around = (hours[:, None] + np.arange(-2, 2)) % 24
+    nearby = by_hour[hours_around].sum(axis=1)
     return float(hours[nearby.argmin()])

@@ -1,4 +1,4 @@
-"""One exact value of every parameter for a log, and the logits that its answers then have."""
+"""This module gives a log's answers their logits, when every parameter has an exact value."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,11 @@ from teachenv.support.arrays import Floats
 
 @dataclass(frozen=True)
 class Values:
+    """This holds a model, and a value of each of its parameters for every part of one log.
+
+    A *term* is what one skill brings to a row: a logit where logits add, and otherwise a recall.
+    """
+
     model: StudentModel
     #: Each parameter, with an entry for each history of a learner and a skill.
     parameters: dict[str, Floats]
@@ -35,5 +40,7 @@ class Values:
             ability[practices.row] = self.parameters["ability"][practices.history]
             return ability - self.difficulty + practices.by_row(terms), np.ones(len(terms))
         recall = np.maximum(terms, LEAST_RECALL)
-        logit, by_log = logit_of_log_chance(practices.by_row(np.log(recall)))
-        return logit, np.where(terms > LEAST_RECALL, by_log[practices.row] / recall, 0)
+        log_chance = practices.by_row(np.log(recall))
+        logit, slope_in_log_chance = logit_of_log_chance(log_chance)
+        slopes = slope_in_log_chance[practices.row] / recall
+        return logit, np.where(terms > LEAST_RECALL, slopes, 0)

@@ -17,7 +17,7 @@ NOT_CONVERGED = (
 
 
 def verdict(
-    log: Log, answers: NumberedLog, name: str, judged: Flags, chances: list[Floats]
+    log: Log, numbered: NumberedLog, name: str, judged: Flags, chances: list[Floats]
 ) -> dict[str, Any]:
     """Return the scores and warnings of a fit's record.
 
@@ -27,13 +27,13 @@ def verdict(
         chances: for those answers, the predictions of the model, of the same without time, of
             the same without memory, and of a constant.
     """
-    correct = answers.correct[judged]
-    learner = answers.learner[judged]
+    correct = numbered.correct[judged]
+    learner = numbered.learner[judged]
     predicted = dict(zip(("model", "no_time", "no_memory", "constant"), chances, strict=True))
     losses = {}
     scores = {}
     for key, chance in predicted.items():
-        losses[key] = validation.log_losses(answers.score[judged], chance)
+        losses[key] = validation.log_losses(numbered.score[judged], chance)
         auc = None if key == "constant" else validation.auc(correct, chance)
         scores[key] = {"auc": auc, "log_loss": float(losses[key].mean())}
     own = scores.pop("model")
@@ -50,8 +50,8 @@ def verdict(
             f"against {constant_loss:.4f}. Do not rely on its predictions or its advice, "
             "and try --model auto."
         )
-    warnings += validation.thinness(answers)
-    if answers.pasts is not None and not quirks_of(model_class(name)).reads_stated_pasts:
+    warnings += validation.thinness(numbered)
+    if numbered.pasts is not None and not quirks_of(model_class(name)).reads_stated_pasts:
         warnings.append(
             f"The log holds only part of each learner's history, and {name} counts only that "
             "part. Fit hlr, which uses the past that each row states."
