@@ -309,6 +309,25 @@ def test_a_fit_says_whether_it_converged(fitted, monkeypatch, tmp_path):
     assert stopped.scenario.fit_warnings == stopped.record["warnings"]
 
 
+def test_a_fit_that_is_stuck_at_the_edge_of_its_model_has_not_converged():
+    class Capped(StudentModel):
+        name = "test-capped"
+        fit_bounds = {"chance": (0, 1)}
+
+        def __init__(self, chance=0.2):
+            self.chance = chance
+
+        def recall(self, state, elapsed, parameters):
+            return np.full(len(state), self.chance if self.chance < 0.201 else np.nan)
+
+        def practise(self, state, elapsed, correct, parameters):
+            return state
+
+    record = fit(irregular_log(0), Capped).record  # 60% of its answers are right.
+    assert record["converged"] is False
+    assert "did not converge" in str(record["warnings"])
+
+
 def test_one_outcome_gives_no_auc_and_a_tiny_log_is_refused():
     table = irregular_log(0).answers.assign(correct=1, skills="a")
     assert fit(read_log(table, time_unit="seconds")).record["auc"] is None

@@ -99,7 +99,7 @@ def compare_kinds(
     fold = _enough_folds(sample, scored_by_all, seed)
     judged = scored_by_all & (fold >= 0)
 
-    scores = []
+    scores: list[dict[str, Any]] = []
     with progress_bar("Comparing", len(designs) * (fold.max() + 1), progress) as advance:
         for name, design in designs.items():
             chances, _ = held_out(design, fold, advance)

@@ -25,7 +25,8 @@ the negative of the evidence lower bound, less the terms that hold only variance
 3. It moves the spreads towards those that make the answers likeliest (`Estimate.spread_changes`).
 
 **Convergence.** A fit has converged when a round gains less than 2e-5 for each answer, or 0.1 in
-all. That is a local optimum, since most models are not linear. After 40 rounds it stops anyway.
+all. That is a local optimum, since most models are not linear. It has not converged if it is still
+gaining after 40 rounds, or if it is stuck: the slopes promise a large gain, but no step gives any.
 """
 
 from dataclasses import replace
@@ -42,6 +43,8 @@ _MOST_ROUNDS = 40
 #: A round that gains less than either of these is the last.
 _LEAST_GAIN_PER_ANSWER = 2e-5
 _LEAST_GAIN = 0.1
+#: A kink in a model's equations may hide a little gain. So many times the least is too much.
+_STUCK = 50
 #: A spread moves by its update times a pace, which starts at the first and stays below the second.
 _FIRST_PACE = 1.5
 _FASTEST_PACE = 2
@@ -70,9 +73,9 @@ def solve(
     # overflow a model's equations, and is then halved.
     with threadpool_limits(1), np.errstate(all="ignore"):
         if not estimate.information.any():  # One round from afar says little about the spreads.
-            estimate, _ = Round(estimate, weights, copies).result()
+            estimate = Round(estimate, weights, copies).result().estimate
         for _ in range(_MOST_ROUNDS):
-            estimate, gain = Round(estimate, weights, copies).result()
+            estimate, gain, missed_gain = Round(estimate, weights, copies).result()
 
             changes, gains_of_spreads = estimate.spread_changes(copies)
             # The update tends either to creep or to swing, so the pace adapts.
@@ -83,5 +86,5 @@ def solve(
             last_changes = changes
 
             if gain + gains_of_spreads[fits_spread].sum() < least_gain:
-                return replace(estimate, has_converged=True)
+                return replace(estimate, has_converged=bool(missed_gain < _STUCK * least_gain))
     return replace(estimate, has_converged=False)

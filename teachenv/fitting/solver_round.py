@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -12,12 +13,22 @@ from teachenv.fitting.estimate import Estimate
 from teachenv.support.arrays import Flags, Floats
 from teachenv.support.errors import InputError
 
-_SEARCH_OPTIONS = {"maxiter": 30, "maxcor": 5, "ftol": 1e-9}
+_MOST_ITERATIONS = 30
 _HALVINGS = 6
 #: The prior's spread of a mean about its start, in scales. It settles what the log leaves open.
 _VAGUENESS = 3.0
 #: An item is rare if its answers leave the curvature below this multiple of the prior's.
 _RARE = 1.5
+
+
+class Outcome(NamedTuple):
+    """This is what a round achieved."""
+
+    estimate: Estimate
+    #: How far the objective fell.
+    gain: float
+    #: If no step could be taken, how far the slopes said that it would fall. Otherwise 0.
+    missed_gain: float = 0.0
 
 
 class Round:
@@ -53,20 +64,20 @@ class Round:
         self._prior_precision = np.concatenate([precision_of_means, precision_of_departures])
         self._prior_centre = np.concatenate([design.each("start"), np.zeros(len(copies))])
 
-    def result(self) -> tuple[Estimate, float]:
+    def result(self) -> Outcome:
         """Return a better estimate, and by how much it lowers the objective.
 
         The step is halved until the model's own equations, and not only their slopes, show a gain.
         """
         before, chance = self._objective(self.start, self._linear.logit)
-        step = self._step(chance)
-        for _ in range(_HALVINGS):
-            point = self.start + step
+        full_step = self._step(chance)
+        for halvings in range(_HALVINGS):
+            point = self.start + full_step / 2**halvings
             after, new_chance = self._exact_objective(point)
             if after < before:
-                return self._estimate_at(point, new_chance), before - after
-            step /= 2
-        return self._estimate_at(self.start, chance), 0.0
+                return Outcome(self._estimate_at(point, new_chance), before - after)
+        promised, _ = self.linear_objective(self.start + full_step)
+        return Outcome(self._estimate_at(self.start, chance), 0.0, before - promised)
 
     def linear_objective(self, point: Floats) -> tuple[float, Floats]:
         """Return the objective and its gradient, were the logits linear in the coefficients."""
@@ -152,7 +163,7 @@ class Round:
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(low[free] / unit, high[free] / unit),
-            options=_SEARCH_OPTIONS,
+            options={"maxiter": _MOST_ITERATIONS, "maxcor": 5, "ftol": 1e-9},
         )
         point[free] = (unit * found.x).clip(low[free], high[free])
         return point

@@ -11,8 +11,8 @@ from teachenv.students.quirks import quirks_of
 from teachenv.support.arrays import Flags, Floats
 
 NOT_CONVERGED = (
-    "The fit did not converge: its parameters were still moving when the solver stopped. Treat "
-    "them as rough, and try --model auto or a larger log."
+    "The fit did not converge: the solver stopped while better parameters were still to be found. "
+    "Treat these as rough. Try --model auto or, for a model of your own, narrower fit_bounds."
 )
 
 
