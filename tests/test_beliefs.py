@@ -168,6 +168,7 @@ def test_a_hidden_speed_is_learnt_nearly_as_by_the_exact_posterior():
 
 @pytest.mark.parametrize("scenario", DEFAULTS[:10], ids=lambda each: each.student)
 def test_the_mean_student_has_the_beliefs_mean_logits(scenario):
+    """It is exact unless the mean is a value that is never drawn, or the equation is curved."""
     rng = np.random.default_rng(0)
     prior = course_prior(scenario.population, scenario.skills, scenario.items)
     belief = Belief(prior, scenario.curriculum.fixed_q_matrix)
@@ -188,7 +189,9 @@ def test_the_mean_student_has_the_beliefs_mean_logits(scenario):
     memory.practise(np.array([[1]], np.int32), np.array([False]))
     belief.suppose(np.array([1]), np.array([40.0]), np.array([False]))
     expected = expit(belief.logits(47.0).mean)
-    assert memory.recall(np.array([47.0]), difficulty)[0] == pytest.approx(expected, abs=2e-4)
+    is_exact = scenario.student in ("spaced", "fsrs", "act-r", Speedy.name, Levels.name)
+    found = memory.recall(np.array([47.0]), difficulty)[0]
+    assert found == pytest.approx(expected, abs=2e-4 if is_exact else 0.05)
 
 
 def test_the_simulators_fast_path_learns_what_a_belief_does():

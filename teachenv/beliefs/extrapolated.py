@@ -1,8 +1,9 @@
-"""A student model for the learner at the posterior's mean, where hidden numbers shape memory.
+"""A model of the learner at the posterior's mean, for when hidden numbers shape the state.
 
-A belief takes logits to be linear in the hidden numbers. So this model follows the average learner
+A hidden speed of learning does so, and the state of such a learner was never worked out. But a
+belief takes logits to be linear in the hidden numbers. So this model follows the average learner
 and one who is nudged towards the posterior's mean, and goes on along the line through their logits.
-The inner model's equations are thus never given values that the prior could not have drawn.
+The inner model's equations are thus never given a state that they could not have reached.
 """
 
 import numpy as np

@@ -51,10 +51,11 @@ class MeanStudent:
             students = prior.average
             memory = memory_class(students.model)(students, *space)
         else:
-            students = _with_offsets(prior, belief.posterior)
+            students = _mean_parameters(prior, belief.posterior)
             remembering = students
-            state = belief.memories.state[:, 0]
-            if len(prior.varied):
+            variants = belief.memories.state
+            state = variants[:, 0]
+            if len(prior.varied) and (variants != variants[:, :1]).any():
                 remembering, state = _extrapolated(belief)
             memory = memory_class(remembering.model, resumes=True)(remembering, *space)
             memory.resume(state, belief.memories.last_practised, day)
@@ -104,25 +105,38 @@ def _offsets(prior: Prior, posterior: Posterior) -> tuple[Floats, Floats]:
     return ability, (of_skill * prior.offsets[count:]).sum(axis=2)
 
 
-def _with_offsets(prior: Prior, posterior: Posterior) -> Students:
-    """Return the average learner's parameters, with what was learnt of ability and levels."""
-    if not prior.offsets.any():
+def _hidden_means(posterior: Posterior) -> Floats:
+    """Return the means of all the hidden numbers, as (learners, skills, hidden numbers)."""
+    of_learner, of_skill = posterior.means()
+    for_each_skill = of_learner[:, None].repeat(of_skill.shape[1], axis=1)
+    return np.concatenate([for_each_skill, of_skill], axis=2)
+
+
+def _mean_parameters(prior: Prior, posterior: Posterior) -> Students:
+    """Return the parameters at the posterior's mean, kept to values that could be drawn."""
+    if not prior.hidden:
         return prior.average
-    ability, levels = _offsets(prior, posterior)
-    students = prior.average.apart()
-    students.parameters["ability"] += ability[:, None]
-    if prior.level_name is not None:
-        students.parameters[prior.level_name] += levels
-    return students
+    parameters = dict(prior.apart.parameters)
+    means = _hidden_means(posterior)
+    for place, hidden in enumerate(prior.hidden):
+        if hidden.offset:
+            name = "ability" if place < len(prior.of_learner) else str(prior.level_name)
+            parameters[name] = parameters[name] + hidden.offset * means[..., place]
+            continue
+        mean = means[..., place].clip(*hidden.limits)
+        for name, step in hidden.steps.items():
+            if np.ndim(step) >= 2 and name in prior.average.model.skill_parameters:
+                step = step[prior.average.run]  # It is a multiple of a parameter of each run.
+            by_cell = mean if parameters[name].ndim == 2 else mean[..., None]
+            parameters[name] = parameters[name] + by_cell * step
+    return prior.apart._replace(parameters=parameters)
 
 
 def _extrapolated(belief: Belief) -> tuple[Students, Floats]:
     """Return the parameters and the state of the Extrapolated model at the posterior's mean."""
     prior = belief.prior
     shape = belief.learners, belief.skills
-    of_learner, of_skill = belief.posterior.means()
-    means = np.concatenate([of_learner[:, None].repeat(belief.skills, axis=1), of_skill], axis=2)
-    weights = means[..., prior.varied].reshape(-1, len(prior.varied))
+    weights = _hidden_means(belief.posterior)[..., prior.varied].reshape(-1, len(prior.varied))
 
     def nudged(variants: Floats) -> Floats:
         """Mix (cells, variants, ...) into the one variant that lies towards the mean."""

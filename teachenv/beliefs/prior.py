@@ -24,6 +24,8 @@ class Hidden(NamedTuple):
     offset: float
     #: What it adds to parameters whose effect the model's equations must work out.
     steps: dict[str, Floats]
+    #: The range within which those steps keep the parameters to values that could be drawn.
+    limits: tuple[float, float] = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,11 @@ class Prior:
     def varied(self) -> Ints:
         """The places in `hidden` of the numbers that have steps, and so need a variant."""
         return np.flatnonzero([bool(hidden.steps) for hidden in self.hidden])
+
+    @cached_property
+    def apart(self) -> Students:
+        """The average learners, with every parameter written out for each learner and skill."""
+        return self.average.apart()
 
     def variants(self) -> Iterator[Students]:
         """Yield the average learner, and then a slightly different one for each of `varied`."""
@@ -110,14 +117,17 @@ def learning_prior(population: Population, truth: Students, trusting: bool = Fal
         variances.pop("difficulty")
         ability_variance = variances.pop("ability")
         has_steps = ability_variance > 0 and "ability" not in plain
-        steps = _steps(population, average, "ability", ability_variance) if has_steps else [{}]
-        of_learner.append(Hidden(math.sqrt(ability_variance), steps[0]))
+        steps = _steps(population, average, "ability", ability_variance)[0] if has_steps else {}
+        of_learner.append(Hidden(math.sqrt(ability_variance), steps))
         # The answers cannot tell one level from another, so their sum is a single number.
         of_skill.append(Hidden(math.sqrt(sum(variances.pop(name) for name in levels)), {}))
     for name, variance in variances.items():
         if variance > 0:
             hidden = of_learner if population.scopes[name] == "student" else of_skill
-            hidden += [Hidden(0.0, each) for each in _steps(population, average, name, variance)]
+            assumed = population.assumed(name)
+            low, high = ((end - assumed.mean) / math.sqrt(variance) for end in assumed.usual_range)
+            for steps in _steps(population, average, name, variance):
+                hidden.append(Hidden(0.0, steps, (low, high)))
     return Prior(
         average,
         population.test_difficulty,

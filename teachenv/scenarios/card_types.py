@@ -50,6 +50,10 @@ class Dealt:
     def variance(self) -> float:
         return float(np.cov(self._values, aweights=self._shares, ddof=0))
 
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        return float(self._values.min()), float(self._values.max())
+
     def draw_one(self, keys: Bits, shape: tuple[int, ...]) -> Floats:
         """Draw the value of a single card for each key, with the shares as the types' chances."""
         cumulative_chances = self._shares.cumsum() / self._shares.sum()

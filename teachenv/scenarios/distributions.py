@@ -56,6 +56,15 @@ class Distribution:
         return math.exp(self.first + self.second**2 / 2)
 
     @property
+    def usual_range(self) -> tuple[float, float]:
+        """The lowest and the highest value that is at all likely to be drawn."""
+        if self.family == "uniform":
+            return self.first, self.second
+        low = self.first - 3 * self.second
+        high = self.first + 3 * self.second
+        return (low, high) if self.family == "normal" else (math.exp(low), math.exp(high))
+
+    @property
     def variance(self) -> float:
         if self.family == "uniform":
             return (self.second - self.first) ** 2 / 12
@@ -101,6 +110,10 @@ class Fixed:
     @property
     def variance(self) -> float:
         return float(self.values.var())
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        return float(self.values.min()), float(self.values.max())
 
     def draw(self, keys: Bits, purpose: Purpose, shape: tuple[int, ...]) -> Floats:
         """Return the values, broadcast to an array of (keys, *shape)."""

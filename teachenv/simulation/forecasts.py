@@ -64,9 +64,7 @@ class Forecaster:
     ) -> "Forecaster":
         """Return one for the mean student of a belief that has not yet seen the `events`."""
         day = events[0].day if events else history.day
-        student = MeanStudent.of(
-            belief, day, (history.practice_days, history.most_attempts), learns
-        )
+        student = MeanStudent.of(belief, day, history.memory_bounds, learns)
         return cls(history, student, events, difficulty, keeps_surprise=keeps_surprise)
 
     def memory(self) -> Memory:

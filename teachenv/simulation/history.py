@@ -76,9 +76,9 @@ class History:
         self.time_left: Floats | None = None
         #: (B,) what is left of the budget of reviews, if there is one.
         self.reviews_left: Ints | None = None
-        #: Upper bounds on the days with practice, and on the attempts at one skill.
-        self.practice_days = len(calendar.practice_days)
+        #: No skill gets more attempts than this.
         self.most_attempts = calendar.most_attempts
+        self._practice_days = len(calendar.practice_days)
         self._shape = len(run), scenario.skills
         self._tally: Tally | None = None
         self._tallied = 0
@@ -134,7 +134,12 @@ class History:
 
     def new_memory(self, students: Students) -> Memory:
         """Return an empty memory that is large enough for this course."""
-        return memory_class(students.model)(students, self.practice_days, self.most_attempts)
+        return memory_class(students.model)(students, *self.memory_bounds)
+
+    @property
+    def memory_bounds(self) -> tuple[int, int]:
+        """The most days with practice, and the most attempts, that a Memory must have room for."""
+        return self._practice_days, self.most_attempts
 
     @property
     def is_present(self) -> Flags:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from teachenv.beliefs.mean_student import MeanStudent
 from teachenv.scenarios.calendar import WEEK
 from teachenv.simulation.history import Event, History
 from teachenv.simulation.items import ready_days
@@ -17,7 +18,7 @@ from teachenv.support.randomness import Purpose, student_keys, uniforms
 from teachenv.support.units import INSTANT
 from teachenv.teachers.loop import choose
 from teachenv.tutoring import fallback
-from teachenv.tutoring.course import Course
+from teachenv.tutoring.course import Course, Role
 from teachenv.tutoring.learner import Learner
 from teachenv.tutoring.standing import RIGHT, Practice, Standing
 
@@ -25,6 +26,7 @@ from teachenv.tutoring.standing import RIGHT, Practice, Standing
 Review = tuple[float, int]
 #: A teacher that has a state is shown so many of the latest practices again.
 _MOST_REPLAYED = 200
+_EVEN_CHANCE = np.array([0.5])
 
 
 class Sitting:
@@ -133,7 +135,7 @@ class Sitting:
         luck = uniforms(history.keys, Purpose.ITEM_CHOICE, step + count)
         offered = np.ones(course.scenario.items, np.bool_) if self.offered is None else self.offered
         left_today = offered.copy()
-        today = self.standing.belief  # With today's answers, as far as they have been supposed.
+        student = self._likeliest_student(history) if count > 1 else None
         for day in review_days[step : step + count].tolist():
             if history.reviews_left == 0:
                 return
@@ -144,16 +146,19 @@ class Sitting:
                 history.open_items(left_today[None])
             choice = choose(course.teacher, view, course.actions)
             items = course.actions.items(history, choice, luck[:, history.step])
+            _suppose_answer(history, items, student if day <= self.day else None)
             item = items.item()
-            correct = item >= 0
-            is_last = history.step == step + count - 1
-            if item >= 0 and day <= self.day and not is_last:
-                correct = today.chance(items, day).item() > 0.5
-                today = today.after(items, day, correct)
-            _record(history, items, correct)
             if item >= 0:
                 left_today[item] = self.repeats
                 yield day, item
+
+    def _likeliest_student(self, history: History) -> MeanStudent:
+        """Return the student whose answers stand in for those that the learner has yet to give."""
+        role: Role = "model" if self.course.teacher.knowledge == "full" else "tutor"
+        belief = self.teachers_standing.belief_for(role)
+        student = MeanStudent.of(belief, self.day, history.memory_bounds, learns=False)
+        student.memory.advance(self.day)
+        return student
 
     def _view(self, review_days: Floats, step: int) -> tuple[History, View]:
         """Return the learner's history at a step of their own calendar, and a view of it."""
@@ -223,11 +228,16 @@ class Sitting:
         return student_keys(self.course.run_key, range(number, number + 1))
 
 
-def _record(history: History, items: Ints, correct: bool) -> None:
-    """Write a supposed answer into a history. Item -1 lets the occasion pass."""
+def _suppose_answer(history: History, items: Ints, student: MeanStudent | None) -> None:
+    """Write into a history the likelier answer of a student or, with none, a right answer."""
     is_review = items >= 0
-    skills = np.where(is_review[:, None], history.bank.item_skills[0, items], -1)
-    history.events.append(Event(history.day, skills, np.array([correct]), items))
+    if student is None:
+        skills = np.where(is_review[:, None], history.bank.item_skills[0, items], -1)
+        correct = is_review
+    else:
+        skills, difficulty = history.bank.describe(items, student.students.item_difficulty)
+        _, correct = student.memory.answer(skills, difficulty, _EVEN_CHANCE, skills)
+    history.events.append(Event(history.day, skills, correct, items))
     history.step += 1
     if history.reviews_left is not None:
         history.reviews_left = history.reviews_left - is_review
