@@ -28,15 +28,17 @@ class Belief:
     Args:
         prior: what is believed before the first answer.
         item_skills: (1 or runs, items, M) each item's skills, padded with -1.
+        keeps_surprise: whether to keep up `surprise`, which only the v0 observations show.
     """
 
-    def __init__(self, prior: Prior, item_skills: Counts) -> None:
+    def __init__(self, prior: Prior, item_skills: Counts, keeps_surprise: bool = False) -> None:
         self.prior = prior
         self.item_skills = item_skills
         self.learners = len(prior.average.run)
         self.skills = prior.average.skills
         #: Whether nothing has been practised yet. The arrays below are made when first needed.
         self.is_new = True
+        self._keeps_surprise = keeps_surprise
 
     @cached_property
     def memories(self) -> Memories:
@@ -67,9 +69,12 @@ class Belief:
         )
         assert after is not None
         self._store(practised, after)
+        if not self.prior.hidden and not self._keeps_surprise:
+            return
         logits = learn(self.prior, self.posterior, practices, terms, practices.item, cells)
-        missed_by = np.where(practices.is_study, 0, practices.score - self._unbounded(logits.mean))
-        np.add.at(self.surprise, cells, missed_by[practices.row])
+        if self._keeps_surprise:
+            missed_by = practices.score - self._unbounded(logits.mean)
+            np.add.at(self.surprise, cells, (missed_by * ~practices.is_study)[practices.row])
 
     def chance(self, items: ArrayLike, at: ArrayLike) -> Floats:
         """Return each learner's chance of a right answer, averaged over what is not known of them.
@@ -133,8 +138,8 @@ class Belief:
         """Return the logits behind `recall`."""
         cells = np.arange(self.learners * self.skills)
         days = self._checked_days(at).repeat(self.skills)
-        found = self._test_logits(cells, self._take(cells), days)
-        return Logits(*(values.reshape(-1, self.skills) for values in found))
+        mean, variance = self._test_logits(cells, self._take(cells), days)
+        return Logits(mean.reshape(-1, self.skills), variance.reshape(-1, self.skills))
 
     def logits_after(self, cells: Ints, days: Floats, correct: Flags, tests: Floats) -> Logits:
         """Return the logits that several schedules lead to, as (tests, schedules).
@@ -156,8 +161,8 @@ class Belief:
                 last_practised[rows] = after.last_practised
         rows = np.arange(len(tests) * len(cells)) % len(cells)
         memories = Memories(state[rows], last_practised[rows])
-        found = self._test_logits(cells[rows], memories, tests.repeat(len(cells)))
-        return Logits(*(values.reshape(len(tests), -1) for values in found))
+        mean, variance = self._test_logits(cells[rows], memories, tests.repeat(len(cells)))
+        return Logits(mean.reshape(len(tests), -1), variance.reshape(len(tests), -1))
 
     @property
     def _adds_logits(self) -> bool:
@@ -220,9 +225,11 @@ class Belief:
         """Return each cell's logit on a one-skill item of the test's difficulty."""
         learners = cells // self.skills
         item_logit = self.prior.average.ability[learners] - self.prior.test_difficulty
+        terms = self._terms(cells, memories, days)
+        if self._adds_logits and not self.prior.hidden:
+            return Logits(item_logit + terms[:, 0], np.zeros(len(cells)))
         rows = np.arange(len(cells))
         questions = Questions(learners, item_logit, np.zeros(len(cells)), rows, cells)
-        terms = self._terms(cells, memories, days)
         return self.posterior.predict(linearise(self.prior, questions, terms))
 
     def _checked_items(self, items: ArrayLike) -> Ints:

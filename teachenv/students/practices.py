@@ -71,7 +71,7 @@ class Practices:
     @cached_property
     def firsts(self) -> Ints:
         """The first pair of each history."""
-        return np.flatnonzero(self.starts_history)
+        return self.starts_history.nonzero()[0]
 
     @cached_property
     def history(self) -> Ints:

@@ -43,7 +43,7 @@ def replay(
     # The n-th practices of all histories are taken together. With the longest histories first,
     # those that still go on are always the first rows.
     lengths = np.bincount(practices.history)
-    order = np.argsort(-lengths, kind="stable")
+    order = (-lengths).argsort(kind="stable")
     going_on = (len(order) - np.bincount(lengths).cumsum()).tolist()
     first_pairs = firsts[order].repeat(variants)
     parameters = {name: _as_rows(values[order]) for name, values in parameters.items()}

@@ -24,10 +24,12 @@ def expected_gains(sitting: Sitting, items: Ints, chances: Floats) -> Floats:
     skills = course.item_skills[items[rows], places]
 
     # Each skill has three futures: no review, a wrong answer now, and a right one.
-    days = np.repeat([np.inf, sitting.day, sitting.day], len(skills))
-    correct = np.repeat([False, False, True], len(skills))
-    logits = sitting.standing.belief.logits_after(np.tile(skills, 3), days[:, None], correct, tests)
-    idle, failed, won = logits.chance().mean(axis=0).reshape(3, -1)
+    days = np.array([np.inf, sitting.day, sitting.day]).repeat(len(skills))
+    correct = np.array([False, False, True]).repeat(len(skills))
+    logits = sitting.standing.belief.logits_after(
+        np.concatenate([skills] * 3), days[:, None], correct, tests
+    )
+    idle, failed, won = logits.chance().sum(axis=0).reshape(3, -1) / len(tests)
     gains = np.bincount(rows, failed + chances[rows] * (won - failed) - idle)
     return gains * len(coming) / (len(sitting.tests) * course.scenario.skills)
 

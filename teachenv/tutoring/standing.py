@@ -68,7 +68,8 @@ class Standing:
         for role, prior in course.priors.items():
             if rollover_hour is not None and rollover_hour != prior.average.rollover_hour:
                 prior = replace(prior, average=prior.average._replace(rollover_hour=rollover_hour))
-            beliefs[role] = Belief(prior, course.cohort.item_skills)
+            is_observed = role == "model" and course.teacher.knowledge != "full"
+            beliefs[role] = Belief(prior, course.cohort.item_skills, keeps_surprise=is_observed)
         return cls(
             course,
             beliefs,
