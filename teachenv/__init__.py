@@ -8,7 +8,7 @@ import lazy_loader
 
 from teachenv.scenarios import tasks as _tasks
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 # Loaded on first use, so that `teachenv --help` waits for neither numba nor pandas.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
