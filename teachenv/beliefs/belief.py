@@ -61,15 +61,20 @@ class Belief:
             return
         cells = practices.learner[practices.row] * self.skills + practices.skill
         practised = cells[practices.firsts]
+        is_informative = bool(self.prior.hidden) or self._keeps_surprise
         terms, after = replay(
             self.prior.average.model,
             practices,
-            {name: values[practised] for name, values in self.prior.cell_parameters.items()},
-            Memories(self.memories.state[practised], self.memories.last_practised[practised]),
+            {
+                name: values.take(practised, axis=0)
+                for name, values in self.prior.cell_parameters.items()
+            },
+            self._take(practised),
+            reads_terms=is_informative,
         )
         assert after is not None
         self._store(practised, after)
-        if not self.prior.hidden and not self._keeps_surprise:
+        if not is_informative:
             return
         logits = learn(self.prior, self.posterior, practices, terms, practices.item, cells)
         if self._keeps_surprise:
@@ -132,7 +137,9 @@ class Belief:
     def suppose(self, cells: Ints, days: Floats, correct: Flags, is_study: bool = False) -> None:
         """Give each of `cells` a practice that says nothing about its learner."""
         if len(cells):
-            self._store(cells, self._practised(cells, self._take(cells), days, correct, is_study))
+            state, _ = self._practised(cells, self._take(cells), days, correct, is_study)
+            shortened = self.prior.average.model._shortened(state.reshape(-1, state.shape[2]))
+            self._store(cells, Memories(shortened.reshape(state.shape), days))
 
     def logits(self, at: ArrayLike) -> Logits:
         """Return the logits behind `recall`."""
@@ -152,7 +159,7 @@ class Belief:
         """
         state, last_practised = self._take(cells)
         for column in days.T:
-            rows = np.flatnonzero(column < np.inf)
+            (rows,) = (column < np.inf).nonzero()
             if len(rows):
                 before = Memories(state[rows], last_practised[rows])
                 after = self._practised(cells[rows], before, column[rows], correct[rows])
@@ -160,7 +167,7 @@ class Belief:
                 state[rows] = after.state
                 last_practised[rows] = after.last_practised
         rows = np.arange(len(tests) * len(cells)) % len(cells)
-        memories = Memories(state[rows], last_practised[rows])
+        memories = Memories(state.take(rows, axis=0), last_practised[rows])
         mean, variance = self._test_logits(cells[rows], memories, tests.repeat(len(cells)))
         return Logits(mean.reshape(len(tests), -1), variance.reshape(len(tests), -1))
 
@@ -219,7 +226,7 @@ class Belief:
             days_by_row = days.repeat(variants)
             answer = Answer.simulated(outcomes, days_by_row, average.rollover_hour, is_study)
         after = state_after(average.model, state, elapsed, answer, parameters)
-        return Memories(average.model._shortened(after).reshape(count, variants, -1), days)
+        return Memories(after.reshape(count, variants, -1), days)
 
     def _test_logits(self, cells: Ints, memories: Memories, days: Floats) -> Logits:
         """Return each cell's logit on a one-skill item of the test's difficulty."""
@@ -249,10 +256,11 @@ class Belief:
         days = np.asarray(at, np.float64)
         if days.shape not in ((), (self.learners,)):
             raise InputError(f"Give one day, or one for each of the {self.learners} students.")
-        latest = self.memories.last_practised.reshape(-1, self.skills).max(axis=1)
-        if not ((latest <= days) & (days < np.inf)).all():
+        days = days.repeat(self.learners) if days.ndim == 0 else days
+        last_practised = self.memories.last_practised.reshape(-1, self.skills)
+        if not np.isfinite(days).all() or (last_practised > days[:, None]).any():
             raise InputError("Give a day that is not before the student's last practice.")
-        return np.full(self.learners, days)
+        return days
 
 
 def learn(

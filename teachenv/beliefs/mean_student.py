@@ -41,6 +41,7 @@ class MeanStudent:
         self.surprise = np.zeros((len(students.run), students.skills, 1))
         self._prior = prior
         self._posterior = posterior
+        self._offsets: tuple[Floats, Floats] | None = None
 
     @classmethod
     def of(cls, belief: Belief, day: float, space: tuple[int, int], learns: bool) -> "MeanStudent":
@@ -73,7 +74,7 @@ class MeanStudent:
         posterior = self._posterior
         assert prior is not None
         assert posterior is not None
-        ability, levels = _offsets(prior, posterior)
+        ability, levels = self._offsets or _offsets(prior, posterior)
         everyone = np.arange(len(items))
         row, place = np.nonzero(skills >= 0)
         cells = row * self.students.skills + skills[row, place]
@@ -81,7 +82,7 @@ class MeanStudent:
         average_terms = self.memory.strength.take(cells) - levels.take(cells)
         evidence = linearise(prior, questions, average_terms[:, None])
         posterior.learn(evidence, np.where(items >= 0, correct, np.nan))
-        new_ability, new_levels = _offsets(prior, posterior)
+        self._offsets = new_ability, new_levels = _offsets(prior, posterior)
         self.memory.shift(new_ability - ability, new_levels - levels, prior.level_name)
         self.ability[:] = prior.average.ability + new_ability
 

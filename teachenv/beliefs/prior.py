@@ -58,7 +58,7 @@ class Prior:
     @cached_property
     def varied(self) -> Ints:
         """The places in `hidden` of the numbers that have steps, and so need a variant."""
-        return np.flatnonzero([bool(hidden.steps) for hidden in self.hidden])
+        return np.array([n for n, hidden in enumerate(self.hidden) if hidden.steps], np.int64)
 
     @cached_property
     def apart(self) -> Students:

@@ -61,10 +61,12 @@ def predict(
         result["p_correct"] = np.concatenate([chance for chance, _ in parts])[is_answer]
         result["correct"] = np.concatenate([correct for _, correct in parts])[is_answer]
     if not isinstance(source, Log) and log.source_rows is not None:
-        result = result.iloc[log.source_rows.argsort()].reset_index(drop=True)
+        result = result.iloc[log.source_rows.argsort(kind="stable")].reset_index(drop=True)
         if isinstance(source, pd.DataFrame):
             result.index = source.index[np.sort(log.source_rows)]
-    result.attrs["notes"] = notes = _notes(log)
+    notes = _notes(log)
+    from_fit = [f"Warning from the fit: {warning}" for warning in scenario.fit_warnings]
+    result.attrs["notes"] = notes + from_fit
     is_surprising = log.merged or log.dropped.keys() - {STUDIED}
     if is_surprising and not isinstance(source, Log):  # A Log has told its reader already.
         warnings.warn(" ".join(notes), stacklevel=2)

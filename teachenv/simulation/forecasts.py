@@ -173,6 +173,12 @@ class Predictions:
         """Return the chances on items whose skills have these (students, n) sums of `strength`."""
         return self._forecaster.memory().chance(strength, self._forecaster.difficulty)
 
+    def p_correct(self, items: Ints) -> Floats:
+        """Return each student's chance now on an item of their own, and 0 for item -1."""
+        difficulties = self._forecaster.student.students.item_difficulty
+        asked = self._forecaster.history.bank.describe(items, difficulties)
+        return self._forecaster.memory().p_correct(*asked)
+
     @property
     def item_difficulty(self) -> Floats:
         """Each item's difficulty, as (students, items)."""

@@ -123,7 +123,9 @@ class History:
             has_won = self.tally().counts[..., WINS] > 0
             is_unlocked = self.prerequisites.open_items(has_won, self.bank.item_skills)
             allowed = is_unlocked if offered is None else is_unlocked & offered
-        if allowed is not None and not np.array_equal(allowed, self.bank.allowed):  # type: ignore[arg-type]
+        if allowed is None:
+            return
+        if self.bank.allowed is None or (allowed != self.bank.allowed).any():
             self.bank.restrict(allowed)
 
     def seal(self) -> None:

@@ -16,6 +16,7 @@ from teachenv.support.arrays import Counts, Flags, Floats, Ints
 RETENTION, WIN_GAIN, FAILURE_GAIN = range(3)
 #: It stands in for a recall of 0, which has no logarithm.
 LEAST_RECALL = 1e-300
+_FLOATS_AT_ONCE = 8192
 
 
 class Memory:
@@ -172,8 +173,17 @@ class Memory:
         if not is_log:
             return self.model.total_recall(state, elapsed, waits, parameters)
         total = np.zeros(len(state))
-        for wait in waits:
-            total += log_recall(self.model.recall(state, elapsed + wait, parameters))
+        # For a few cells, the cost lies in the calls. They are therefore given many days at once.
+        days_at_once = max(_FLOATS_AT_ONCE // state.size, 1)
+        for first in range(0, len(waits), days_at_once):
+            some = waits[first : first + days_at_once]
+            recall = self.model.recall(
+                _repeated(state, len(some)),
+                (elapsed + some[:, None]).ravel(),
+                {name: _repeated(values, len(some)) for name, values in parameters.items()},
+            )
+            for of_day in log_recall(recall).reshape(len(some), -1):
+                total += of_day
         return total
 
     def _chance(self, terms: Floats, difficulty: Floats) -> Floats:
@@ -215,3 +225,7 @@ class Memory:
         if self._reads_answers:
             answer = Answer.simulated(correct, self._day, self._rollover_hour, is_study)
         return state_after(self.model, state, elapsed, answer, self._parameters_of(cells))
+
+
+def _repeated(rows: Floats, times: int) -> Floats:
+    return rows if times == 1 else np.concatenate([rows] * times)

@@ -22,6 +22,7 @@ def replay(
     practices: Practices,
     parameters: Parameters,
     before: Memories | None = None,
+    reads_terms: bool = True,
 ) -> tuple[Floats, Memories | None]:
     """Return each pair's term just before its practice, as an array of (pairs, variants).
 
@@ -29,6 +30,7 @@ def replay(
         parameters: each is (histories, variants, ...).
         before: the memories that the histories continue. If they are given, the memories after
             the last practices are returned too. Otherwise there is one variant, which starts empty.
+        reads_terms: if False, only the memories are worked out, and the terms are left as zeros.
     """
     firsts = practices.firsts
     elapsed = practices.elapsed
@@ -50,15 +52,16 @@ def replay(
     state = _as_rows(state[order])
     needs_record = reads_answers(type(model))
     correct = practices.correct[practices.row]
-    terms = np.empty((len(elapsed), variants))
+    terms = np.zeros((len(elapsed), variants))
     ended = []
     for place, count in enumerate(going_on[:-1]):
         rows = count * variants
         pairs = first_pairs[:rows] + place
         state = state[:rows]
         parameters = {name: values[:rows] for name, values in parameters.items()}
-        found = terms_of(model, state.copy(), elapsed[pairs], parameters)
-        terms[pairs[::variants]] = found.reshape(count, variants)
+        if reads_terms:
+            found = terms_of(model, state.copy(), elapsed[pairs], parameters)
+            terms[pairs[::variants]] = found.reshape(count, variants)
         answer = practices.answer.take(pairs) if needs_record else correct[pairs]
         state = model._shortened(state_after(model, state, elapsed[pairs], answer, parameters))
         if before is not None and going_on[place + 1] < count:

@@ -16,6 +16,7 @@ from safetensors.numpy import save
 
 from teachenv.support.arrays import Array
 from teachenv.support.errors import InputError
+from teachenv.support.file_names import warn_of_format
 from teachenv.support.storage import PathLike, check_version, owned, write_atomically
 from teachenv.tutoring.learner import Learner
 from teachenv.tutoring.standing import Practice
@@ -44,6 +45,7 @@ def write(path: PathLike, record: dict[str, Any], learners: dict[str, Learner]) 
     with owned(path) as file:
         if file.exists() and not (file.is_file() and _may_overwrite(file)):
             raise InputError(f"{path} exists, and is not a saved tutor. Choose another name.")
+        warn_of_format(file, "safetensors")
         write_atomically(file, save(parts, about))
 
 

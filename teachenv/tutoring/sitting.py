@@ -7,8 +7,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from teachenv.beliefs.mean_student import MeanStudent
 from teachenv.scenarios.calendar import WEEK
+from teachenv.simulation.forecasts import Forecaster, Predictions
 from teachenv.simulation.history import Event, History
 from teachenv.simulation.items import ready_days
 from teachenv.simulation.view import View
@@ -18,7 +18,7 @@ from teachenv.support.randomness import Purpose, student_keys, uniforms
 from teachenv.support.units import INSTANT
 from teachenv.teachers.loop import choose
 from teachenv.tutoring import fallback
-from teachenv.tutoring.course import Course, Role
+from teachenv.tutoring.course import Course
 from teachenv.tutoring.learner import Learner
 from teachenv.tutoring.standing import RIGHT, Practice, Standing
 
@@ -26,7 +26,6 @@ from teachenv.tutoring.standing import RIGHT, Practice, Standing
 Review = tuple[float, int]
 #: A teacher that has a state is shown so many of the latest practices again.
 _MOST_REPLAYED = 200
-_EVEN_CHANCE = np.array([0.5])
 
 
 class Sitting:
@@ -135,7 +134,11 @@ class Sitting:
         luck = uniforms(history.keys, Purpose.ITEM_CHOICE, step + count)
         offered = np.ones(course.scenario.items, np.bool_) if self.offered is None else self.offered
         left_today = offered.copy()
-        student = self._likeliest_student(history) if count > 1 else None
+        if course.teacher.knowledge == "full":  # It takes the Tutor's estimate for the truth.
+            estimate = view.model
+        else:
+            forecaster = Forecaster.of(self.standing.belief, history, history.events, learns=False)
+            estimate = Predictions(forecaster)
         for day in review_days[step : step + count].tolist():
             if history.reviews_left == 0:
                 return
@@ -146,19 +149,13 @@ class Sitting:
                 history.open_items(left_today[None])
             choice = choose(course.teacher, view, course.actions)
             items = course.actions.items(history, choice, luck[:, history.step])
-            _suppose_answer(history, items, student if day <= self.day else None)
             item = items.item()
             if item >= 0:
                 left_today[item] = self.repeats
                 yield day, item
-
-    def _likeliest_student(self, history: History) -> MeanStudent:
-        """Return the student whose answers stand in for those that the learner has yet to give."""
-        role: Role = "model" if self.course.teacher.knowledge == "full" else "tutor"
-        belief = self.teachers_standing.belief_for(role)
-        student = MeanStudent.of(belief, self.day, history.memory_bounds, learns=False)
-        student.memory.advance(self.day)
-        return student
+            if history.step < step + count - 1:
+                correct = items >= 0 if day > self.day else estimate.p_correct(items) > 0.5
+                _suppose_answer(history, items, correct)
 
     def _view(self, review_days: Floats, step: int) -> tuple[History, View]:
         """Return the learner's history at a step of their own calendar, and a view of it."""
@@ -228,15 +225,10 @@ class Sitting:
         return student_keys(self.course.run_key, range(number, number + 1))
 
 
-def _suppose_answer(history: History, items: Ints, student: MeanStudent | None) -> None:
-    """Write into a history the likelier answer of a student or, with none, a right answer."""
+def _suppose_answer(history: History, items: Ints, correct: Flags) -> None:
+    """Write an answer that is only supposed into a history. Item -1 lets the occasion pass."""
     is_review = items >= 0
-    if student is None:
-        skills = np.where(is_review[:, None], history.bank.item_skills[0, items], -1)
-        correct = is_review
-    else:
-        skills, difficulty = history.bank.describe(items, student.students.item_difficulty)
-        _, correct = student.memory.answer(skills, difficulty, _EVEN_CHANCE, skills)
+    skills = np.where(is_review[:, None], history.bank.item_skills[0, items], -1)
     history.events.append(Event(history.day, skills, correct, items))
     history.step += 1
     if history.reviews_left is not None:

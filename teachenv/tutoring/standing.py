@@ -155,6 +155,7 @@ class Standing:
 
 
 def _as_arrays(record: Sequence[Practice], rollover_hour: float | None) -> Practices:
+    """Return one learner's practices as a belief takes them."""
     days, items, outcomes, _, skills, grades, seconds = zip(*record, strict=True)
     outcome = np.array(outcomes)
     return Practices.of(
