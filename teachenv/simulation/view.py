@@ -48,7 +48,8 @@ class View:
         self._first_model = model
         self._belief = belief
         self._events = history.events if events is None else events
-        self._observed = 0
+        #: How many of the events `belief` has had. It is None until that is first asked for.
+        self._observed: int | None = None
         self._knows_only_history = layout.knowledge != "full"
         self._breaks_ties_at_random = scenario.protocol.breaks_ties_at_random
         self.students = len(history.run)
@@ -160,10 +161,11 @@ class View:
     @property
     def belief(self) -> Belief:
         """All that the answers so far say of each student, as `predict` and a Tutor work it out."""
-        if self._observed < len(self._events):
-            belief = self._belief.copy()
-            rollover_hour = belief.prior.average.rollover_hour
-            belief.observe(_as_practices(self._events[self._observed :], rollover_hour))
+        if self._observed != len(self._events):
+            belief = self._belief.copy()  # One that was given out earlier stays as it was.
+            unseen = self._events[self._observed :]
+            if unseen:
+                belief.observe(_as_practices(unseen, belief.prior.average.rollover_hour))
             self._belief = belief
             self._observed = len(self._events)
         return self._belief

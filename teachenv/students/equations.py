@@ -77,11 +77,13 @@ def _checked_terms(
         return np.empty(0)
     if model.combines == "logits":
         terms = np.asarray(model.logit(state, elapsed, parameters))
-        low, high = -_LARGEST_LOGIT, _LARGEST_LOGIT
+        low = -_LARGEST_LOGIT
+        high = _LARGEST_LOGIT
         rule = "logit must return one finite number"
     else:
         terms = np.asarray(model.recall(state, elapsed, parameters))
-        low, high = 0, 1
+        low = 0
+        high = 1
         rule = "recall must return one chance from 0 to 1"
     if terms.shape != (len(state),) or not low <= terms.min() <= terms.max() <= high:
         raise InputError(f"In the student model {model.name!r}, {rule} for each memory.")

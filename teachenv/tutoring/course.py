@@ -71,7 +71,7 @@ class Course:
         self._skills = numbers_of(scenario.skill_names)
 
     @cached_property
-    def sitting(self) -> int:
+    def usual_count(self) -> int:
         """The usual number of reviews at a time."""
         if self.scenario.protocol.items_are_skills:
             return _CARDS_IN_SITTING

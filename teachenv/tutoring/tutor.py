@@ -185,7 +185,9 @@ class Tutor:
     ) -> pd.DataFrame:
         """Return up to `count` items to review now, the best first. By default, a usual sitting."""
         count = (
-            self._course.sitting if count is None else whole_number("count", count, 1, MAX_COUNT)
+            self._course.usual_count
+            if count is None
+            else whole_number("count", count, 1, MAX_COUNT)
         )
         offered = self._offered(learner, among, exclude)
         sitting = self._sitting(learner, self._clock.day(at), self._exam, offered, repeats)
@@ -351,7 +353,7 @@ class Tutor:
 
     def _daily_limits(self, sitting: Sitting, at: Any, per_day: int | None) -> Ints:
         """Return the most reviews on each day of a plan, from today to the exam."""
-        per_day = self._course.sitting if per_day is None else per_day
+        per_day = self._course.usual_count if per_day is None else per_day
         per_day = whole_number("per_day", per_day, 0, MAX_COUNT)
         days = math.ceil(sitting.tests.item() - sitting.day - INSTANT)
         limits = np.full(max(days, 1), per_day)
