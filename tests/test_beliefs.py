@@ -242,3 +242,19 @@ def test_each_learner_has_a_clock_and_further_reviews_leave_the_belief_alone():
     ]:
         with pytest.raises(InputError, match=message):
             belief.chance(items, at)
+
+
+def test_a_model_whose_defaults_are_only_placeholders_still_advises():
+    class Scaled(Speedy):
+        name = "test-scaled"
+        skill_parameters = {"scale": 0}
+
+        def logit(self, state, elapsed, parameters):
+            return super().logit(state, elapsed, parameters) / parameters["scale"]
+
+    log = simulate_log(Scenario(student=Speedy, item_skills=ITEMS), students=1)
+    plain, scaled = (
+        predict(log, Scenario(item_skills=ITEMS, **keys))["p_correct"].tolist()
+        for keys in ({"student": Speedy}, {"student": Scaled, "scale": 1})
+    )
+    assert scaled == pytest.approx(plain, abs=1e-6)

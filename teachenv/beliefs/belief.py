@@ -62,16 +62,9 @@ class Belief:
         cells = practices.learner[practices.row] * self.skills + practices.skill
         practised = cells[practices.firsts]
         is_informative = bool(self.prior.hidden) or self._keeps_surprise
-        terms, after = replay(
-            self.prior.average.model,
-            practices,
-            {
-                name: values.take(practised, axis=0)
-                for name, values in self.prior.cell_parameters.items()
-            },
-            self._take(practised),
-            reads_terms=is_informative,
-        )
+        model = self.prior.average.model
+        parameters = self._parameters_of(practised)
+        terms, after = replay(model, practices, parameters, self._take(practised), is_informative)
         assert after is not None
         self._store(practised, after)
         if not is_informative:
@@ -79,7 +72,8 @@ class Belief:
         logits = learn(self.prior, self.posterior, practices, terms, practices.item, cells)
         if self._keeps_surprise:
             missed_by = practices.score - self._unbounded(logits.mean)
-            np.add.at(self.surprise, cells, (missed_by * ~practices.is_study)[practices.row])
+            missed_by[practices.is_study] = 0
+            np.add.at(self.surprise, cells, missed_by[practices.row])
 
     def chance(self, items: ArrayLike, at: ArrayLike) -> Floats:
         """Return each learner's chance of a right answer, averaged over what is not known of them.
@@ -91,9 +85,8 @@ class Belief:
         items = self._checked_items(items)
         learners = np.arange(self.learners).repeat(items.size // self.learners)
         row, cells = self._cells_of(learners, items.ravel())
-        questions = Questions(
-            learners, *self.prior.item_logits(learners, items.ravel()), row, cells
-        )
+        item_logit, item_variance = self.prior.item_logits(learners, items.ravel())
+        questions = Questions(learners, item_logit, item_variance, row, cells)
         days = self._checked_days(at)[learners[row]]
         terms = self._terms(cells, self._take(cells), days)
         chance = self.posterior.predict(linearise(self.prior, questions, terms)).chance()
@@ -187,6 +180,9 @@ class Belief:
         row, place = np.nonzero((skills >= 0) & (items >= 0)[:, None])
         return row.copy(), learners[row] * self.skills + skills[row, place]
 
+    def _parameters_of(self, cells: Ints) -> dict[str, Floats]:
+        return {name: values.take(cells, 0) for name, values in self.prior.cell_parameters.items()}
+
     def _take(self, cells: Ints) -> Memories:
         return Memories(self.memories.state.take(cells, 0), self.memories.last_practised[cells])
 
@@ -204,8 +200,8 @@ class Belief:
         count, variants, width = memories.state.shape
         elapsed = days - memories.last_practised
         parameters = {
-            name: values.take(cells, axis=0).reshape(count * variants, *values.shape[2:])
-            for name, values in self.prior.cell_parameters.items()
+            name: values.reshape(count * variants, *values.shape[2:])
+            for name, values in self._parameters_of(cells).items()
         }
         return memories.state.reshape(-1, width), elapsed.repeat(variants), parameters
 

@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
 
     for remark in deck.remarks:
         print(printable(remark))
-    print(f"The deck has {len(deck)} cards, from {printable(deck[0].front)!r} on.")
+    print(f"The deck has {len(deck)} cards, from '{printable(deck[0].front)}' on.")
     print(
         f"First quiz: {len(study.cards)} cards, with no feedback. Press Enter if you do not know."
     )

@@ -11,6 +11,7 @@ import numpy as np
 from teachenv.students.answer import Answer
 from teachenv.students.equations import state_after, terms_of
 from teachenv.students.model import StudentModel
+from teachenv.support.errors import InputError
 
 #: The days before each practice of the trial, and the outcomes of three memories at each.
 _GAPS = (np.inf, 0.003, 0.4, 2.5, 11.0)
@@ -38,7 +39,11 @@ def find_offsets(model: StudentModel, means: Mapping[str, float]) -> Offsets:
         is_of_skill = name != "ability" and name not in model.student_parameters
         # The ability is added for the whole item, and so is no part of a skill's logit.
         expected_rise = _RISE if is_of_skill else 0.0
-        rises_so, changes_state = _try(model, means, {name: mean + _RISE}, expected_rise)
+        try:
+            with np.errstate(all="ignore"):
+                rises_so, changes_state = _try(model, means, {name: mean + _RISE}, expected_rise)
+        except InputError:  # The trial left the range in which the model's equations hold.
+            continue
         if rises_so and is_of_skill:
             levels.append(name)
         if rises_so and not changes_state and (is_of_skill or name == "ability"):

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from numbers import Real
 from pathlib import Path
 from typing import Any, Self
-from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -18,27 +16,31 @@ from teachenv.logs.reading import read_log
 from teachenv.scenarios import files
 from teachenv.scenarios.calendar import MAX_REVIEWS
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
-from teachenv.students.answer import AGAIN, GRADES
 from teachenv.support.arrays import Flags, Floats, Ints
-from teachenv.support.errors import InputError, is_number, whole_number
+from teachenv.support.errors import InputError, whole_number
 from teachenv.support.randomness import MAX_SEED
 from teachenv.support.storage import PathLike
 from teachenv.support.tables import small_table
 from teachenv.support.units import INSTANT
 from teachenv.teachers.specs import names_code
 from teachenv.tutoring import advice, fallback, log_answers, saving, summaries
+from teachenv.tutoring.arguments import (
+    checked_grade,
+    checked_name,
+    checked_outcome,
+    checked_seconds,
+)
 from teachenv.tutoring.clock import Clock
 from teachenv.tutoring.course import Course, listed
 from teachenv.tutoring.learner import Learner
 from teachenv.tutoring.planning import PlanSearch
 from teachenv.tutoring.sitting import Sitting
-from teachenv.tutoring.standing import RIGHT, STUDIED, WRONG, Practice
+from teachenv.tutoring.standing import Practice
 
 MAX_COUNT = 1000
 MAX_CELLS = 50_000_000
 #: The learners who were served last are kept ready, up to so many pairs of learner and skill.
 _READY_CELLS = 500_000
-_OUTCOMES: dict[object, int] = {True: RIGHT, False: WRONG, None: STUDIED}
 _Z_95 = 1.96
 BUDGET_SPENT = "A learner whose answers have used up the scenario's review_budget gets no items."
 
@@ -110,18 +112,18 @@ class Tutor:
             grade: 1 (Again) for a wrong answer, and 2 (Hard), 3 (Good) or 4 (Easy) for a right one.
             seconds: the response time.
         """
-        name = _name(learner)
+        name = checked_name(learner)
         number = self._course.item(item)
         day = self._clock.day(at)
-        outcome = _outcome(correct)
+        outcome = checked_outcome(correct)
         practice = Practice(
             day,
             number,
             outcome,
             whole_number("attempt", attempt, 0, 2**53),
             self._course.skills_of(number),
-            _grade(grade, outcome),
-            _seconds(seconds),
+            checked_grade(grade, outcome),
+            checked_seconds(seconds),
         )
         self._learners[name] = self._learner(name, day)
         return self._learners[name].add(practice)
@@ -141,7 +143,7 @@ class Tutor:
             skills: the names of the course's skills that it needs. A new card has none.
             text: what advice shows beside its name.
         """
-        name = _name(item)
+        name = checked_name(item)
         course = self._course
         skill_names = [] if skills is None else listed(skills)
         problem = f"Bad skills for the new {course.scenario.protocol.item} {name!r}."
@@ -160,7 +162,7 @@ class Tutor:
 
     def mastery(self, at: Any, learners: Iterable[Any] | None = None) -> pd.DataFrame:
         """Return each skill's recall and its 95% interval, for `learners` or by default for all."""
-        names = self.learners if learners is None else list(map(_name, listed(learners)))
+        names = self.learners if learners is None else list(map(checked_name, listed(learners)))
         skills = self._course.scenario.skill_names
         check_mastery_size(len(names), len(skills))
         day = self._clock.day(at)
@@ -330,7 +332,7 @@ class Tutor:
         repeats: bool = False,
     ) -> Sitting:
         """Return a learner's sitting, and drop the cache of whoever was served longest ago."""
-        learner = self._learner(_name(name), day)
+        learner = self._learner(checked_name(name), day)
         self._ready.pop(learner.name, None)
         self._ready[learner.name] = learner
         if len(self._ready) > 1 + _READY_CELLS // self._course.scenario.skills:
@@ -339,7 +341,7 @@ class Tutor:
 
     def _offered(self, name: Any, among: Any, exclude: Any) -> Flags | None:
         """Return whether each item may be advised to a learner, or None if all may."""
-        learner = self._learners.get(_name(name))
+        learner = self._learners.get(checked_name(name))
         retired = list(learner.retired) if learner else []
         if among is None and exclude is None and not retired:
             return None
@@ -401,41 +403,3 @@ def _mastery(sitting: Sitting) -> Floats:
     low = np.minimum(expit(mean - reach)[0], recall)
     high = np.maximum(expit(mean + reach)[0], recall)
     return np.column_stack([recall, low, np.where(recall > 0, high, 0.0)])
-
-
-def _name(name: Any) -> str:
-    if not isinstance(name, str | Real | UUID) or name != name or not tidy_name(name):
-        raise InputError(f"A name must be text or a number, and not empty. This is {name!r}.")
-    return tidy_name(name)
-
-
-def _outcome(correct: Any) -> int:
-    if not isinstance(correct, Real | np.bool_ | None) or correct not in _OUTCOMES:
-        raise InputError(f"correct must be True, False or None, not {correct!r}.")
-    return _OUTCOMES[correct]
-
-
-def _grade(grade: Any, outcome: int) -> float:
-    """Return a grade as a record keeps it. None and NaN, as in a table's empty cell, are none."""
-    if _is_missing(grade):
-        return math.nan
-    if not is_number(grade) or grade not in GRADES:
-        raise InputError(f"grade must be 1 (Again), 2 (Hard), 3 (Good) or 4 (Easy), not {grade!r}.")
-    if outcome != (WRONG if grade == AGAIN else RIGHT):
-        raise InputError(
-            f"The grade {grade} does not fit this answer. Give 1 with correct=False, and 2, 3 or 4 "
-            "with correct=True."
-        )
-    return float(grade)
-
-
-def _seconds(seconds: Any) -> float:
-    if _is_missing(seconds):
-        return math.nan
-    if not is_number(seconds) or not 0 <= seconds < math.inf:
-        raise InputError(f"seconds must be a number that is not negative, not {seconds!r}.")
-    return float(seconds)
-
-
-def _is_missing(value: Any) -> bool:
-    return value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value))
