@@ -24,7 +24,7 @@ _TIME_TOLERANCE = 1e-9
 
 @dataclass(slots=True)  # Made at each step, in half the time of a NamedTuple.
 class Event:
-    """One answer of each of B students, or the introduction of some skills to them all."""
+    """One item shown to each of B students, or the introduction of some skills to them all."""
 
     day: float
     skills: Counts  # (B, M), padded with -1
@@ -33,6 +33,8 @@ class Event:
     #: (B,) each answer's grade and response time. Only real learners' answers have them.
     grades: Floats | None = None
     seconds: Floats | None = None
+    #: Whether the item was only studied, with no answer. Only a real learner's past has these.
+    is_study: bool = False
 
 
 class History:
@@ -82,30 +84,34 @@ class History:
         self._shape = len(run), scenario.skills
         self._tally: Tally | None = None
         self._tallied = 0
-        self._earlier_answers: Callable[[], list[Event]] = list
+        self._earlier_showings: Callable[[], list[Event]] = list
 
     def resume(
-        self, step: int, day: float, tally: Tally, earlier_answers: Callable[[], list[Event]]
+        self, step: int, day: float, tally: Tally, earlier_showings: Callable[[], list[Event]]
     ) -> None:
         """Start in the middle of the course, after practice that is counted in `tally`.
 
-        `earlier_answers` gives the answers among it, and is called only if a teacher asks.
+        `earlier_showings` gives its answers and studies, and is called only if a teacher asks.
         """
         self.step = step
         self.day = day
         self.most_attempts += int(tally.counts[..., ATTEMPTS].max())
         self._tally = tally.copy()
-        self._earlier_answers = earlier_answers
+        self._earlier_showings = earlier_showings
+
+    def showings(self) -> list[Event]:
+        """Return the events without the introductions."""
+        return self._earlier_showings() + [each for each in self.events if each.items is not None]
 
     def answers(self) -> list[Event]:
-        """Return the events without the introductions."""
-        return self._earlier_answers() + [each for each in self.events if each.items is not None]
+        """Return the showings without the studies."""
+        return [each for each in self.showings() if not each.is_study]
 
     def latest_answer(self) -> Event | None:
         for event in reversed(self.events):
             if event.items is not None:
                 return event
-        return next(reversed(self._earlier_answers()), None)
+        return next(reversed(self.answers()), None)
 
     def tally(self) -> Tally:
         """Return the counts of practice. Few teachers ask, so they are only now caught up."""

@@ -1,7 +1,7 @@
 """What a teacher may see. A view keeps no way back to the students."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,20 @@ from teachenv.support.arrays import Array, Counts, Flags, Floats, Ints, frozen, 
 from teachenv.support.compiled import leaf
 from teachenv.support.errors import InputError
 from teachenv.support.randomness import Purpose, uniforms
+
+
+class Showings(NamedTuple):
+    """The items that students were shown, in order. Each field is (students, showings)."""
+
+    #: The item, or -1 for a review that was spent on nothing.
+    items: Ints
+    days: Floats
+    correct: Flags
+    #: Whether the item was only studied, with no answer. `correct` is then False.
+    is_study: Flags
+    #: The grade from 1 (Again) to 4 (Easy) and the response time, or NaN where there is none.
+    grades: Floats
+    seconds: Floats
 
 
 class View:
@@ -151,6 +165,21 @@ class View:
         """The response time of each review so far, or NaN if none was measured."""
         return self._or_nan([event.seconds for event in self._history.answers()])
 
+    def showings(self, start: int = 0) -> Showings:
+        """Return each answer and study so far, with its day. A skill's lesson is not among them.
+
+        It leaves out the first `start` of them, so that a teacher can read only what is new.
+        """
+        events = self._history.showings()[start:]
+        return Showings(
+            items=self._by_step([event.items for event in events], np.int64),
+            days=self._for_each_student([event.day for event in events], np.float64),
+            correct=self._by_step([event.correct for event in events], np.bool_),
+            is_study=self._for_each_student([event.is_study for event in events], np.bool_),
+            grades=self._or_nan([event.grades for event in events]),
+            seconds=self._or_nan([event.seconds for event in events]),
+        )
+
     @cached_property
     def model(self) -> Predictions:
         """The true students with full knowledge, and otherwise the mean student of a prior."""
@@ -216,6 +245,9 @@ class View:
 
     def _by_step(self, columns: list[Any], dtype: type) -> Array:
         return np.array(columns, dtype).reshape(-1, self.students).T
+
+    def _for_each_student(self, values: list[Any], dtype: type) -> Array:
+        return self._by_step([np.full(self.students, value) for value in values], dtype)
 
     def _or_nan(self, columns: list[Floats | None]) -> Floats:
         missing = np.full(self.students, np.nan)

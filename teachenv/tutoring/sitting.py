@@ -3,7 +3,7 @@
 import dataclasses
 import zlib
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from teachenv.teachers.loop import choose
 from teachenv.tutoring import fallback
 from teachenv.tutoring.course import Course
 from teachenv.tutoring.learner import Learner
-from teachenv.tutoring.standing import RIGHT, Practice, Standing
+from teachenv.tutoring.standing import RIGHT, STUDIED, TAUGHT, Practice, Standing
 
 #: A review that is advised: its day and its item.
 Review = tuple[float, int]
@@ -171,8 +171,8 @@ class Sitting:
         history = History(
             scenario, course.cohort.item_skills, course.cohort.run, self._keys, calendar
         )
-        earlier_answers = partial(_as_events, self.learner.record, self._count)
-        history.resume(step, self.day, standing.tally, earlier_answers)
+        earlier_showings = cache(partial(_as_events, self.learner.record, self._count))
+        history.resume(step, self.day, standing.tally, earlier_showings)
         if self.reviews_left is not None:
             history.reviews_left = np.array([self.reviews_left])
         history.open_items(None if self.offered is None else self.offered[None])
@@ -236,7 +236,7 @@ def _suppose_answer(history: History, items: Ints, correct: Flags) -> None:
 
 
 def _as_events(record: list[Practice], count: int) -> list[Event]:
-    """Return the answers on the course's items among the first `count` practices."""
+    """Return the answers and studies of the course's items among the first `count` practices."""
     return [
         Event(
             practice.day,
@@ -245,7 +245,8 @@ def _as_events(record: list[Practice], count: int) -> list[Event]:
             items=np.array([practice.item]),
             grades=np.array([practice.grade]),
             seconds=np.array([practice.seconds]),
+            is_study=practice.outcome == STUDIED,
         )
         for practice in record[:count]
-        if practice.is_answer and practice.item >= 0
+        if practice.outcome != TAUGHT and practice.item >= 0
     ]
