@@ -75,6 +75,7 @@ def test_teachers(id, scenario, options):
     env = gym.make(id, scenario=scenario, actions="item")
     untuned = {"mu-back": "mu=1", "threshold": "theta=0.5", "threshold-multi": "theta=0.5"}
     untuned |= dict.fromkeys(("pimsleur", "leitner", "sm2"), "unit=2") | {"planner": "budget=6"}
+    untuned["fsrs"] = "retention=0.9"
     specs = [f"{teacher}:{untuned[teacher]}" if teacher in untuned else teacher for teacher in able]
     policies = {spec: Policy(spec, env) for spec in specs if spec != "no-review"}
     _, info = env.reset(seed=0)

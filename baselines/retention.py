@@ -1,0 +1,52 @@
+"""FSRS, Anki's scheduler, reviews a card once its chance of recall falls below a retention."""
+
+import copy
+
+import numpy as np
+
+from teachenv import InputError, Scenario, Teacher, View
+from teachenv.support.arrays import Floats
+from teachenv.support.errors import is_number
+
+from .ranking import Ranking
+
+
+class FsrsScheduler(Ranking):
+    """This reviews the card whose recall under FSRS-6 is lowest, if that is below `retention`.
+
+    That card is also the most overdue as a share of its interval. If none is due it shows a new
+    card or, with none left, the one nearest to being due. FSRS counts whole days, so the cards
+    already shown today come last, in turn.
+
+    It has FSRS's default weights, unless the scenario's students are FSRS with weights of their
+    own, as after `fit --model fsrs`.
+    """
+
+    belief: str | Scenario | None = "fsrs"
+    grid = {"retention": (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)}
+
+    def __init__(self, retention: float = 0.9) -> None:
+        self.retention = checked_retention(retention)
+
+    def priority(self, view: View) -> Floats:
+        recall = view.model.recall()
+        idle_days = np.reshape(view.day, (-1, 1)) - view.last_practised
+        # Today's cards all have a recall of 1. They have been idle for less than a day.
+        priority = np.where(recall < 1, -recall, idle_days - 2)
+        return np.where(view.attempts > 0, priority, -self.retention)
+
+    def _for_scenario(self, scenario: Scenario) -> Teacher:
+        if scenario.student != "fsrs" or scenario.rules.belief:
+            return self
+        fitted = copy.copy(self)
+        fitted.belief = None
+        return fitted
+
+
+def checked_retention(retention: float) -> float:
+    """Return a desired chance of recall, or refuse what is not one."""
+    if not is_number(retention) or not 0 < retention < 1:
+        raise InputError(
+            f"retention must be a number between 0 and 1, such as 0.9, not {retention!r}."
+        )
+    return retention
