@@ -1,55 +1,65 @@
-"""A search over whole sequences of items, for a student whose parameters are known.
+"""The planner searches whole sequences of items, for a student whose parameters are known.
 
 Its score is that of the best plan found. It is not a proven bound.
 """
 
 import copy
-from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
 from teachenv import InputError, Scenario, Teacher, View
-from teachenv.students.das3h import Das3h, inside_windows
-from teachenv.students.das3h_kernels import ATTEMPT
-from teachenv.students.das3h_memory import window_counts
+from teachenv.plans.annealing import anneal
+from teachenv.plans.problem import Problem
+from teachenv.plans.rehearsal import Rehearsal
+from teachenv.plans.sweeps import Sweeps
+from teachenv.scenarios.prerequisites import Prerequisites
+from teachenv.simulation.items import ready_days
 from teachenv.students.log_recall import LOG_RECALL
-from teachenv.support.arrays import Counts, Floats, Ints
+from teachenv.support.arrays import Flags, Ints
 from teachenv.support.errors import whole_number
 
-from . import annealing
-from .future import Future
-from .search import Course, anneal, beam_search
+from . import das3h_planner
 
 DEFAULT_BUDGET = 5_000
 MAX_BUDGET = 10_000_000
 MAX_CELLS = 2_000_000
-_MOVES_PER_BEAM_ENTRY = 40
-_MOST_FLOATS_IN_BEAM = 2**24
-#: The share of the budget for planning again after an answer.
-_REPLAN_SHARE = 0.1
-_TEMPERATURE = 0.015  # In units of one skill's retention, so that it suits any number of skills.
+#: A round of annealing makes several moves, and is charged as this many.
+_MOVES_PER_ROUND = 2
+#: A sweep is charged as this many moves for each day, up to the most sweeps that are of use.
+_MOVES_PER_SWEPT_DAY = 10
+_MOST_SWEEPS = 4
+#: In one skill's recall: the loss that annealing puts up with at first, in a new plan and in one
+#: that has been annealed before.
+_TEMPERATURE = 0.07
+_REPLAN_TEMPERATURE = 0.03
 
 
 class Planner(Teacher):
-    """`budget` is the number of annealing moves for each student. It also widens the beam."""
+    """This teacher follows the best plan that it finds, and plans again when that may be stale.
+
+    Args:
+        budget: the number of annealing moves for each student.
+    """
 
     actions = "item"
     knowledge = "full"
     is_ceiling = True
-    _is_compiled = True
-    _rules = (False, False)
+    # These are the scenario's rules that a view does not show.
+    _is_log = False
+    _reads_first = False
+    _has_papers_rules = True
 
     def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
         self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
 
     def _for_scenario(self, scenario: Scenario) -> Self:
-        """The paper's courses have a compiled search of their own."""
         teacher = copy.copy(self)
-        calendar = scenario.calendar
-        teacher._rules = scenario.objective == LOG_RECALL, calendar.reads_first
-        is_plain = not (any(teacher._rules) or scenario.rules.has_open_assumptions)
-        teacher._is_compiled = is_plain and scenario.student == "das3h"
+        teacher._is_log = scenario.objective == LOG_RECALL
+        teacher._reads_first = scenario.calendar.reads_first
+        teacher._has_papers_rules = not (
+            teacher._is_log or teacher._reads_first or scenario.rules.has_open_assumptions
+        )
         return teacher
 
     def check(self, scenario: Scenario) -> None:
@@ -67,104 +77,100 @@ class Planner(Teacher):
             )
 
     def reset(self, view: View) -> None:
+        #: Each student's items from the step `_planned_at` on.
         self._plan: Ints | None = None
         self._planned_at = 0
 
     def act(self, view: View) -> Ints:
-        if self._plan is None:
-            self._plan = self._search(view, self.budget)
-        elif view.answers_are_drawn or self._was_overruled(view, self._plan):
-            self._plan = self._search(view, int(self.budget * _REPLAN_SHARE))
+        if self._plan is None or view.answers_are_drawn or self._was_overruled(view, self._plan):
+            self._plan = self._search(view)
+            self._planned_at = view.step
         return self._plan[:, view.step - self._planned_at]
 
     def _was_overruled(self, view: View, plan: Ints) -> bool:
-        """Whoever drives an environment with this teacher may take other actions."""
+        """Return whether the reviews so far were not the plan's, or its next one is barred.
+
+        Whoever drives an environment with this teacher may take other actions.
+        """
         past = view.past_items
         done = view.step - self._planned_at
-        is_open = np.take_along_axis(view.action_mask, plan[:, done, None], axis=1)[:, 0]
-        is_barred = bool(((plan[:, done] >= 0) & ~is_open).any())
-        return is_barred or not np.array_equal(past[:, past.shape[1] - done :], plan[:, :done])
+        coming = plan[:, done]
+        is_barred = (coming >= 0) & ~view.action_mask[np.arange(view.students), coming]
+        was_followed = np.array_equal(past[:, past.shape[1] - done :], plan[:, :done])
+        return bool(is_barred.any()) or not was_followed
 
-    def _search(self, view: View, moves: int) -> Ints:
-        """(B, remaining steps)"""
-        done = view.step - self._planned_at
-        self._planned_at = view.step
-        # A Tutor that has learnt DAS3H's weights has a memory of another model.
-        if not self._is_compiled or not isinstance(view.model.snapshot()[1].model, Das3h):
-            future = Future(view, *self._rules)
-            steps = len(view.review_days)
-            plans = [] if self._plan is None else [self._plan[:, done:]]
-            # A wrong answer can leave a skill closed, and the rest of a plan in ruins.
-            plans += future.first_plans() if not plans or len(view.prerequisites) else []
-            moves = self.budget // (1 if self._plan is None else steps)
-            return annealing.anneal(future, plans, moves, np.random.default_rng(view.step))
-        seeds = (view.random()[:, 0] * 2**32).astype(np.int64)
-        plans = []
-        for (items, course), seed in zip(_courses(view), seeds, strict=True):
-            widest = _MOST_FLOATS_IN_BEAM // (2 * view.skills * (course.sittings + 1) + len(items))
-            plan = beam_search(course, max(1, min(moves // _MOVES_PER_BEAM_ENTRY, widest)))
-            plan = anneal(course, plan, moves, _TEMPERATURE, seed)
-            plans.append(np.where(plan >= 0, items[plan], -1))
-        return np.array(plans)
+    def _search(self, view: View) -> Ints:
+        """Return each student's item for each remaining step."""
+        problem = self._problem(view)
+        if self._has_papers_rules and das3h_planner.suits(problem.belief):
+            return das3h_planner.search(view, problem, self.budget, is_first=self._plan is None)
+        start = Rehearsal.start(problem)
+        rounds = self.budget // _MOVES_PER_ROUND
+        rng = np.random.default_rng(view.step)
+        if self._plan is None:
+            return anneal(start, _first_plans(start, self.budget), rounds, _TEMPERATURE, rng)
+        plans = _later_plans(start, self._plan[:, view.step - self._planned_at :])
+        return anneal(start, plans, rounds // len(view.review_days), _REPLAN_TEMPERATURE, rng)
 
-
-def _courses(view: View) -> Iterator[tuple[Ints, Course]]:
-    """For each student, the items worth trying and the search's picture of the future."""
-    students, memory = view.model.snapshot()
-    assert isinstance(students.model, Das3h)
-    ability = students.ability
-    easiness = students.each("easiness")
-    windows = students.model.windows
-    weights = np.stack([students.each("win_weights"), students.each("attempt_weights")], axis=-1)
-    easiness += students.parameters.get("level", 0)
-    review_days = view.review_days[view.step :]
-    sittings, sitting_of = np.unique(review_days, return_inverse=True)
-    days = np.concatenate([sittings, view.objective_days[view.objective_days >= view.day]])
-    ages = days[:, None] - sittings
-    sittings_by_day = (ages >= 0).sum(axis=1)
-    first_in_window = (~inside_windows(ages, windows)).sum(axis=1)
-    introductions = _coming_introductions(view, days, windows) * view.introductions_are_attempts
-    log1p = np.log1p(np.arange(len(view.review_days) + view.attempts.max() + 4))
-    for b, difficulty in enumerate(view.model.item_difficulty):
-        counts = window_counts(memory, b, days)
-        counts[..., ATTEMPT] += introductions
-        is_in_use = counts.any(axis=(0, 3)) | (first_in_window < sittings_by_day[:, None])
-        item_skills = view.item_skills[b]
-        ready = np.where(item_skills >= 0, view.introduction_days[item_skills], 0).max(axis=1)
-        offered = np.flatnonzero(view.action_mask[b] | (ready >= view.day))  # A tutor may bar some.
-        offered = offered if len(offered) else np.arange(len(ready))
-        items = offered[_extreme_items(item_skills[offered], difficulty[offered])]
-        items = items[np.argsort(ready[items], kind="stable")]
-        yield (
-            items,
-            Course(
-                item_skills=item_skills[items],
-                item_offsets=ability[b] - difficulty[items],
-                feasible=ready[items].searchsorted(review_days),
-                sitting_of=sitting_of,
-                test_offset=ability[b] - view.model.test_difficulty,
-                easiness=easiness[b],
-                weights=weights[b],
-                counts=counts,
-                log1p=log1p,
-                sittings=len(sittings),
-                sittings_by_day=sittings_by_day,
-                first_in_window=first_in_window,
-                shortest_window=is_in_use.argmax(axis=1),
-                answers_are_drawn=view.answers_are_drawn,
-            ),
+    def _problem(self, view: View) -> Problem:
+        prerequisites = Prerequisites(view.prerequisites.tolist(), view.skills)
+        return Problem(
+            belief=view.belief,
+            item_skills=view.item_skills,
+            offered=_offered(view, prerequisites),
+            today=view.day,
+            days=view.review_days[view.step :],
+            reviews_left=view.reviews_left,
+            introduction_days=view.introduction_days,
+            introductions_are_attempts=view.introductions_are_attempts,
+            prerequisites=prerequisites,
+            has_won=view.wins > 0,
+            tests=view.objective_days,
+            is_log=self._is_log,
+            reads_first=self._reads_first,
+            answers="drawn" if view.answers_are_drawn else "likelier",
         )
 
 
-def _extreme_items(item_skills: Counts, difficulty: Floats) -> Ints:
-    """The easiest and hardest of each set of skills: the rest offer no other outcome."""
-    order = np.lexsort((difficulty, *item_skills.T))
-    differs = (item_skills[order][1:] != item_skills[order][:-1]).any(axis=1)
-    return np.compress(np.append(True, differs) | np.append(differs, True), order)
+def _offered(view: View, prerequisites: Prerequisites) -> Flags:
+    """Return the items that a Tutor has not barred or, if it has barred them all, every item."""
+    is_coming = ready_days(view.item_skills, view.introduction_days) >= view.day
+    is_locked = ~prerequisites.open_items(view.wins > 0, view.item_skills)
+    is_feasible = view.action_mask[
+        :, : is_coming.shape[1]
+    ]  # Under a budget, one more action waits.
+    offered = is_feasible | is_coming | is_locked
+    return np.asarray(offered | ~offered.any(axis=1, keepdims=True))
 
 
-def _coming_introductions(view: View, days: Floats, windows: Floats) -> Ints:
-    """(K, T, W) 1 where a skill's introduction, still to come, will be in a window."""
-    ages = days - view.introduction_days[:, None]
-    is_coming = (view.introduction_days > view.day)[:, None] & (ages >= 0)
-    return (is_coming[..., None] & inside_windows(ages, windows)).astype(np.int64)
+def _first_plans(start: Rehearsal, budget: int) -> list[Ints]:
+    """Return the plans from which annealing may start, on each way of spending few reviews."""
+    problem = start.problem
+    days = len(np.unique(problem.days))
+    count = min(budget // (_MOVES_PER_SWEPT_DAY * days), _MOST_SWEEPS)
+    spread = problem.spread_occasions()
+    last = problem.last_occasions()
+    ways = [spread] if np.array_equal(spread, last) else [spread, last]
+    plans = []
+    for is_used in ways:
+        sweeps = Sweeps(start, is_used)
+        round_of_skills = sweeps.round_of_skills()
+        plans += [sweeps.greedy(), round_of_skills, sweeps.improved(round_of_skills, count)]
+    return plans
+
+
+def _later_plans(start: Rehearsal, rest: Ints) -> list[Ints]:
+    """Return the plans from which annealing may start again, given the `rest` of the last one."""
+    problem = start.problem
+    learners = np.arange(len(rest))[:, None]
+    is_used = rest >= 0
+    is_used &= is_used.cumsum(axis=1) <= problem.reviews_left[:, None]
+    is_open = problem.ready[learners, rest] < problem.days
+    is_open[:, :1] = problem.open_items(problem.today, problem.has_won)[learners, rest[:, :1]]
+    plan = np.where(is_used, rest, -1)
+    if (is_used & ~is_open).any():
+        plan = np.where(is_open, plan, Sweeps(start, is_used).round_of_skills())
+    if not problem.has_prerequisites:
+        return [plan]
+    # A wrong answer can leave a skill closed, and the rest of a plan in ruins.
+    return [plan, *_first_plans(start, budget=0)]

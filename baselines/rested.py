@@ -4,31 +4,38 @@ import numpy as np
 
 from teachenv import View
 from teachenv.support.arrays import Floats
+from teachenv.teachers.resting import MISSES_WHEN_STUCK, SHORT_REST
 
 from .ranking import ModelBased, Ranking
 
 #: People's best gap is about this share of the time to the test (Cepeda et al. 2008).
 _GAP_SHARE = 0.1
-#: In days: the longest that a missed skill waits.
-_GAP_AFTER_MISS = 0.5
-_STUCK = 2
+#: In days. This keeps the gap above 0 when no test is left.
+_SHORTEST_GAP = 1e-6
+#: Skills with no gain are still ranked by their rest, and those with no rest by their gain.
+_LEAST_GAIN = 1e-9
+_LEAST_READINESS = 1e-4
+#: Further wrong answers in a row make a skill no more urgent.
 _MOST_MISSES = 3
 
 
 class GreedyRested(ModelBased, Ranking):
-    """Many models have no spacing effect, and would otherwise repeat what was just answered.
+    """This teacher is greedy, with two rules that models lack and students expect.
 
-    Nor do fits make much of a few failures, while a student expects to meet that skill again.
+    Many models have no spacing effect, and would repeat what was just answered. Nor do fits make
+    much of a few failures, while a student expects to meet that skill again.
     """
 
     actions = "priority"
 
     def priority(self, view: View) -> Floats:
-        idle = view.day - view.last_practised
         misses = view.misses
         waits = view.objective_days[view.objective_days > view.day] - view.day
-        gap = max(_GAP_SHARE * waits.sum() / max(len(waits), 1), 1e-6)
-        rest = idle / np.where(misses > 0, min(gap, _GAP_AFTER_MISS), gap)
-        gain = (np.maximum(view.model.expected_gain(), 0) + 1e-9) * (1e-4 - np.expm1(-rest))
-        is_stuck = (misses >= _STUCK) & (rest >= 1)
-        return (gain + is_stuck * np.minimum(misses, _MOST_MISSES)) / (_MOST_MISSES + 2)
+        gap = max(_GAP_SHARE * waits.sum() / max(len(waits), 1), _SHORTEST_GAP)
+        gaps = np.where(misses > 0, min(gap, SHORT_REST), gap)
+        gaps_rested = (view.day - view.last_practised) / gaps
+        readiness = _LEAST_READINESS - np.expm1(-gaps_rested)
+        gain = np.maximum(view.model.expected_gain(), 0) + _LEAST_GAIN
+        is_stuck = (misses >= MISSES_WHEN_STUCK) & (gaps_rested >= 1)
+        urgency = np.where(is_stuck, np.minimum(misses, _MOST_MISSES), 0)
+        return (gain * readiness + urgency) / (_MOST_MISSES + 2)  # That is, from 0 to 1.

@@ -8,6 +8,8 @@ from reference import feasible_items, introduced_student
 from support import SMALL, play, random_course
 
 from teachenv import InputError, Policy, Scenario, evaluate
+from teachenv.scenarios.tasks import BY_ID
+from teachenv_baselines import das3h_planner
 
 INTRODUCTIONS = [0, 0, 9]
 REVIEWS = [3, 10, 10, 30]
@@ -39,11 +41,17 @@ def exhaustive_best(course, ability, first_items=()):
     return max(map(acp_r, product(*options)))
 
 
+@pytest.mark.parametrize("is_compiled", [True, False])
 @pytest.mark.parametrize("seed", range(8))
-def test_the_planner_finds_the_optimum_of_tiny_courses(seed):
+def test_the_planner_finds_the_optimum_of_tiny_courses(seed, is_compiled, monkeypatch):
+    """The fast path and the search for any student must both agree with trying every plan."""
+    planner = "planner"
+    if not is_compiled:
+        monkeypatch.setattr(das3h_planner, "suits", lambda _: False)
+        planner = "planner:budget=300"
     course = tiny_course(seed)
     scenario = Scenario.from_das3h(**course, **CALENDAR, ability=0.5)
-    found = evaluate("planner", scenario, runs=1, students=1).summary().loc["planner", "acp_r"]
+    found = evaluate(planner, scenario, runs=1, students=1).summary().loc[planner, "acp_r"]
     assert found == pytest.approx(exhaustive_best(course, 0.5), abs=1e-12)
 
 
@@ -93,6 +101,21 @@ def test_the_headroom_runs_from_greedy_multi_to_the_planner(answers):
     assert summary["infeasible"].sum() == 0
     again = evaluate("planner:budget=300", scenario, runs=60, students=1)
     assert again.runs["acp_r"].tolist()[60:] == results.runs["acp_r"].tolist()[120:]
+
+
+def test_it_asks_for_no_closed_skill_when_a_wrong_answer_ruins_its_plan():
+    scenario = Scenario(**BY_ID["teachenv/Pacing-v0"].scenario)
+    results = evaluate("planner:budget=20", scenario, runs=20, students=1, seed=3)
+    assert results.summary()["infeasible"].sum() == 0
+
+
+def test_the_batch_changes_no_plan_where_answers_matter_to_only_some_students():
+    scenario = SMALL.replace(student="mixed", kinds=["spaced", "hlr", "das3h"], answers="drawn")
+    together, apart = (
+        evaluate("planner:budget=20", scenario, runs=3, students=2, batch_size=size).runs
+        for size in (6, 1)
+    )
+    assert together.equals(apart)
 
 
 def test_a_sitting_with_nothing_feasible_is_skipped():

@@ -64,7 +64,8 @@ class Belief:
         is_informative = bool(self.prior.hidden) or self._keeps_surprise
         model = self.prior.average.model
         parameters = self._parameters_of(practised)
-        terms, after = replay(model, practices, parameters, self._take(practised), is_informative)
+        before = self.memories_of(practised)
+        terms, after = replay(model, practices, parameters, before, is_informative)
         assert after is not None
         self._store(practised, after)
         if not is_informative:
@@ -84,12 +85,10 @@ class Belief:
         """
         items = self._checked_items(items)
         learners = np.arange(self.learners).repeat(items.size // self.learners)
-        row, cells = self._cells_of(learners, items.ravel())
-        item_logit, item_variance = self.prior.item_logits(learners, items.ravel())
-        questions = Questions(learners, item_logit, item_variance, row, cells)
+        row, cells = self.cells_of(learners, items.ravel())
         days = self._checked_days(at)[learners[row]]
-        terms = self._terms(cells, self._take(cells), days)
-        chance = self.posterior.predict(linearise(self.prior, questions, terms)).chance()
+        memories = self.memories_of(cells)
+        chance = self.chance_given(learners, items.ravel(), (row, cells), memories, days)
         return np.where(items < 0, 0.0, chance.reshape(items.shape))
 
     def recall(self, at: ArrayLike) -> Floats:
@@ -113,7 +112,7 @@ class Belief:
         items = self._checked_items(items)
         if items.ndim != 1:
             raise InputError("after takes one item for each learner. Call it again for the next.")
-        learners, cells = self._cells_of(np.arange(self.learners), items)
+        learners, cells = self.cells_of(np.arange(self.learners), items)
         outcomes = np.broadcast_to(np.asarray(correct, np.bool_), items.shape)
         later = self.copy()
         later.suppose(cells, self._checked_days(at)[learners], outcomes[learners])
@@ -130,15 +129,14 @@ class Belief:
     def suppose(self, cells: Ints, days: Floats, correct: Flags, is_study: bool = False) -> None:
         """Give each of `cells` a practice that says nothing about its learner."""
         if len(cells):
-            state, _ = self._practised(cells, self._take(cells), days, correct, is_study)
-            shortened = self.prior.average.model._shortened(state.reshape(-1, state.shape[2]))
-            self._store(cells, Memories(shortened.reshape(state.shape), days))
+            after = self.practised(cells, self.memories_of(cells), days, correct, is_study)
+            self._store(cells, self.shortened(after))
 
     def logits(self, at: ArrayLike) -> Logits:
         """Return the logits behind `recall`."""
         cells = np.arange(self.learners * self.skills)
         days = self._checked_days(at).repeat(self.skills)
-        mean, variance = self._test_logits(cells, self._take(cells), days)
+        mean, variance = self._test_logits(cells, self.memories_of(cells), days)
         return Logits(mean.reshape(-1, self.skills), variance.reshape(-1, self.skills))
 
     def logits_after(self, cells: Ints, days: Floats, correct: Flags, tests: Floats) -> Logits:
@@ -150,12 +148,12 @@ class Belief:
             correct: the outcome of all of a schedule's reviews.
             tests: the days on which the logits are read.
         """
-        state, last_practised = self._take(cells)
+        state, last_practised = self.memories_of(cells)
         for column in days.T:
             (rows,) = (column < np.inf).nonzero()
             if len(rows):
                 before = Memories(state[rows], last_practised[rows])
-                after = self._practised(cells[rows], before, column[rows], correct[rows])
+                after = self.practised(cells[rows], before, column[rows], correct[rows])
                 state = widened(state, after.state.shape[2])
                 state[rows] = after.state
                 last_practised[rows] = after.last_practised
@@ -163,6 +161,66 @@ class Belief:
         memories = Memories(state.take(rows, axis=0), last_practised[rows])
         mean, variance = self._test_logits(cells[rows], memories, tests.repeat(len(cells)))
         return Logits(mean.reshape(len(tests), -1), variance.reshape(len(tests), -1))
+
+    def cells_of(self, learners: Ints, items: Ints) -> tuple[Ints, Ints]:
+        """Return, for each pair of an item and one of its skills, the item's place and the cell."""
+        runs = np.minimum(self.prior.average.run[learners], len(self.item_skills) - 1)
+        skills = self.item_skills[runs, items]
+        row, place = np.nonzero((skills >= 0) & (items >= 0)[:, None])
+        return row.copy(), learners[row] * self.skills + skills[row, place]
+
+    def memories_of(self, cells: Ints) -> Memories:
+        """Return a copy of some cells' memories, for the methods below to work on."""
+        return self.memories.take(cells)
+
+    def practised(
+        self, cells: Ints, memories: Memories, days: Floats, correct: Flags, is_study: bool = False
+    ) -> Memories:
+        """Return some cells' memories after one more practice. It may overwrite `memories`."""
+        average = self.prior.average
+        count, variants, _ = memories.state.shape
+        state, elapsed, parameters = self._as_rows(cells, memories, days)
+        outcomes = correct.repeat(variants)
+        answer: Answer | Flags = outcomes
+        if reads_answers(type(average.model)):
+            days_by_row = days.repeat(variants)
+            answer = Answer.simulated(outcomes, days_by_row, average.rollover_hour, is_study)
+        after = state_after(average.model, state, elapsed, answer, parameters)
+        return Memories(after.reshape(count, variants, -1), days)
+
+    def shortened(self, memories: Memories) -> Memories:
+        """Return equivalent memories whose states, where the model allows it, stop growing."""
+        state = memories.state
+        rows = self.prior.average.model._shortened(state.reshape(-1, state.shape[2]))
+        return Memories(rows.reshape(state.shape), memories.last_practised)
+
+    def chance_given(
+        self,
+        learners: Ints,
+        items: Ints,
+        pairs: tuple[Ints, Ints],
+        memories: Memories,
+        days: Floats,
+    ) -> Floats:
+        """Return the chances on some items, if their skills had these memories on these days.
+
+        `pairs` is what `cells_of` gives, and `memories` and `days` have a row for each pair.
+        """
+        questions = Questions(learners, *self.prior.item_logits(learners, items), *pairs)
+        terms = self._terms(questions.cell, memories, days)
+        return self.posterior.predict(linearise(self.prior, questions, terms)).chance()
+
+    def recall_given(self, cells: Ints, memories: Memories, days: Floats) -> Floats:
+        """Return some cells' chances on a typical item, with these memories on these days."""
+        if self.prior.hidden:
+            has_recall = np.isfinite(memories.last_practised) | self._adds_logits
+            return np.where(has_recall, self._test_logits(cells, memories, days).chance(), 0.0)
+        # With nothing to average over, the model's own chances are several times faster.
+        terms = self._terms(cells, memories, days)[:, 0]
+        if not self._adds_logits:
+            return terms
+        ability = self.prior.average.ability[cells // self.skills]
+        return np.asarray(expit(ability - self.prior.test_difficulty + terms))
 
     @property
     def _adds_logits(self) -> bool:
@@ -173,24 +231,11 @@ class Belief:
         chance: Floats = expit(logits)
         return chance if self._adds_logits else (chance - LEAST_CHANCE) / (1 - 2 * LEAST_CHANCE)
 
-    def _cells_of(self, learners: Ints, items: Ints) -> tuple[Ints, Ints]:
-        """Return, for each pair of an item and one of its skills, the item's place and the cell."""
-        runs = np.minimum(self.prior.average.run[learners], len(self.item_skills) - 1)
-        skills = self.item_skills[runs, items]
-        row, place = np.nonzero((skills >= 0) & (items >= 0)[:, None])
-        return row.copy(), learners[row] * self.skills + skills[row, place]
-
     def _parameters_of(self, cells: Ints) -> dict[str, Floats]:
         return {name: values.take(cells, 0) for name, values in self.prior.cell_parameters.items()}
 
-    def _take(self, cells: Ints) -> Memories:
-        return Memories(self.memories.state.take(cells, 0), self.memories.last_practised[cells])
-
     def _store(self, cells: Ints, memories: Memories) -> None:
-        state = widened(self.memories.state, memories.state.shape[2])
-        state[cells] = memories.state
-        self.memories.last_practised[cells] = memories.last_practised
-        self.memories = Memories(state, self.memories.last_practised)
+        self.memories = self.memories.with_rows(cells, memories)
         self.is_new = False
 
     def _as_rows(
@@ -209,20 +254,6 @@ class Belief:
         """Return each skill's term in the logit, as an array of (cells, variants)."""
         terms = terms_of(self.prior.average.model, *self._as_rows(cells, memories, days))
         return terms.reshape(memories.state.shape[:2])
-
-    def _practised(
-        self, cells: Ints, memories: Memories, days: Floats, correct: Flags, is_study: bool = False
-    ) -> Memories:
-        average = self.prior.average
-        count, variants, _ = memories.state.shape
-        state, elapsed, parameters = self._as_rows(cells, memories, days)
-        outcomes = correct.repeat(variants)
-        answer: Answer | Flags = outcomes
-        if reads_answers(type(average.model)):
-            days_by_row = days.repeat(variants)
-            answer = Answer.simulated(outcomes, days_by_row, average.rollover_hour, is_study)
-        after = state_after(average.model, state, elapsed, answer, parameters)
-        return Memories(after.reshape(count, variants, -1), days)
 
     def _test_logits(self, cells: Ints, memories: Memories, days: Floats) -> Logits:
         """Return each cell's logit on a one-skill item of the test's difficulty."""

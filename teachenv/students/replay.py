@@ -7,7 +7,7 @@ import numpy as np
 from teachenv.students.equations import reads_answers, state_after, terms_of, widened
 from teachenv.students.model import Parameters, StudentModel
 from teachenv.students.practices import Practices
-from teachenv.support.arrays import Floats
+from teachenv.support.arrays import Floats, Ints
 
 
 class Memories(NamedTuple):
@@ -15,6 +15,17 @@ class Memories(NamedTuple):
 
     state: Floats  # (histories, V, the model's width), as of the last practice
     last_practised: Floats  # (histories,) and -inf before the first
+
+    def take(self, rows: Ints) -> "Memories":
+        """Return a copy of some rows."""
+        return Memories(self.state.take(rows, axis=0), self.last_practised.take(rows))
+
+    def with_rows(self, rows: Ints, new: "Memories") -> "Memories":
+        """Return these memories with some rows replaced. Their arrays may be overwritten."""
+        state = widened(self.state, new.state.shape[2])
+        state[rows] = new.state
+        self.last_practised[rows] = new.last_practised
+        return Memories(state, self.last_practised)
 
 
 def replay(

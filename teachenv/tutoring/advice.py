@@ -1,7 +1,10 @@
 """What is said about the chosen items: their gains, a reason for each, and a plan's forecast."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from teachenv.beliefs.belief import Belief
 from teachenv.simulation.tally import MISSES
 from teachenv.support.arrays import Floats, Ints
 from teachenv.tutoring.sitting import Review, Sitting
@@ -58,15 +61,51 @@ def forecast(sitting: Sitting, reviews: list[Review]) -> float:
     rng = np.random.default_rng(0)
     # Each review is right in about as many passes as its chance says.
     ranks = rng.permuted(np.tile(np.arange(passes), (len(reviews), 1)), axis=1)
-    scores = []
-    for thresholds in ((ranks + rng.random(ranks.shape)) / passes).T:
-        standing = sitting.standing.copy()
-        for (day, item), threshold in zip(reviews, thresholds, strict=True):
-            standing = standing.on(day)
-            correct = standing.belief.chance(item, day).item() > threshold
-            standing.suppose(np.array(sitting.course.skills_of(item)), day, correct)
-        scores.append(standing.on(exam).belief.recall(exam).mean())
-    return float(np.mean(scores))
+    thresholds = (ranks + rng.random(ranks.shape)) / passes
+
+    # The passes go side by side, each with a row of memory for every skill.
+    belief = _with_lessons(sitting, reviews, exam)
+    cells = np.tile(np.arange(belief.skills), passes)
+    memories = belief.memories_of(cells)
+    days, items = np.array(reviews).reshape(-1, 2).T
+    for turn in _turns(sitting, reviews):
+        asked = items[turn].astype(np.int64).repeat(passes)
+        learners = np.zeros(len(asked), np.int64)
+        question, skills = belief.cells_of(learners, asked)
+        rows = question % passes * belief.skills + skills
+        when = days[turn][question // passes]
+        before = memories.take(rows)
+        chances = belief.chance_given(learners, asked, (question, skills), before, when)
+        correct = chances > thresholds[turn].ravel()
+        after = belief.practised(skills, before, when, correct[question])
+        memories = memories.with_rows(rows, belief.shortened(after))
+    return float(belief.recall_given(cells, memories, np.full(len(cells), exam)).mean())
+
+
+def _turns(sitting: Sitting, reviews: list[Review]) -> Iterator[slice]:
+    """Split a plan into runs of reviews that share no skill, and so can be worked out at once."""
+    first = 0
+    taken: set[int] = set()
+    for number, (_, item) in enumerate(reviews):
+        skills = sitting.course.skills_of(item)
+        if not taken.isdisjoint(skills):
+            yield slice(first, number)
+            first = number
+            taken.clear()
+        taken.update(skills)
+    if reviews:
+        yield slice(first, None)
+
+
+def _with_lessons(sitting: Sitting, reviews: list[Review], exam: float) -> Belief:
+    """Return the belief after the lessons up to the exam. A skill reviewed sooner gets none."""
+    standing = sitting.standing.copy()
+    lesson_days = sitting.course.scenario.calendar.introduction_days
+    for day, item in reviews:
+        for skill in sitting.course.skills_of(item):
+            if day < lesson_days[skill]:
+                standing.introduced[skill] = day
+    return standing.on(exam).belief
 
 
 def _past_of(sitting: Sitting, skill: int, has_times: bool) -> str:

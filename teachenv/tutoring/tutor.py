@@ -33,7 +33,7 @@ from teachenv.tutoring.arguments import (
 from teachenv.tutoring.clock import Clock
 from teachenv.tutoring.course import Course, listed
 from teachenv.tutoring.learner import Learner
-from teachenv.tutoring.planning import PlanSearch
+from teachenv.tutoring.planning import default_plan
 from teachenv.tutoring.sitting import Sitting
 from teachenv.tutoring.standing import Practice
 
@@ -230,7 +230,7 @@ class Tutor:
         sitting = self._sitting(learner, self._clock.day(at), exam_day, offered, repeats)
         limits = self._daily_limits(sitting, at, per_day)
         if self._teacher is None:
-            reviews = PlanSearch(sitting, limits).reviews()
+            reviews = default_plan(sitting, limits)
         else:
             plan_days = sitting.day + np.arange(len(limits), dtype=np.float64)
             reviews = sitting.schedule(plan_days.repeat(limits))
