@@ -7,13 +7,15 @@ import numpy as np
 from teachenv import InputError, Scenario, Teacher, View
 from teachenv.students.hlr import Hlr
 from teachenv.support.arrays import Ints
-from teachenv.teachers.optimum import WEIGHTS, Solution, is_as_in_the_slides, places, too_large
+from teachenv.teachers.optimum import WEIGHTS, Solution, is_as_in_the_slides, too_large
 
 MAX_STATES = 50_000_000
 solve = lru_cache(maxsize=4)(Solution)
 
 
 class Optimal(Teacher):
+    """This teacher solves each student's deck exactly, and then looks up the card to show."""
+
     actions = "skill"
     knowledge = "full"
 
@@ -33,10 +35,10 @@ class Optimal(Teacher):
     def reset(self, view: View) -> None:
         students, _ = view.model.snapshot()
         assert isinstance(students.model, Hlr)
-        values = np.stack([students.each(name) for name in WEIGHTS], axis=2)
-        # Sorted, so that shuffles of one deck share a solution.
-        self._order = np.lexsort(values.transpose(2, 0, 1), axis=1)
-        decks = np.take_along_axis(values, self._order[..., None], axis=1)
+        weights = np.stack([students.each(name) for name in WEIGHTS], axis=2)
+        # The cards are sorted, so that shuffles of one deck share a solution.
+        self._order = np.lexsort(weights.transpose(2, 0, 1), axis=1)
+        decks = np.take_along_axis(weights, self._order[..., None], axis=1)
         decks, self._deck_of = np.unique(decks, axis=0, return_inverse=True)
         self._solutions = [
             solve(
@@ -50,12 +52,11 @@ class Optimal(Teacher):
         ]
 
     def act(self, view: View) -> Ints:
-        shown = np.maximum(view.last_practised, 0).astype(np.int64)
-        digits = np.stack([view.wins, view.attempts - view.wins, shown], axis=2)
+        last_shown = np.maximum(view.last_practised, 0).astype(np.int64)
+        digits = np.stack([view.wins, view.attempts - view.wins, last_shown], axis=2)
         digits = np.take_along_axis(digits, self._order[..., None], axis=1)
-        states = digits.reshape(view.students, -1) @ places(view.skills, len(view.review_days))
         cards = np.empty(view.students, np.int64)
         for number, solution in enumerate(self._solutions):
             own = self._deck_of.ravel() == number
-            cards[own] = solution.best_card(view.step, states[own])
+            cards[own] = solution.best_card(view.step, digits[own])
         return self._order[np.arange(view.students), cards]

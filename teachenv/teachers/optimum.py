@@ -1,6 +1,7 @@
-"""The best policy for a small HLR deck, by dynamic programming over every history.
+"""The best policy for a small HLR deck is found by dynamic programming over every history.
 
-A state gives each card's right answers, wrong answers and last showing, as digits of one number.
+Unlike a plan, it chooses each card in the light of the answers before it, and it is exact. A state
+gives each card's right answers, wrong answers and last showing, as digits of one number.
 """
 
 import math
@@ -19,10 +20,15 @@ Cards = tuple[tuple[float, ...], ...]
 
 
 class Solution:
-    """`value` is the exact expected objective of the best teacher.
+    """This is the best teacher of one deck, and `value` is its exact expected objective.
 
-    Of the cards within `tie` of the best, it takes the lowest. With `any_answers`, it also has a
-    card for histories that a new learner cannot produce, such as a right first answer.
+    Args:
+        cards, rule: the weights of each card, and HLR's rule for the half-life.
+        steps, objective_days: one card is shown on each day from 1, and recall counts on these.
+        is_drawn: whether answers are drawn, or else are the likelier ones.
+        tie: of the cards within this much of the best, it takes the lowest.
+        any_answers: whether it also has a card for the histories that a new learner cannot
+            produce, such as a right first answer.
     """
 
     def __init__(
@@ -37,17 +43,15 @@ class Solution:
     ) -> None:
         self._cards = cards
         self._model = Hlr(rule)
-        self._base = steps + 1
-        self._places = places(len(cards), steps).reshape(-1, 3)
+        self._steps = steps
+        self._places = _places(len(cards), steps).reshape(-1, 3)
         self._is_drawn = is_drawn
-        self._states = [np.zeros(1, np.int64)]  # Before each step, sorted.
+        #: The states that can occur before each step, sorted.
+        self._states = [np.zeros(1, np.int64)]
         for day in range(1, steps):
-            reached = [
-                np.append(right[(chance > 0) | any_answers], wrong[(chance < 1) | any_answers])
-                for _, chance, right, wrong in self._moves(self._states[-1], day)
-            ]
-            ordered = np.sort(np.concatenate(reached))  # Several times faster than np.unique.
-            self._states.append(ordered[np.diff(ordered, prepend=-1) > 0])
+            self._states.append(self._reached(self._states[-1], day, any_answers))
+
+        #: The best card in each of those states, which is found from the last step backwards.
         self._best: list[Ints] = []
         values = np.zeros(1)
         for day in range(steps, 0, -1):
@@ -59,12 +63,28 @@ class Solution:
             self._best.insert(0, is_best.argmax(axis=0).astype(np.int8))
         self.value = float(values[0]) / len(cards) / len(objective_days)
 
-    def best_card(self, step: int, states: Ints) -> Ints:
-        known = self._states[step]
-        return self._best[step].take(known.searchsorted(states), mode="clip")
+    def best_card(self, step: int, digits: Ints) -> Ints:
+        """Return the best card after `step` showings, in each of some states.
+
+        `digits` has the right answers, wrong answers and last showing, as (states, cards, 3).
+        """
+        states = digits.reshape(len(digits), -1) @ self._places.ravel()
+        return self._best[step].take(self._states[step].searchsorted(states), mode="clip")
+
+    def _reached(self, states: Ints, day: int, any_answers: bool) -> Ints:
+        """Return, in order, the states to which a showing on `day` can lead."""
+        reached = []
+        for _, chance, if_right, if_wrong in self._moves(states, day):
+            reached.append(if_right[(chance > 0) | any_answers])
+            reached.append(if_wrong[(chance < 1) | any_answers])
+        ordered = np.sort(np.concatenate(reached))  # Several times faster than np.unique.
+        return np.asarray(ordered[np.diff(ordered, prepend=-1) > 0])
 
     def _options(self, day: int, tests: Floats, later: Floats | None) -> Floats:
-        """(cards, states) the expected recall still to be read, after showing each card."""
+        """Return the recall still to be expected after showing each card, as (cards, states).
+
+        `later` has the value of each of the next day's states, if there is a next day.
+        """
         states = self._states[day - 1]
         idle = [self._total(states, card, tests) for card in range(len(self._cards))]
 
@@ -82,35 +102,39 @@ class Solution:
         )
 
     def _moves(self, states: Ints, day: int) -> Iterator[tuple[int, Floats, Ints, Ints]]:
-        """For each card: the chance of a right answer, and the states after right and wrong."""
+        """Yield each card, its chance of a right answer, and the states after right and wrong."""
         for card, (right, wrong, last) in enumerate(self._places):
             chance = self._total(states, card, np.array([day]))
             if not self._is_drawn:
                 chance = (chance > 0.5).astype(np.float64)
-            shown = states + (day - states // last % self._base) * last
+            shown = states + (day - states // last % (self._steps + 1)) * last
             yield card, chance, shown + right, shown + wrong
 
     def _total(self, states: Ints, card: int, days: Floats) -> Floats:
-        """A card's recall, summed over some days."""
-        digits = states[:, None] // self._places[card] % self._base
+        """Return a card's recall in each state, summed over some days."""
+        digits = states[:, None] // self._places[card] % (self._steps + 1)
         parameters = dict(zip(WEIGHTS, np.array(self._cards[card])[:, None], strict=True))
         total = self._model.total_recall(digits[:, :2], -1.0 * digits[:, 2], days, parameters)
         return np.where(digits[:, 2] > 0, total, 0.0)
 
 
-def places(cards: int, steps: int) -> Ints:
-    """What each digit of a state is worth."""
+def _places(cards: int, steps: int) -> Ints:
+    """Return what each digit of a state is worth."""
     return (steps + 1) ** np.arange(3 * cards)
 
 
 def is_as_in_the_slides(scenario: Scenario) -> bool:
+    """Return whether a scenario is the kind of deck that a Solution is about."""
     is_plain = not scenario.rules.has_open_assumptions and scenario.objective != LOG_RECALL
     is_plain &= all(scenario.settings.get(key) == 1 for key in ("days_per_step", "ceiling"))
     return scenario.student == "hlr" and is_plain
 
 
 def too_large(cards: int, steps: int, most_states: int) -> bool:
-    """By an upper bound: the cards shown, the split of answers among them, their last showings."""
+    """Return whether a deck may have more than `most_states`, or states too long for an integer.
+
+    The upper bound counts the cards shown, the splits of answers among them, and last showings.
+    """
     if 3 * cards * math.log2(steps + 2) > 62:
         return True
     states = 0
