@@ -15,7 +15,7 @@ from teachenv.support.compiled import kernel
 #: Recall is read in pieces of about this size, which bounds the space and suits the processor.
 _READINGS_AT_ONCE = 16_384
 #: A plan counts on a prerequisite once the chance that it is still unmet is below this.
-_RISK = 0.35
+_RISK = 0.5
 
 
 @dataclass
