@@ -1,6 +1,6 @@
 """Greedy's guarantee on a small deck: Theorem 1 and Corollary 2 of the slides.
 
-docs/results/greedy-guarantee.md has the definitions, which are reconstructions.
+docs/results/flashcards.md has the definitions, which are reconstructions.
 """
 
 from collections.abc import Iterator

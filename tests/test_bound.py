@@ -28,7 +28,7 @@ def test_the_reference_values(cards, steps, share, theorem, corollary):
     assert (found.theorem, found.corollary) == pytest.approx((theorem, corollary), abs=1e-6)
     assert len(found.gamma) == len(found.omega) == steps
     assert SolvedDeck(deck).true_shares()[-1] == pytest.approx(share, abs=5e-5)
-    page = (ROOT / "docs" / "results" / "greedy-guarantee.md").read_text()
+    page = (ROOT / "docs" / "results" / "flashcards.md").read_text()
     assert f"| {cards} | {steps} | {share:.4f} | {theorem:.6f} | {corollary:.6f} |" in page
 
 

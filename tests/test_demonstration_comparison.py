@@ -116,7 +116,7 @@ def test_the_shipped_teachers_were_trained_as_the_docs_say(student):
 
     records = [json.loads(tensors.read_tensors(file)[1]) for file in roads.shipped(student)]
     assert [record["seed"] for record in records] == [0, 1, 2]
-    page = (ROOT / "docs" / "results" / "demonstration-results.md").read_text()
+    page = (ROOT / "docs" / "environments" / "demonstration-teaching.md").read_text()
     for record in records:
         assert record["hyperparameters"] == roads.HYPERPARAMETERS
-        assert f"--train {record['steps']} " in page
+        assert f"--train {record['steps']}`" in page

@@ -12,6 +12,7 @@ from teachenv.simulation.layout import EVENT_FEATURES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(python|toml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OPTION = re.compile(r"--[a-z][a-z-]+")
 
 
 @pytest.mark.parametrize(
@@ -50,12 +51,31 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_observations_page_defines_every_name():
-    page = (ROOT / "docs" / "environments" / "observations.md").read_text()
+    page = (ROOT / "docs" / "environments" / "review.md").read_text()
     names = set(EVENT_FEATURES)
     for knowledge in ("full", "history"):
         env = teachenv.MultiSkillReviewEnv(actions="item", knowledge=knowledge, observations="dict")
         names |= {re.sub(r"\d+$", "0", name) for name in env.observation_space}
     assert not [name for name in names if f"`{name}`" not in page]
+
+
+def test_the_commands_page_has_every_command_and_option(capsys):
+    def help_of(*command):
+        with pytest.raises(SystemExit):
+            main([*command, "--help"])
+        return capsys.readouterr().out
+
+    page = (ROOT / "docs" / "commands.md").read_text()
+    _, shared, *sections = page.split("\n## ")
+    by_command = dict(section.split("\n", 1) for section in sections)
+    assert set(by_command) == set(re.findall(r"^ {4}(\w+)", help_of(), re.MULTILINE))
+    of_logs = (ROOT / "docs" / "real-courses" / "logs.md").read_text()
+    for command, section in by_command.items():
+        text = help_of(command)
+        real = set(OPTION.findall(text.partition("\n\n")[0]))
+        elsewhere = shared + of_logs if "reading the log:" in text else shared
+        assert set(OPTION.findall(section)) <= real, command
+        assert real <= set(OPTION.findall(section + elsewhere)), command
 
 
 def test_the_citation_names_this_version():

@@ -19,8 +19,6 @@ from teachenv.scenarios.tasks import BY_ID, task_id
 from teachenv.support.workers import Processes
 from teachenv_agents.shipped import seed_folders
 
-#: Their tables are of timings, which the scripts in benchmarks/ print.
-TIMED = {"speed.md"}
 MEASURED = re.compile(r"^\|.*\d ± \d", re.MULTILINE)
 MARKED = {
     found[2]: found[0].partition("\n\n")[2]
@@ -54,21 +52,27 @@ def lead(results, teacher, baseline):
     return f"{gaps.to_numpy().mean():+.4f} ± {math.hypot(*widths):.4f}"
 
 
-def test_the_readmes_leads_over_both_heuristics_are_true():
+def test_ppos_leads_over_both_heuristics_are_true():
     results = evaluate(with_seeds(learned.BASELINES, ["ppo"]), runs=2000, students=2)
-    row = cells(MARKED["headline"])["PPO, picking sets of skills"]
+    row = cells(MARKED["learned"])["PPO, picking sets of skills"]
     for baseline in ("greedy-multi", "greedy-per-cost:exact=true"):
         assert row[f"standard, minus {baseline}"].startswith(lead(results, "ppo", baseline))
 
 
 @pytest.mark.parametrize("task", ["Timing", "Diagnosis", "Pacing", "LargeCourse"])
-def test_the_readmes_heuristic_is_true_and_the_shipped_teacher_beats_it(task):
+def test_the_tasks_heuristic_is_true_and_the_shipped_teacher_beats_it(task):
     scores = benchmark({"shipped": BY_ID[task_id(task)].teacher}, [task]).scores()
     row = cells(MARKED["tasks"])[task]
     scores = scores.set_index(["teacher", "knowledge"])
     assert row["random"] == f"{scores['objective']['random', 'history']:.3f}"
     assert row["heuristic"] == f"{scores['objective']['best heuristic', row['knows']]:.3f}"
     assert scores["lead"]["shipped", row["knows"]] > scores["lead_ci"]["shipped", row["knows"]]
+
+
+def test_the_readmes_table_is_an_excerpt_of_the_benchmarks():
+    whole = cells(MARKED["tasks"])
+    for task, row in cells(MARKED["headline"]).items():
+        assert row.items() <= whole[task].items()
 
 
 def test_the_readme_does_not_call_paced_the_best_rule():
@@ -103,20 +107,15 @@ def test_the_command_writes_the_numbers_that_evaluate_gives(tmp_path):
 
 def test_each_lead_is_over_the_heuristic_that_its_column_names(monkeypatch):
     monkeypatch.setattr(learned, "TRANSFERS", [("skills", 5)])
-    monkeypatch.setattr(learned, "LEARNED", {"standard": ["ppo", "ppo-history"], "atypical": []})
-    monkeypatch.setattr(learned, "HEADLINE", {"PPO": ("ppo", None)})
+    monkeypatch.setattr(learned, "LEARNED", {"standard": ["ppo"], "atypical": []})
+    monkeypatch.setattr(learned, "ROWS", {"PPO": ("ppo", None)})
     parts = learned.parts(Bench(Processes(), is_quick=True))
     made = {part.name: part.markdown() for part in parts if isinstance(part, Table)}
-    names = ["greedy-multi", "greedy-per-cost:exact=true", "greedy-per-cost:model=prior"]
-    results = evaluate(with_seeds(names, ["ppo", "ppo-history"]), runs=10, students=2)
-    for table, row, heading, teacher, baseline in [
-        ("headline", "PPO", "standard, minus", "ppo", names[0]),
-        ("headline", "PPO", "standard, minus", "ppo", names[1]),
-        ("learned-standard", "ppo", "minus", "ppo", names[1]),
-        ("from-the-history", "ppo-history", "minus", "ppo-history", names[2]),
-    ]:
-        cell = cells(made[table])[row][f"{heading} {baseline}"]
-        assert cell.startswith(lead(results, teacher, baseline))
+    baselines = ["greedy-multi", "greedy-per-cost:exact=true"]
+    results = evaluate(with_seeds(baselines, ["ppo"]), runs=10, students=2)
+    for baseline in baselines:
+        cell = cells(made["learned"])["PPO"][f"standard, minus {baseline}"]
+        assert cell.startswith(lead(results, "ppo", baseline))
     for name, table in made.items():
         assert table.splitlines()[0] == MARKED[name].splitlines()[0]
 
@@ -137,7 +136,7 @@ def test_the_docs_have_a_place_for_each_table_and_figure(topic, monkeypatch):
 def test_every_measured_table_of_the_docs_is_regenerated():
     for page in pages_of(ROOT):
         unmarked = MARKED_TABLE.sub("", page.read_text())
-        assert page.name in TIMED or not MEASURED.search(unmarked), page.name
+        assert not MEASURED.search(unmarked), page.name
 
 
 def test_an_update_changes_only_the_named_table(tmp_path):

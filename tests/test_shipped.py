@@ -19,7 +19,7 @@ NAMES = sorted(folder.name for folder in FOLDER.iterdir())
 def test_the_documented_command_has_the_settings_of_the_shipped_teacher(
     name, tmp_path, monkeypatch
 ):
-    page = (ROOT / "docs" / "results" / "learned-teachers.md").read_text()
+    page = (ROOT / "docs" / "comparing" / "teachers.md").read_text()
     command = re.search(rf"^\| `{name}` \| `teachenv (train.*?)` \|", page, re.MULTILINE)[1]
     monkeypatch.setattr(Training, "run", lambda *_, **__: None)
     assert main([*shlex.split(command), "--out", str(tmp_path)]) == 0

@@ -25,7 +25,7 @@ TOPICS = {
     "plans": "Plans and advice",
     "recovery": "Recovering a known truth",
     "real-logs": "Real logs",
-    "pictures": "The environments",
+    "pictures": "Pictures",
 }
 
 
@@ -33,8 +33,8 @@ def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("topics", nargs="*", type=str.lower, metavar="TOPIC", help=f"of {', '.join(TOPICS)}")
     add("--out", metavar="DIR", type=Path, help="for the report (default: one under results/)")
-    add("--logs", metavar="DIR", type=Path, help="the logs that docs/results/real-logs.md lists")
-    add("--people", metavar="DIR", type=Path, help="the data that docs/results/people.md lists")
+    add("--logs", metavar="DIR", type=Path, help="the logs that docs/results/real-data.md lists")
+    add("--people", metavar="DIR", type=Path, help="the data that docs/results/real-data.md lists")
     exclusive = parser.add_mutually_exclusive_group().add_argument
     exclusive("--update", metavar="CLONE", type=Path, help="also rewrite them in this clone's docs")
     exclusive("--quick", action="store_true", help="tiny samples, only to see that it all runs")
@@ -80,7 +80,7 @@ def _topics(options: argparse.Namespace) -> list[str]:
         if folder:
             for name in _module(topic).FILES:
                 if not (folder / name).is_file():
-                    raise InputError(f"{folder} has no {name}. See docs/results/{topic}.md.")
+                    raise InputError(f"{folder} has no {name}. See docs/results/real-data.md.")
         elif topic in asked:
             raise InputError(f"{topic} needs --{option} DIR, as teachenv may not ship the data.")
         elif not asked:

@@ -1,7 +1,7 @@
 """This topic shows what teachers review, when, and how often the answer is right."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,12 +10,9 @@ from teachenv.envs.policy import Policy
 from teachenv.envs.vector import MultiSkillReviewVectorEnv
 from teachenv.report.charts import Chart
 from teachenv.report.styles import line_style
-from teachenv.report.tables import Code, Table, interval
 from teachenv.reproduction.bench import Bench, Part
-from teachenv.reproduction.learned import BASELINES, EXACT, PER_COST
-from teachenv.simulation.view import View
+from teachenv.reproduction.learned import EXACT, PER_COST
 from teachenv.support.arrays import Flags, Floats
-from teachenv.teachers.protocol import Teacher
 
 #: The weeks of the standard course that have a sitting, and the reviews in each.
 WEEKS = np.arange(1, 10)
@@ -28,15 +25,6 @@ TEACHERS = {
 }
 
 
-class AssumeAWin(Teacher):
-    """This is greedy-multi, but for taking every answer to be right."""
-
-    knowledge = "full"
-
-    def act(self, view: View) -> Floats:
-        return view.model.gain(correct=True)
-
-
 class Watched(NamedTuple):
     """What one teacher did with a batch of students."""
 
@@ -47,24 +35,10 @@ class Watched(NamedTuple):
 
 
 def parts(bench: Bench) -> Iterator[Part]:
-    """Yield each scenario's chart and table of habits, and then the table of AssumeAWin."""
+    """Yield each scenario's chart of its teachers' habits."""
     for scenario, teachers in TEACHERS.items():
         watched = {teacher: _watch(teacher, scenario, bench.size(2000)) for teacher in teachers}
         yield _chart(scenario, watched)
-        rows = [{"teacher": Code(teacher)} | _habits(*seen) for teacher, seen in watched.items()]
-        yield Table(f"behaviour-{scenario}", f"Habits in {scenario}", rows)
-    yield _assume_a_win(bench)
-
-
-def _assume_a_win(bench: Bench) -> Table:
-    rows = []
-    for scenario in TEACHERS:
-        (results,) = bench.run(bench.plan([*BASELINES, AssumeAWin], scenario, 2000, students=2))
-        row: dict[str, object] = {"scenario": Code(scenario)}
-        for baseline in BASELINES:
-            row[f"minus {baseline}"] = interval(results.summary(baseline).iloc[-1], "acp_r_diff")
-        rows.append(row)
-    return Table("assume-a-win", "ACP_R when skills are ranked by their gain after a win", rows)
 
 
 def _watch(teacher: str, scenario: str, students: int) -> Watched:
@@ -81,18 +55,6 @@ def _watch(teacher: str, scenario: str, students: int) -> Watched:
         reviewed.append((skills[..., None] == SKILLS).any(axis=1))
         chances.append(info["p_correct"])
     return Watched(np.array(reviewed), np.array(chances))
-
-
-def _habits(reviewed: Flags, chance: Floats) -> dict[str, Any]:
-    """Return a teacher's cells in the table of habits."""
-    totals = reviewed.sum(axis=0).mean(axis=0)
-    return {
-        "skills on an item": f"{reviewed.sum(axis=2).mean():.2f}",
-        "mean chance of success": f"{chance.mean():.2f}",
-        "answers wrong": f"{(chance <= 0.5).mean():.0%}",
-        "reviews of skill 0": f"{totals[0]:.1f}",
-        "reviews of skill 8": f"{totals[8]:.1f}",
-    }
 
 
 def _chart(scenario: str, watched: dict[str, Watched]) -> Chart:

@@ -48,7 +48,6 @@ def _default_deck(bench: Bench) -> Table:
             "knows": row["knowledge"],
             "mean_recall": interval(row, "mean_recall", ".4f"),
             "final_recall": interval(row, "final_recall", ".4f"),
-            "mean_recall minus greedy's": interval(row, "mean_recall_diff"),
         }
         for name, row in summary.iterrows()
     ]
@@ -56,27 +55,20 @@ def _default_deck(bench: Bench) -> Table:
 
 
 def _sweeps(bench: Bench) -> Iterator[Part]:
-    """Yield a chart for each sweep, and then one table of them all."""
-    rows = []
+    """Yield a chart for each sweep."""
     for key, (values, fixed) in SWEEPS.items():
         decks = [Scenario.load("flashcards", **{key: value}) for value in values]
         compared = bench.run(*(bench.plan(SWEPT, deck, 500, tuning_runs=100) for deck in decks))
         yield replace(scenario_sweep(key, values, compared, fixed), name=f"flashcard-{key}")
-        for deck, results in zip(decks, compared, strict=True):
-            scores = results.summary()["mean_recall"]
-            rows.append(
-                {"n": deck.skills, "T": deck.steps}
-                | {Code(name): f"{score:.3f}" for name, score in scores.items()}
-            )
-    yield Table("deck-sweeps", "mean_recall for n cards and T steps", rows, 2)
 
 
 def _against_optimal(bench: Bench) -> Table:
-    """Tabulate how near the slides' teachers come to the exact optimum of small decks."""
+    """Tabulate how near the slides' best teachers come to the exact optimum of small decks."""
+    teachers = ["optimal", "greedy", "least-recall"]
     rows = []
     for name, cards, card_types, steps in SMALL_DECKS[: bench.size(len(SMALL_DECKS))]:
         deck = Scenario(cards=cards, card_types=card_types, steps=steps)
-        (results,) = bench.run(bench.plan(["optimal", *PUBLISHED], deck, 200, students=100))
+        (results,) = bench.run(bench.plan(teachers, deck, 200, students=100))
         summary = results.summary("optimal")
         best = summary["mean_recall"].iloc[0]
         shares = summary[["mean_recall", "mean_recall_diff_ci"]].iloc[1:] / best

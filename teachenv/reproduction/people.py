@@ -1,7 +1,6 @@
 """This topic audits every kind of student, and tests it against experiments on people."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from teachenv.audit import audit
 from teachenv.evaluation.robustness import KINDS as PRESETS
 from teachenv.fitting.fit import fit
 from teachenv.fitting.kinds import KINDS
-from teachenv.report.audit_parts import audit_chart
 from teachenv.report.charts import Chart
 from teachenv.report.tables import Code, Table
 from teachenv.reproduction import experiments_on_people as data
@@ -33,21 +31,20 @@ _Row = dict[str, object]
 
 def parts(bench: Bench) -> Iterator[Part]:
     assert bench.people
-    yield from _audits()
+    yield _audits()
     yield from _cepeda_parts(bench, bench.people)
     yield _cloze_table(bench, bench.people)
 
 
-def _audits() -> Iterator[Part]:
-    """Yield the table of the effects that each kind shows, and the chart of `spaced`."""
+def _audits() -> Table:
+    """Tabulate the classic effects that each kind shows."""
     kinds = dict.fromkeys([*KINDS, *PRESETS])
     audits = {kind: audit(Scenario(student=kind)) for kind in kinds}
     rows = []
     for kind, effects in audits.items():
         verdicts = {effect.name: "yes" if effect.is_shown else "no" for effect in effects}
         rows.append({"student": Code(kind)} | verdicts)
-    yield Table("audits", "The effects that each kind shows, with its defaults", rows, 6)
-    yield replace(audit_chart(audits["spaced"], "spaced"), name="audit-spaced")
+    return Table("audits", "The effects that each kind shows, with its defaults", rows, 6)
 
 
 def _cepeda_parts(bench: Bench, folder: Path) -> Iterator[Part]:

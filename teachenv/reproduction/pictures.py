@@ -1,17 +1,24 @@
-"""This topic renders the picture on each review environment's page."""
+"""This topic draws the README's picture, and one of each review environment."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
 
 from teachenv.envs.policy import Policy
 from teachenv.report.charts import DPI, Chart
+from teachenv.report.comparison_charts import over_time
 from teachenv.reproduction.bench import Bench, Part
 from teachenv.support.arrays import Array
 
+#: The teachers in the README's picture.
+_PICTURED = ["ppo", "greedy-per-cost", "random", "no-review"]
+
 
 def parts(bench: Bench) -> Iterator[Part]:
+    (results,) = bench.run(bench.plan(_PICTURED, "standard", 2000))
+    yield replace(over_time(results, "acp"), name="headline", size=(5.5, 2.0))
     yield _picture("MultiSkillReview-v0", "greedy-multi")
     yield _picture("FlashcardReview-v0", "greedy")
 

@@ -15,14 +15,14 @@ from teachenv.teachers.protocol import Teacher
 from teachenv.tutoring.tutor import Tutor
 
 #: Each course's skills, days, reviews a day, and learnability (how much a practice teaches).
-COURSES = (10, 14, 1, 1.0), (40, 21, 3, 1.0), (30, 28, 2, 0.6), (30, 28, 5, 0.3)
+COURSES = (40, 21, 3, 1.0), (30, 28, 5, 0.3)
 RIVALS = {
     "weakest first": "least-recall:model=prior",
     "Leitner": "leitner",
     "round robin": "round-robin",
     "greedy": "greedy:model=prior",
 }
-_TEACHERS = [f"{name}:model=prior" for name in ("greedy-multi", "greedy-rested", "threshold-multi")]
+_TEACHERS = [f"{name}:model=prior" for name in ("greedy-multi", "greedy-rested")]
 
 
 class FollowedPlan(Teacher):
@@ -92,7 +92,7 @@ def _plan_rows(
 def _rested(bench: Bench) -> Table:
     """Tabulate greedy-rested, which is a Tutor's default teacher, beside plain greedy."""
     scenario = Scenario.load("spaced", objective=LOG_RECALL)
-    (results,) = bench.run(bench.plan([*_TEACHERS, "random"], scenario, 2000, students=2))
+    (results,) = bench.run(bench.plan(_TEACHERS, scenario, 2000, students=2))
     rows = [
         {
             "teacher": Code(teacher),

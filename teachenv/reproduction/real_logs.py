@@ -27,19 +27,7 @@ MODELS = ("spaced", "das3h", "auto")
 #: The paper's best heuristic, and the strongest one here with the knowledge that PPO has.
 BASELINE = "greedy-multi"
 RIVAL = "greedy-per-cost"
-TEACHERS = [
-    RIVAL,
-    f"{RIVAL}:model=prior",
-    "greedy",
-    f"{BASELINE}:model=prior",
-    BASELINE,
-    "no-review",
-    "threshold",
-    "threshold-multi",
-    "mu-back",
-    "random",
-    "least-practised-multi",
-]
+TEACHERS = [RIVAL, f"{RIVAL}:model=prior", BASELINE, "no-review", "random"]
 
 
 class Effort(NamedTuple):
@@ -48,12 +36,11 @@ class Effort(NamedTuple):
     steps: int
     validation_runs: int
     runs: int
-    tuning_runs: int
 
 
 COURSES = {
-    "algebra05": Effort(steps=200_000, validation_runs=100, runs=300, tuning_runs=25),
-    "forget_se": Effort(steps=300_000, validation_runs=2000, runs=500, tuning_runs=100),
+    "algebra05": Effort(steps=200_000, validation_runs=100, runs=300),
+    "forget_se": Effort(steps=300_000, validation_runs=2000, runs=500),
 }
 #: This log is also refitted to resampled learners, to show how far the comparison rests on the fit.
 REFITTED = "forget_se"
@@ -71,7 +58,7 @@ def parts(bench: Bench) -> Iterator[Part]:
     fits = dict(zip(wanted, bench.local_workers.run(jobs), strict=True))
     best = {name: fits.pop((name, "auto")) for name in files}
     yield _kinds(best)
-    yield _prediction(bench, fits)
+    yield _prediction(fits)
     with tempfile.TemporaryDirectory() as folder:
         yield _teachers(bench, best, Path(folder))
 
@@ -103,15 +90,12 @@ def _kinds(fits: dict[str, Fit]) -> Table:
     return Table("kinds", "What auto compares: held-out AUC, with log loss in brackets", rows, 2)
 
 
-def _prediction(bench: Bench, fits: dict[tuple[str, str], Fit]) -> Table:
-    """Tabulate each fit beside simpler predictors, and whether reviewing helps its students."""
-    plans = (bench.plan(["no-review", "random"], fitted.scenario, 200) for fitted in fits.values())
+def _prediction(fits: dict[tuple[str, str], Fit]) -> Table:
+    """Tabulate each fit beside simpler predictors."""
     rows = []
-    for (name, model), results in zip(fits, bench.run(*plans), strict=True):
-        record = fits[name, model].record
-        objective = results.scenario.objective
+    for (name, model), fitted in fits.items():
+        record = fitted.record
         baselines = record["baselines"]
-        random = results.summary("no-review").loc["random"]
         rows.append(
             {
                 "log": name,
@@ -121,7 +105,6 @@ def _prediction(bench: Bench, fits: dict[tuple[str, str], Fit]) -> Table:
                 "no memory": _scores(baselines["no_memory"]),
                 "constant": f"({baselines['constant']['log_loss']:.4f})",
                 "curve error": f"{record['curve_error']:.3f}",
-                "random minus no review": interval(random, f"{objective}_diff"),
             }
         )
     return Table("prediction", "Held-out AUC, with log loss in brackets", rows, 2)
@@ -136,15 +119,12 @@ def _teachers(bench: Bench, fits: dict[str, Fit], folder: Path) -> Table:
         scenario = fits[name].scenario
         refitted_scenarios = [scenario.replace(**refit) for refit in fits[name].refits]
         plans = [
-            bench.plan(teachers, course, effort.runs, tuning_runs=effort.tuning_runs)
-            for course in (scenario, *refitted_scenarios)
+            bench.plan(teachers, course, effort.runs) for course in (scenario, *refitted_scenarios)
         ]
         results, *refitted = bench.run(*plans)
         columns[name] = _lead_column(results)
         if refitted:
-            ranges, times_ahead = _refit_columns(refitted)
-            columns[f"{name}, range over {len(refitted)} refits"] = ranges
-            columns["refits ahead"] = times_ahead
+            columns[f"{name}, range over {len(refitted)} refits"] = _range_column(refitted)
     rows = [
         {"teacher": label} | {heading: cells[place] for heading, cells in columns.items()}
         for place, label in enumerate([*teachers, f"PPO minus {RIVAL}"])
@@ -176,11 +156,9 @@ def _lead_column(results: Results) -> list[str]:
     return [*cells, interval(results.summary(RIVAL).loc["PPO"], "acp_r_diff")]
 
 
-def _refit_columns(refitted: list[Results]) -> tuple[list[str], list[str]]:
-    """Return the range of those leads over the refits, and in how many of them each is positive."""
+def _range_column(refitted: list[Results]) -> list[str]:
+    """Return the range over the refits of each teacher's lead over the baseline."""
     by_refit = [results.summary(BASELINE)["acp_r_diff"] for results in refitted]
     leads = pd.concat(by_refit, axis=1).to_numpy()  # A row for each teacher.
     ranges = [f"{row.min():+.4f} to {row.max():+.4f}" for row in leads]
-    times_ahead = [str((row > 0).sum()) for row in leads]
-    ppo_leads = pd.Series([results.summary(RIVAL)["acp_r_diff"]["PPO"] for results in refitted])
-    return [*ranges, ""], [*times_ahead, str((ppo_leads > 0).sum())]
+    return [*ranges, ""]

@@ -25,7 +25,7 @@ SEEDS = range(10, 13)
 
 
 def parts(bench: Bench) -> Iterator[Part]:
-    """Yield a table with a row for each true memory and tutor, and columns for each kind fitted."""
+    """Yield a table with a row for each true memory and tutor, and a column for each kind."""
     cases = list(product(MEMORIES, TUTORS))
     learners = max(bench.size(LEARNERS), _LEAST_LEARNERS)
     seeds = SEEDS[:1] if bench.is_quick else SEEDS
@@ -39,11 +39,9 @@ def parts(bench: Bench) -> Iterator[Part]:
     for (memory, tutor), by_kind in zip(cases, by_case, strict=True):
         row = {"true memory": memory, "tutor": tutor}
         for kind, by_seed in zip(KINDS, by_kind, strict=True):
-            means = by_seed.mean(axis=0)
-            row[f"{kind}: mean errors"] = ", ".join(f"{error:+.3f}" for error in means)
-            row[f"{kind}: largest"] = f"{np.abs(by_seed).max():.3f}"
+            row[f"{kind}: largest error"] = f"{np.abs(by_seed).max():.3f}"
         rows.append(row)
-    yield Table("recovery", "Errors in the chance of passing after 0, 2 and 8 practices", rows, 2)
+    yield Table("recovery", "Largest errors in the chance of passing a test", rows, 2)
 
 
 def errors(memory: str, tutor: str, kind: str, seed: int, learners: int) -> Floats:

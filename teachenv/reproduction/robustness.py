@@ -10,8 +10,8 @@ from teachenv.reproduction.bench import Bench, Part
 from teachenv.scenarios.scenario import Scenario
 
 COSTED = ["greedy", "greedy-multi", "greedy-per-cost", "greedy-per-cost:max_skills=1"]
-#: Each pair is the time that an item's extra skill costs, and that which a wrong answer costs.
-COSTS = [(0, 0), (0.25, 0), (0.5, 0), (1, 0), (1.5, 0), (0.5, 0.5), (1, 0.5)]
+#: The time that each of an item's further skills costs, where a review takes 1.
+COSTS = (0, 0.5, 1.5)
 
 
 def parts(bench: Bench) -> Iterator[Part]:
@@ -22,8 +22,8 @@ def parts(bench: Bench) -> Iterator[Part]:
     robustness = Robustness(results_by_kind, [*HELD_OUT])
     yield replace(heat_map(robustness), name="robustness")
     yield _worst_cases(robustness)
-    for scenario in ("standard", "atypical"):
-        yield _time_budget(bench, scenario)
+    rows = [row for name in ("standard", "atypical") for row in _time_budget(bench, name)]
+    yield Table("time-budget", "Leads over greedy in ACP_R, under a time budget", rows, 2)
 
 
 def _worst_cases(robustness: Robustness) -> Table:
@@ -50,20 +50,13 @@ def _worst_cases(robustness: Robustness) -> Table:
     return Table("worst-cases", "ACP_R minus that of each kind's best history-only teacher", rows)
 
 
-def _time_budget(bench: Bench, name: str) -> Table:
-    """Tabulate the variants of greedy under each pair of costs, on the preset with this `name`."""
-    scenarios = [
-        Scenario.load(name, extra_skill_cost=extra, wrong_answer_cost=wrong)
-        for extra, wrong in COSTS
-    ]
+def _time_budget(bench: Bench, name: str) -> Iterator[dict[str, object]]:
+    """Yield a row for each cost, with the variants of greedy on the preset of this `name`."""
+    scenarios = [Scenario.load(name, extra_skill_cost=cost) for cost in COSTS]
     compared = bench.run(*(bench.plan(COSTED, scenario, 1000) for scenario in scenarios))
-    rows = []
-    for (extra, wrong), results in zip(COSTS, compared, strict=True):
+    for cost, results in zip(COSTS, compared, strict=True):
         summary = results.summary("greedy")
-        row: dict[str, object] = {"extra skill": extra, "wrong answer": wrong}
-        row[Code("greedy")] = f"{summary['acp_r']['greedy']:.3f}"
+        row: dict[str, object] = {"scenario": Code(name), "cost of an extra skill": cost}
         for teacher in COSTED[1:]:
             row[f"{teacher} minus greedy"] = interval(summary.loc[teacher], "acp_r_diff", "+.3f")
-        rows.append(row)
-    title = f"Under a time budget in {name}: ACP_R of greedy, and leads over it"
-    return Table(f"time-budget-{name}", title, rows, 2)
+        yield row

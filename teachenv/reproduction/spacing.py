@@ -12,9 +12,9 @@ from teachenv.reproduction.bench import Bench, Part
 from teachenv.scenarios.protocols import COURSE
 from teachenv.scenarios.scenario import Scenario
 
-TEACHERS = [*COURSE.heuristics, "greedy-per-cost", "greedy-per-cost:model=prior"]
 #: Each way of choosing a set of skills, beside the same way of choosing one.
 PAIRS = {f"{name}-multi": name for name in ("threshold", "greedy", "least-practised")}
+TEACHERS = [*PAIRS, *PAIRS.values()]
 _EXTRA_SKILL_COSTS = (0, 0.5, 1)
 #: The day of the standard course's last sitting, and the number of all its reviews.
 _LAST_DAY = 63
@@ -25,25 +25,8 @@ def parts(bench: Bench) -> Iterator[Part]:
     scenarios = [Scenario.load("spaced", extra_skill_cost=cost) for cost in _EXTRA_SKILL_COSTS]
     plans = [bench.plan(TEACHERS, scenario, 2000, students=2) for scenario in scenarios]
     by_cost = dict(zip(_EXTRA_SKILL_COSTS, bench.run(*plans), strict=True))
-    yield _heuristics(by_cost[0])
     yield _sets_against_singles(by_cost)
     yield _cramming(bench)
-
-
-def _heuristics(results: Results) -> Table:
-    """Tabulate every heuristic's ACP_R and its lead over the baseline, best first."""
-    summary = results.summary(COURSE.baseline).sort_values("acp_r", ascending=False)
-    rows = [
-        {
-            "teacher": Code(teacher),
-            "knows": row["knowledge"],
-            "settings": row["settings"],
-            "ACP_R": interval(row, "acp_r", ".3f"),
-            f"minus {COURSE.baseline}": interval(row, "acp_r_diff"),
-        }
-        for teacher, row in summary.iterrows()
-    ]
-    return Table("spaced-teachers", "The heuristics on the spaced student", rows, 3)
 
 
 def _sets_against_singles(by_cost: dict[float, Results]) -> Table:

@@ -1,6 +1,6 @@
 """A layout names the features of an observation, and says where each lies in the flat vector.
 
-docs/environments/observations.md defines each feature. Changing one needs a new environment id.
+docs/environments/review.md defines each feature. Changing one needs a new environment id.
 """
 
 import copy
