@@ -29,8 +29,10 @@ Test = tuple[int, float, bool]
 class Myopic(Follower):
     """This reviews the card least likely to be recalled, if that chance is down to `retention`.
 
-    Otherwise it shows a new card or, with none left, that least likely one. It has no `grid`, so
-    its name means the published rule.
+    Otherwise it shows a new card or, with none left, that least likely one.
+
+    It has no `grid`, so that its name means the published rule. That was made for trials seconds
+    apart. With a day between them it brings few new cards, unless `retention` is far lower.
     """
 
     def __init__(self, retention: float = 0.9) -> None:

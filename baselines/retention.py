@@ -23,7 +23,7 @@ class FsrsScheduler(Ranking):
     """
 
     belief: str | Scenario | None = "fsrs"
-    grid = {"retention": (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)}
+    grid = {"retention": (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)}
 
     def __init__(self, retention: float = 0.9) -> None:
         self.retention = checked_retention(retention)

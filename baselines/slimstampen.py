@@ -41,7 +41,10 @@ class SlimStampen(Follower):
     """This reviews the card that will be weakest in 15 seconds, if it is then below `threshold`.
 
     Otherwise it shows a new card or, with none left, the weakest. Once more than two cards have
-    been met, it avoids the one just shown. It has no `grid`, so its name means the published rule.
+    been met, it avoids the one just shown.
+
+    It has no `grid`, so that its name means the published rule. That was made for trials seconds
+    apart. With a day between them nearly every card is due, unless `threshold` is -4 or lower.
 
     A right answer without a response time counts as the slowest, as published. But while a student
     has had no response time measured at all, it counts as one of typical speed. Right and wrong
