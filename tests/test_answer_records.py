@@ -82,7 +82,8 @@ def test_a_model_and_a_teacher_get_the_whole_answer_also_after_a_save(tmp_path):
     seen = []
 
     def teacher(view):
-        seen.append((view.past_grades.tolist(), view.past_seconds.tolist()))
+        showings = view.showings()
+        seen.append((showings.grades.tolist(), showings.seconds.tolist()))
         return view.random()
 
     deck = Scenario(cards=3, student=Timed)
@@ -94,7 +95,7 @@ def test_a_model_and_a_teacher_get_the_whole_answer_also_after_a_save(tmp_path):
     tutor = Tutor.load(tmp_path / "tutor", teacher)
     assert tutor.predict("ann", [0, 1, 2], DAY) == pytest.approx([0.1, 0.5, 0.25], abs=1e-3)
     tutor.next("ann", DAY, 1)
-    np.testing.assert_equal(seen, [([[4, np.nan]], [[10, np.nan]])])
+    np.testing.assert_equal(seen, [([[4, np.nan, np.nan]], [[10, np.nan, np.nan]])])
     log = pd.DataFrame({"item": 0, "time": [1, 2], "correct": 1, "seconds": 5})
     log = read_log(log, columns={"seconds": "seconds"}, time_unit="days")
     assert predict(log, deck)["p_correct"][1] == pytest.approx(0.2, abs=1e-3)

@@ -155,16 +155,6 @@ class View:
         """The outcome of each review so far, as (B, step)."""
         return self._by_step([event.correct for event in self._history.answers()], np.bool_)
 
-    @property
-    def past_grades(self) -> Floats:
-        """The grade of each review so far, from 1 (Again) to 4 (Easy), or NaN if it had none."""
-        return self._or_nan([event.grades for event in self._history.answers()])
-
-    @property
-    def past_seconds(self) -> Floats:
-        """The response time of each review so far, or NaN if none was measured."""
-        return self._or_nan([event.seconds for event in self._history.answers()])
-
     def showings(self, start: int = 0) -> Showings:
         """Return each answer and study so far, with its day. A skill's lesson is not among them.
 
