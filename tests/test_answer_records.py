@@ -99,6 +99,9 @@ def test_a_model_and_a_teacher_get_the_whole_answer_also_after_a_save(tmp_path):
     log = pd.DataFrame({"item": 0, "time": [1, 2], "correct": 1, "seconds": 5})
     log = read_log(log, columns={"seconds": "seconds"}, time_unit="days")
     assert predict(log, deck)["p_correct"][1] == pytest.approx(0.2, abs=1e-3)
+    simulated = predict(log, deck, "simulated")
+    assert simulated["p_correct"][1] == pytest.approx(0.5)
+    assert "seconds" not in simulated
 
 
 def test_a_simulated_lesson_is_a_study():

@@ -85,7 +85,7 @@ def test_spillover_happens_at_its_rate():
     envs = gym.make_vec(ID, 4000, scenario=Scenario(skills=2, spillover=0.3))
     envs.reset(seed=0)
     envs.step(np.zeros(4000, int))
-    practised = envs.episodes.simulation.practice[-1].skills
+    practised = envs.episodes.simulation.true_events[-1].skills
     assert (practised == 1).any(axis=1).mean() == pytest.approx(0.3, abs=0.03)
 
 

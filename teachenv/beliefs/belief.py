@@ -22,13 +22,18 @@ class Belief:
     """What is known of B learners and their K skills. Each learner has a clock of their own.
 
     It has two parts. `memories` is what the average learner would remember after these learners'
-    practices, and `posterior` is how each learner departs from the average one. Both have a *cell*
-    for each learner and skill: that of learner b and skill k is b * K + k.
+    practices, and `posterior` is how each learner departs from the average one.
+
+    - A *cell* is one skill of one learner. That of learner b and skill k is number b * K + k.
+    - A *variant* is the average learner with one hidden number nudged a little, from which comes
+      the slope in that number. `memories` follows the average learner first, and then each variant.
+    - A *term* is what a skill brings to an item: its logit or, where chances multiply, its recall.
+    - A *pair* is one practice together with one of its skills.
 
     Args:
         prior: what is believed before the first answer.
         item_skills: (1 or runs, items, M) each item's skills, padded with -1.
-        keeps_surprise: whether to keep up `surprise`, which only the v0 observations show.
+        keeps_surprise: whether to keep up `surprise`, which only observations show.
     """
 
     def __init__(self, prior: Prior, item_skills: Counts, keeps_surprise: bool = False) -> None:

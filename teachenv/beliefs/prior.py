@@ -38,8 +38,9 @@ class Prior:
     average: Students
     #: That of the one-skill item on which recall is read.
     test_difficulty: float
-    #: Each learner has one of each of the first, and one of each of the second for every skill.
+    #: The numbers that a learner has once, such as an ability.
     of_learner: tuple[Hidden, ...] = ()
+    #: The numbers that a learner has for each skill, such as a level.
     of_skill: tuple[Hidden, ...] = ()
     #: The parameter that takes the offsets of `of_skill`. Those of `of_learner` go to the ability.
     level_name: str | None = None
@@ -99,14 +100,16 @@ class Prior:
         return np.column_stack([known, known.mean(axis=1)])
 
 
-def learning_prior(population: Population, truth: Students, trusting: bool = False) -> Prior:
+def learning_prior(
+    population: Population, truth: Students, knows_fixed_values: bool = False
+) -> Prior:
     """Return the prior in which all that a tutor does not know of `truth` is hidden.
 
-    If `trusting`, the scenario is itself the tutor's model, so its fixed values are known.
+    A tutor `knows_fixed_values` if the scenario is its own model, as a fit is.
     """
-    average = population.average(truth, trusting)
-    variances = population.unknown_variances(trusting)
-    item_variance = _item_variance(population, average, trusting)
+    average = population.average(truth, knows_fixed_values)
+    variances = population.unknown_variances(knows_fixed_values)
+    item_variance = _item_variance(population, average, knows_fixed_values)
     offsets = population.offsets
     products = {name: each.times for name, each in population.parameters.items() if each.times}
     plain = offsets.plain - products.keys() - set(products.values())
@@ -138,14 +141,15 @@ def learning_prior(population: Population, truth: Students, trusting: bool = Fal
     )
 
 
-def v0_prior(population: Population, truth: Students, trusting: bool = False) -> Prior:
-    """Return the prior behind `view.model` and the v0 observations, which must never change.
+def v0_prior(population: Population, truth: Students, knows_fixed_values: bool = False) -> Prior:
+    """Return the simpler prior behind `view.model` and the environments' observations.
 
+    It is frozen into the `-v0` ids and the teachers trained on them, and so can never be improved.
     Only the ability is hidden, and the levels if students have their own. Where chances multiply,
     and in the paper's DAS3H, nothing is: the prior stays as it starts.
     """
     model = population.model
-    average = population.average(truth, trusting)
+    average = population.average(truth, knows_fixed_values)
     frozen = Prior(average, population.test_difficulty)
     if model.combines != "logits":
         return frozen
@@ -154,7 +158,7 @@ def v0_prior(population: Population, truth: Students, trusting: bool = False) ->
         levels = ()
     if model._learns_only_with_level and not levels:
         return frozen
-    variances = population.unknown_variances(trusting)
+    variances = population.unknown_variances(knows_fixed_values)
     return Prior(
         average,
         population.test_difficulty,
@@ -179,16 +183,20 @@ def course_prior(
     runs = first_evaluation_run(seed)
     keys = student_keys(runs, range(1))
     drawn = population.draw(runs, keys, np.zeros(1, np.int64), skills, items)
-    return learning_prior(population, drawn._replace(rollover_hour=rollover_hour), trusting=True)
+    return learning_prior(
+        population, drawn._replace(rollover_hour=rollover_hour), knows_fixed_values=True
+    )
 
 
-def _item_variance(population: Population, average: Students, trusting: bool) -> Floats | None:
+def _item_variance(
+    population: Population, average: Students, knows_fixed_values: bool
+) -> Floats | None:
     if population.model.combines != "logits":
         return None
     variance = np.empty(average.item_difficulty.shape[1] + 1)
-    variance[:-1] = population.unknown_variances(trusting)["difficulty"]
-    is_known = population.is_known("difficulty", trusting)
-    variance[-1] = population.assumed("difficulty", trusting=is_known).variance
+    variance[:-1] = population.unknown_variances(knows_fixed_values)["difficulty"]
+    is_known = population.is_known("difficulty", knows_fixed_values)
+    variance[-1] = population.assumed("difficulty", knows_fixed_values=is_known).variance
     return variance
 
 
@@ -204,7 +212,7 @@ def _steps(
         own = {name: step * average.parameters[multiplier] if multiplier else step}
         # A parameter that is drawn as a multiple of this one moves with it.
         for other, parameter in population.parameters.items():
-            if parameter.times == name and not population.is_known(other, trusting=False):
+            if parameter.times == name and not population.is_known(other, knows_fixed_values=False):
                 own[other] = step * parameter.mean
         steps.append(own)
     return steps

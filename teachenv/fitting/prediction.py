@@ -13,7 +13,7 @@ from teachenv.beliefs.scoring import chances_along
 from teachenv.fitting.free_running import simulate
 from teachenv.fitting.matching import matched, places_of
 from teachenv.fitting.numbered_log import NumberedLog, number
-from teachenv.logs.log import STUDIED, Log
+from teachenv.logs.log import OPTIONAL_COLUMNS, STUDIED, Log
 from teachenv.logs.reading import read_log
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.simulation.history import INTRODUCTION
@@ -45,7 +45,8 @@ def predict(
             lacks are taken to be typical of its own.
         answers: "logged" gives the chance of each answer given that learner's earlier ones.
             With "simulated" the log gives only the schedule: each learner is drawn from the
-            population, and so are their answers, which replace those in `correct`.
+            population, and so are their answers, which replace those in `correct`. They have no
+            grades or response times.
         seed: fixes those draws.
     """
     source = log
@@ -60,6 +61,8 @@ def predict(
         is_answer = ~table["is_study"].to_numpy()
         result["p_correct"] = np.concatenate([chance for chance, _ in parts])[is_answer]
         result["correct"] = np.concatenate([correct for _, correct in parts])[is_answer]
+    if is_simulated:  # These were of the logged answers, and simulated ones have none.
+        result = result.drop(columns=OPTIONAL_COLUMNS, errors="ignore")
     if not isinstance(source, Log) and log.source_rows is not None:
         result = result.iloc[log.source_rows.argsort(kind="stable")].reset_index(drop=True)
         if isinstance(source, pd.DataFrame):

@@ -160,12 +160,12 @@ class Population:
             values[name] = parameter.draw(keys, purpose, self._shape(name, skills, items))
         return self._students(values, (), run, skills, items)
 
-    def average(self, truth: Students, trusting: bool) -> Students:
+    def average(self, truth: Students, knows_fixed_values: bool) -> Students:
         """Return the students that a tutor first believes in: the means of all that is not known.
 
-        If `trusting`, the scenario is itself the tutor's model, so its fixed values are known.
+        A tutor `knows_fixed_values` if the scenario is its own model, as a fit is.
         """
-        known = tuple(name for name in self.scopes if self.is_known(name, trusting))
+        known = tuple(name for name in self.scopes if self.is_known(name, knows_fixed_values))
         values = {}
         for name, scope in self.scopes.items():
             true = truth.item_difficulty if scope == "item" else truth.parameters[name]
@@ -175,24 +175,26 @@ class Population:
         believed = self._students(values, known, truth.run, truth.skills, items)
         return believed._replace(rollover_hour=truth.rollover_hour)
 
-    def is_known(self, name: str, trusting: bool) -> bool:
+    def is_known(self, name: str, knows_fixed_values: bool) -> bool:
         """Return whether a tutor has a parameter's true values."""
-        return name in self._known or (trusting and isinstance(self.parameters[name], Fixed))
+        return name in self._known or (
+            knows_fixed_values and isinstance(self.parameters[name], Fixed)
+        )
 
-    def assumed(self, name: str, trusting: bool = False) -> Distribution | Fixed | Dealt:
+    def assumed(self, name: str, knows_fixed_values: bool = False) -> Distribution | Fixed | Dealt:
         """Return what a tutor takes a parameter to be drawn from.
 
         A fixed value is as hidden as a drawn one, so the model's default stands in for it, unless
-        the tutor is `trusting`.
+        the tutor `knows_fixed_values`.
         """
         parameter = self.parameters[name]
-        is_hidden = isinstance(parameter, Fixed) and not trusting
+        is_hidden = isinstance(parameter, Fixed) and not knows_fixed_values
         return self._defaults[name] if is_hidden else parameter
 
-    def unknown_variances(self, trusting: bool) -> dict[str, float]:
+    def unknown_variances(self, knows_fixed_values: bool) -> dict[str, float]:
         """Return each parameter's variance in a tutor's eyes, which is 0 if it is known."""
         return {
-            name: 0.0 if self.is_known(name, trusting) else self.assumed(name).variance
+            name: 0.0 if self.is_known(name, knows_fixed_values) else self.assumed(name).variance
             for name in self.scopes
         }
 

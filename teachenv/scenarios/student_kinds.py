@@ -47,7 +47,10 @@ def resolve(student: Any) -> tuple[str, dict[str, Any]]:
     if name in _DAS3H_PRESETS:
         return DAS3H, _DAS3H_PRESETS[name]
     if name not in names():
-        raise unknown("student", student, [*names(), "your own StudentModel class"])
+        error = unknown("student", student, [*names(), "your own StudentModel class"])
+        raise InputError(
+            f"{error} Before opening a file that names your own, call Scenario(student=YourClass)."
+        )
     return name, {}
 
 

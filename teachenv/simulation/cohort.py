@@ -11,7 +11,8 @@ from teachenv.students.students import Students
 from teachenv.support.arrays import Bits, Floats
 from teachenv.support.randomness import Purpose, student_keys, uniforms
 
-#: What a teacher takes the students for: a kind's name, a fitted scenario, or the scenario's word.
+#: What a teacher takes the students for: a kind's name, or a fitted scenario. With None it is the
+#: kind in the scenario's key `belief`, or else the students' own.
 Assumed = str | Scenario | None
 
 

@@ -43,7 +43,7 @@ class Simulation:
         self.memory = self.history.new_memory(cohort.truth)
         self._has_spillover = scenario.rules.spillover > 0
         #: The history's events with their spillover, which no tutor sees.
-        self.practice = [] if self._has_spillover else self.history.events
+        self.true_events = [] if self._has_spillover else self.history.events
         #: (B, T) ACP on each of the calendar's reading days, filled in as they pass.
         #: Log recall, if it is the objective, has one more column.
         self.acp = np.zeros((cohort.size, scenario.calendar.reading_count))
@@ -55,7 +55,7 @@ class Simulation:
         self._attendance = Attendance(cohort) if scenario.rules.limits_attendance else None
         #: It reads the students' own memory, so it is never handed to a teacher.
         self.truth = Forecaster(
-            self.history, MeanStudent(cohort.truth, self.memory), self.practice, is_kept_up=True
+            self.history, MeanStudent(cohort.truth, self.memory), self.true_events, is_kept_up=True
         )
         self._agenda = iter(scenario.calendar.agenda)
         if self.history.prerequisites:
@@ -86,7 +86,7 @@ class Simulation:
         answers = Event(history.day, skills, correct, items)
         history.events.append(answers)
         if self._has_spillover:
-            self.practice.append(Event(history.day, practised, correct, items))
+            self.true_events.append(Event(history.day, practised, correct, items))
         if history.prerequisites:
             history.open_items()
 
@@ -112,7 +112,7 @@ class Simulation:
             # Full knowledge is a belief that happens to be right.
             truth = Prior(cohort.truth.copy(), self.scenario.population.test_difficulty)
             priors = truth, truth
-            events = self.practice
+            events = self.true_events
         else:
             priors = copy.deepcopy((cohort.v0_prior(assumed), cohort.learning_prior(assumed)))
             events = self.history.events
@@ -134,7 +134,7 @@ class Simulation:
         self.memory.practise(event.skills, event.correct, is_study=True)
         self.history.events.append(event)
         if self._has_spillover:
-            self.practice.append(event)
+            self.true_events.append(event)
 
     def _let_time_pass(self) -> None:
         """Go on to the next review or, after the last, through the days of the test."""

@@ -41,7 +41,7 @@ class View:
 
     Args:
         scenario, history, layout: the rules, what to follow, and what the teacher is shown of it.
-        model, belief: the beliefs behind the members of those names, as they are before `events`.
+        model_belief, belief: the beliefs behind `model` and `belief`, as they are before `events`.
             The view changes neither.
         events: what those beliefs are to be told of. By default, the history's events.
     """
@@ -51,7 +51,7 @@ class View:
         scenario: Scenario,
         history: History,
         layout: Layout,
-        model: Belief,
+        model_belief: Belief,
         belief: Belief,
         events: list[Event] | None = None,
     ) -> None:
@@ -59,7 +59,7 @@ class View:
         self._history = history
         self._actions = layout.actions
         self._layout = layout
-        self._first_model = model
+        self._model_belief = model_belief
         self._belief = belief
         self._events = history.events if events is None else events
         #: How many of the events `belief` has had. It is None until that is first asked for.
@@ -172,8 +172,12 @@ class View:
 
     @cached_property
     def model(self) -> Predictions:
-        """The true students with full knowledge, and otherwise the mean student of a prior."""
-        difficulties = self._first_model.prior.average.item_difficulty
+        """Forecasts for one guess at each student, with no allowance for what is unknown.
+
+        With full knowledge the guess is the truth. Otherwise it is the posterior's mean, under the
+        simpler inference that `v0_prior` describes.
+        """
+        difficulties = self._model_belief.prior.average.item_difficulty
         usual = difficulties.mean(axis=1).take(self._history.run, mode="clip")
         return Predictions(self._forecaster(usual, keeps_surprise=False))
 
@@ -220,7 +224,7 @@ class View:
 
     @cached_property
     def _mask(self) -> ActionMask:
-        return self._actions.mask(self._history, self._first_model.prior.average.item_difficulty)
+        return self._actions.mask(self._history, self._model_belief.prior.average.item_difficulty)
 
     @cached_property
     def _observer(self) -> Observer:
@@ -230,7 +234,7 @@ class View:
     def _forecaster(self, difficulty: Floats | None, keeps_surprise: bool) -> Forecaster:
         learns = self._knows_only_history
         return Forecaster.of(
-            self._first_model, self._history, self._events, learns, difficulty, keeps_surprise
+            self._model_belief, self._history, self._events, learns, difficulty, keeps_surprise
         )
 
     def _by_step(self, columns: list[Any], dtype: type) -> Array:

@@ -22,9 +22,10 @@ from teachenv.teachers.specs import ready_teacher
 from teachenv.tutoring import fallback
 
 DEFAULT_TEACHER = "greedy-rested"
-#: Whose belief it is. The Tutor's own also serves its teacher, unless that has another for
-#: `view.model`, or for `view.belief` because it has "assumed" another kind of student.
-Role = Literal["tutor", "model", "assumed"]
+#: What a belief is for. Every number that a Tutor shows comes from the first. The teacher's
+#: `view.model` and `view.belief` come from it too, unless the course has a prior for those roles:
+#: for a history teacher, for one that assumes another kind of student, or if a fit has no memory.
+Role = Literal["shown", "view.model", "view.belief"]
 _CARDS_IN_SITTING = 10
 #: These keys say how simulated students attend, and real ones do that for themselves.
 _SIMULATED_ONLY = ("extra_skill_cost", "wrong_answer_cost", "miss_rate", "spillover")
@@ -132,13 +133,13 @@ class Course:
         )
         if own.item_variance is not None:
             own.item_variance[-1 - self.added :] = own.item_variance[-1]
-        priors: dict[Role, Prior] = {"tutor": own}
+        priors: dict[Role, Prior] = {"shown": own}
         if self.falls_back and fallback.keeps_levels(self.given):
-            priors["model"] = fallback.default_memory(own)
+            priors["view.model"] = fallback.default_memory(own)
         elif teacher.knowledge != "full":
-            priors["model"] = self.cohort.v0_prior(teacher.belief)
+            priors["view.model"] = self.cohort.v0_prior(teacher.belief)
             if teacher.belief or scenario.rules.belief:
-                priors["assumed"] = self.cohort.learning_prior(teacher.belief)
+                priors["view.belief"] = self.cohort.learning_prior(teacher.belief)
         return priors
 
 

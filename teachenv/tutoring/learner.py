@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from teachenv.support.units import INSTANT
 from teachenv.tutoring.course import Course
-from teachenv.tutoring.standing import Practice, Standing
+from teachenv.tutoring.standing import RecordRow, Standing
 from teachenv.tutoring.summaries import Summary
 
 _BY_DAY = attrgetter("day")
@@ -15,13 +15,15 @@ _ROUNDING = INSTANT / 100
 
 
 class Learner:
-    """The record is the data. All else can be worked out from it again, under any model."""
+    """A learner's *record*, which is all their practices in order of time, and their habits.
+
+    What is believed of them is only a cache. It can be worked out again, under any model.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
-        #: In order of time.
-        self.record: list[Practice] = []
-        #: What a tutor saved in the first format kept in the place of the oldest practices.
+        self.record: list[RecordRow] = []
+        #: Only after loading a file of format 1, which had replaced the oldest practices with this.
         self.summary: Summary | None = None
         #: The hour at which their day begins, if their log says.
         self.rollover_hour: float | None = None
@@ -35,7 +37,7 @@ class Learner:
         """The earliest day on which a practice can be added, or advice given."""
         return self.summary.last_day + INSTANT / 2 if self.summary else -math.inf
 
-    def add(self, practice: Practice) -> bool:
+    def add(self, practice: RecordRow) -> bool:
         """Put a practice in its place in time. Return False if the record has it already."""
         first = bisect_left(self.record, practice.day - _ROUNDING, key=_BY_DAY)
         simultaneous = self.record[first : self.count_by(practice.day)]

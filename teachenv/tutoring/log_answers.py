@@ -11,12 +11,12 @@ from teachenv.support.errors import InputError
 from teachenv.tutoring.clock import Clock
 from teachenv.tutoring.course import Course
 from teachenv.tutoring.learner import Learner
-from teachenv.tutoring.standing import STUDIED, TAUGHT, Practice
+from teachenv.tutoring.standing import INTRODUCED, STUDIED, RecordRow
 
 
 def by_learner(
     log: Log, rows: pd.DataFrame, course: Course, clock: Clock
-) -> tuple[dict[str, list[Practice]], list[str]]:
+) -> tuple[dict[str, list[RecordRow]], list[str]]:
     """Return each learner's practices among some `rows` of a log, and notes on those not used."""
     if rows.empty:
         return {}, []
@@ -30,7 +30,9 @@ def by_learner(
             "learner": rows["learner"].to_numpy(),
             "day": clock.days(rows["time"].to_numpy()),
             "item": rows["item"].clip(lower=UNKNOWN_ITEM).to_numpy(),
-            "outcome": np.select([is_lesson, rows["is_study"]], [TAUGHT, STUDIED], rows["correct"]),
+            "outcome": np.select(
+                [is_lesson, rows["is_study"]], [INTRODUCED, STUDIED], rows["correct"]
+            ),
             "skills": rows["skills"].map(tuple).to_numpy(),
         }
     )
@@ -38,14 +40,14 @@ def by_learner(
     table["attempt"] = table.groupby(list(table.columns), sort=False).cumcount()
     table["grade"] = rows["grade"].to_numpy()
     table["seconds"] = rows["seconds"].to_numpy()
-    columns = [table[name].tolist() for name in ("learner", *Practice._fields)]
-    practices: dict[str, list[Practice]] = {}
+    columns = [table[name].tolist() for name in ("learner", *RecordRow._fields)]
+    practices: dict[str, list[RecordRow]] = {}
     for learner, *fields in zip(*columns, strict=True):
-        practices.setdefault(learner, []).append(Practice(*fields))
+        practices.setdefault(learner, []).append(RecordRow(*fields))
     return practices, notes
 
 
-def with_log(learner: Learner, practices: list[Practice], log: Log, course: Course) -> Learner:
+def with_log(learner: Learner, practices: list[RecordRow], log: Log, course: Course) -> Learner:
     """Return a new learner, who has both what `learner` had and the practices from a log."""
     if _states_pasts(log, course):  # Its rows tell of all that came before them.
         learner = Learner(learner.name)
@@ -77,5 +79,5 @@ def _states_pasts(log: Log, course: Course) -> bool:
     return log.pasts is not None and course.given.population.quirks.reads_stated_pasts
 
 
-def _key(practice: Practice) -> tuple[object, ...]:
+def _key(practice: RecordRow) -> tuple[object, ...]:
     return round(practice.day, 9), practice.identity

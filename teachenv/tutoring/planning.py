@@ -45,7 +45,7 @@ def _problem(sitting: Sitting, limits: Ints) -> Problem:
     offered = np.ones(scenario.items, np.bool_) if sitting.offered is None else sitting.offered
     reviews_left = len(days) if sitting.reviews_left is None else sitting.reviews_left
     return Problem(
-        belief=standing.belief_for("model"),
+        belief=standing.belief_for("view.model"),
         item_skills=course.item_skills[None],
         offered=offered[None],
         today=sitting.day,

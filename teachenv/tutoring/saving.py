@@ -19,7 +19,7 @@ from teachenv.support.errors import InputError
 from teachenv.support.file_names import warn_of_format
 from teachenv.support.storage import PathLike, check_version, owned, write_atomically
 from teachenv.tutoring.learner import Learner
-from teachenv.tutoring.standing import Practice
+from teachenv.tutoring.standing import RecordRow
 from teachenv.tutoring.summaries import Summary
 
 FORMAT_VERSION = 2
@@ -106,7 +106,7 @@ def _learner(name: str, arrays: list[Array]) -> Learner:
     for day, item, outcome, attempt, skill_count, *details in rows.tolist():
         skills = tuple(islice(unread_skills, int(skill_count)))
         learner.record.append(
-            Practice(day, int(item), int(outcome), int(attempt), skills, *details)
+            RecordRow(day, int(item), int(outcome), int(attempt), skills, *details)
         )
     return learner
 

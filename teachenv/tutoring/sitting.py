@@ -20,7 +20,7 @@ from teachenv.teachers.loop import choose
 from teachenv.tutoring import fallback
 from teachenv.tutoring.course import Course
 from teachenv.tutoring.learner import Learner
-from teachenv.tutoring.standing import RIGHT, STUDIED, TAUGHT, Practice, Standing
+from teachenv.tutoring.standing import INTRODUCED, RIGHT, STUDIED, RecordRow, Standing
 
 #: A review that is advised: its day and its item.
 Review = tuple[float, int]
@@ -29,13 +29,15 @@ _MOST_REPLAYED = 200
 
 
 class Sitting:
-    """A learner who sits down on `day`. Their teacher gets a view, just as in the simulator.
+    """One learner at the moment `day`, at which a Tutor is asked about them.
+
+    It need not be one of the calendar's sittings. Their teacher gets a view, as in the simulator.
 
     Args:
         exam: the day on which recall counts, if not the course's own test days.
         offered: the items to choose from, if not all.
         repeats: whether an item may come more than once in a day.
-        count: how many of the learner's practices have happened. By default, all by `day`.
+        rows_so_far: how many of the learner's practices have happened. By default, all by `day`.
     """
 
     def __init__(
@@ -46,16 +48,16 @@ class Sitting:
         exam: float | None = None,
         offered: Flags | None = None,
         repeats: bool = False,
-        count: int | None = None,
+        rows_so_far: int | None = None,
     ) -> None:
         self.course = course
         self.learner = learner
         self.exam = exam
         self.offered = offered
         self.repeats = repeats
-        self._count = learner.count_by(day) if count is None else count
-        self.day = max(day, learner.record[self._count - 1].day) if self._count else day
-        self.standing = learner.standing(course, self._count).on(self.day)
+        self._rows_so_far = learner.count_by(day) if rows_so_far is None else rows_so_far
+        self.day = max(day, learner.record[self._rows_so_far - 1].day) if self._rows_so_far else day
+        self.standing = learner.standing(course, self._rows_so_far).on(self.day)
 
     def next_items(self, count: int) -> Ints:
         """Return the teacher's next items, as a sitting within the course's own calendar."""
@@ -77,7 +79,9 @@ class Sitting:
     def answers_since(self, day: float) -> int:
         """Count the learner's answers from `day` on."""
         first = self.learner.count_by(day - INSTANT / 10)
-        return sum(practice.is_answer for practice in self.learner.record[first : self._count])
+        return sum(
+            practice.is_answer for practice in self.learner.record[first : self._rows_so_far]
+        )
 
     @property
     def reviews_left(self) -> int | None:
@@ -119,8 +123,10 @@ class Sitting:
             return self.standing
         middle_test = max(self.tests.item(len(self.tests) // 2), self.day)
         beliefs = dict(self.standing.beliefs)
-        if "model" in beliefs:
-            beliefs["model"] = fallback.matched(beliefs["model"], beliefs["tutor"], middle_test)
+        if "view.model" in beliefs:
+            beliefs["view.model"] = fallback.matched(
+                beliefs["view.model"], beliefs["shown"], middle_test
+            )
         return dataclasses.replace(self.standing, beliefs=beliefs)
 
     def _ask(self, review_days: Floats, step: int, count: int) -> Iterator[Review]:
@@ -171,17 +177,20 @@ class Sitting:
         history = History(
             scenario, course.cohort.item_skills, course.cohort.run, self._keys, calendar
         )
-        earlier_showings = cache(partial(_as_events, self.learner.record, self._count))
+        earlier_showings = cache(partial(_as_events, self.learner.record, self._rows_so_far))
         history.resume(step, self.day, standing.tally, earlier_showings)
         if self.reviews_left is not None:
             history.reviews_left = np.array([self.reviews_left])
         history.open_items(None if self.offered is None else self.offered[None])
         layout = course.layout.on_calendar(review_days, self.tests)
-        model = standing.belief_for("model")
-        return history, View(scenario, history, layout, model, standing.belief_for("assumed"))
+        model = standing.belief_for("view.model")
+        return history, View(scenario, history, layout, model, standing.belief_for("view.belief"))
 
     def _within_calendar(self, count: int) -> tuple[Floats, int]:
-        """Return the course's review days with room for `count` today, and the step to come."""
+        """Put `count` reviews today into the course's calendar.
+
+        Return the days of all its reviews, and the place among them of the one that comes next.
+        """
         planned = self.course.scenario.calendar.review_days
         first = int(planned.searchsorted(self.day))
         end = int(planned.searchsorted(self.day, "right"))
@@ -205,14 +214,14 @@ class Sitting:
         """Reset the teacher. One that has a state then acts again before each recent answer."""
         teacher = self.course.teacher
         record = self.learner.record
-        recent = range(max(self._count - _MOST_REPLAYED, 0), self._count)
+        recent = range(max(self._rows_so_far - _MOST_REPLAYED, 0), self._rows_so_far)
         answers = [n for n in recent if record[n].is_answer] if teacher.has_state else []
         if not answers:
             teacher.reset(view)
-        for count in answers:
-            then = Sitting(self.course, self.learner, record[count].day, self.exam, count=count)
+        for row in answers:
+            then = Sitting(self.course, self.learner, record[row].day, self.exam, rows_so_far=row)
             _, earlier_view = then._view(*then._within_calendar(1))
-            if count == answers[0]:
+            if row == answers[0]:
                 teacher.reset(earlier_view)
             teacher.act(earlier_view)
 
@@ -235,7 +244,7 @@ def _suppose_answer(history: History, items: Ints, correct: Flags) -> None:
         history.reviews_left = history.reviews_left - is_review
 
 
-def _as_events(record: list[Practice], count: int) -> list[Event]:
+def _as_events(record: list[RecordRow], count: int) -> list[Event]:
     """Return the answers and studies of the course's items among the first `count` practices."""
     return [
         Event(
@@ -248,5 +257,5 @@ def _as_events(record: list[Practice], count: int) -> list[Event]:
             is_study=practice.outcome == STUDIED,
         )
         for practice in record[:count]
-        if practice.outcome != TAUGHT and practice.item >= 0
+        if practice.outcome != INTRODUCED and practice.item >= 0
     ]

@@ -15,13 +15,14 @@ from teachenv.support.arrays import Floats, Ints
 from teachenv.support.units import INSTANT
 from teachenv.tutoring.course import Course, Role
 
-#: The outcomes of a practice. The last is a skill's lesson. Saved tutors hold these numbers.
-WRONG, RIGHT, STUDIED, TAUGHT = range(4)
+#: A row is a wrong or a right answer, an item that was studied without an answer, or a skill's
+#: introduction, which is also called its lesson. Saved tutors hold these numbers.
+WRONG, RIGHT, STUDIED, INTRODUCED = range(4)
 #: A reason tells of so many of the latest answers on a skill.
 REMEMBERED_OUTCOMES = 3
 
 
-class Practice(NamedTuple):
+class RecordRow(NamedTuple):
     """One row of a learner's record: an answer, a study or a lesson."""
 
     day: float
@@ -68,7 +69,7 @@ class Standing:
         for role, prior in course.priors.items():
             if rollover_hour is not None and rollover_hour != prior.average.rollover_hour:
                 prior = replace(prior, average=prior.average._replace(rollover_hour=rollover_hour))
-            is_observed = role == "model" and course.teacher.knowledge != "full"
+            is_observed = role == "view.model" and course.teacher.knowledge != "full"
             beliefs[role] = Belief(prior, course.cohort.item_skills, keeps_surprise=is_observed)
         return cls(
             course,
@@ -82,7 +83,7 @@ class Standing:
     @property
     def belief(self) -> Belief:
         """The Tutor's own, from which every number that is shown comes."""
-        return self.beliefs["tutor"]
+        return self.beliefs["shown"]
 
     def belief_for(self, role: Role) -> Belief:
         return self.beliefs.get(role, self.belief)
@@ -97,7 +98,7 @@ class Standing:
             outcomes=self.outcomes.copy(),
         )
 
-    def take(self, record: Sequence[Practice]) -> None:
+    def take(self, record: Sequence[RecordRow]) -> None:
         """Take in further practices, which are in order of time."""
         if not record:
             return
@@ -145,7 +146,7 @@ class Standing:
         for belief in self.beliefs.values():
             belief.suppose(skills, days, outcomes, is_study)
 
-    def _remember(self, answer: Practice) -> None:
+    def _remember(self, answer: RecordRow) -> None:
         self.answers += 1
         full = 1 << REMEMBERED_OUTCOMES
         for skill in answer.skills:
@@ -154,13 +155,13 @@ class Standing:
             self.last_answered[skill] = answer.day
 
 
-def _as_arrays(record: Sequence[Practice], rollover_hour: float | None) -> Practices:
+def _as_arrays(record: Sequence[RecordRow], rollover_hour: float | None) -> Practices:
     """Return one learner's practices as a belief takes them."""
     days, items, outcomes, _, skills, grades, seconds = zip(*record, strict=True)
     outcome = np.array(outcomes)
     return Practices.of(
         learner=np.zeros(len(record), np.int64),
-        item=np.where(outcome == TAUGHT, LESSON, items),
+        item=np.where(outcome == INTRODUCED, LESSON, items),
         day=np.array(days, np.float64),
         correct=outcome == RIGHT,
         is_study=outcome >= STUDIED,

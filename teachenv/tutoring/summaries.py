@@ -38,7 +38,7 @@ class Summary(NamedTuple):
         standing.outcomes[:skills] = outcomes
         standing.answers = self.practices
         for role, belief in standing.beliefs.items():
-            arrays = saved[:_ARRAYS_IN_BELIEF] if role == "tutor" else saved[-_ARRAYS_IN_BELIEF:]
+            arrays = saved[:_ARRAYS_IN_BELIEF] if role == "shown" else saved[-_ARRAYS_IN_BELIEF:]
             _restore_belief(belief, *arrays)
 
 
@@ -47,7 +47,7 @@ def fingerprint(course: Course) -> list[float]:
     return [
         float(sum(np.sum(values) for values in prior.average.parameters.values()))
         for role, prior in course.priors.items()
-        if role != "assumed"
+        if role != "view.belief"
     ]
 
 

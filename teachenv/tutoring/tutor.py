@@ -35,7 +35,7 @@ from teachenv.tutoring.course import Course, listed
 from teachenv.tutoring.learner import Learner
 from teachenv.tutoring.planning import default_plan
 from teachenv.tutoring.sitting import Sitting
-from teachenv.tutoring.standing import Practice
+from teachenv.tutoring.standing import RecordRow
 
 MAX_COUNT = 1000
 MAX_CELLS = 50_000_000
@@ -48,7 +48,7 @@ BUDGET_SPENT = "A learner whose answers have used up the scenario's review_budge
 class Tutor:
     """A Tutor follows real learners answer by answer, and says what each should review.
 
-    Times are dates or, for a course without dates, seconds.
+    Times are dates or, for a course without dates, seconds (not days).
 
     Args:
         scenario: the course: a Fit, a folder from `fit`, or any scenario with fixed items.
@@ -116,7 +116,7 @@ class Tutor:
         number = self._course.item(item)
         day = self._clock.day(at)
         outcome = checked_outcome(correct)
-        practice = Practice(
+        practice = RecordRow(
             day,
             number,
             outcome,
@@ -300,7 +300,7 @@ class Tutor:
     def _course_of(self, scenario: Scenario, added: int) -> Course:
         return Course(scenario, self._teacher, self._objective, self._seed, added)
 
-    def _take(self, practices: dict[str, list[Practice]], log: Log) -> None:
+    def _take(self, practices: dict[str, list[RecordRow]], log: Log) -> None:
         """Add a log's practices to their learners' records. After an error, none is added."""
         merged = {}
         for name, own in practices.items():
