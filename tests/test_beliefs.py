@@ -54,7 +54,7 @@ def speedy(name, speed, level):
 
 Speedy = speedy("test-speedy", "speed", "level")
 Renamed = speedy("test-renamed", "level", "mastery")
-SHIPPED = ["das3h", "spaced", "hlr", "fsrs", "act-r"]
+SHIPPED = ["das3h", "spaced", "hlr", "fsrs", "act-r", "retrieval"]
 DEFAULTS = [
     *(
         Scenario(student=kind, item_skills=ITEMS)
@@ -166,7 +166,7 @@ def test_a_hidden_speed_is_learnt_nearly_as_by_the_exact_posterior():
     assert ours < log_losses(correct, np.array(exact)).mean() + 0.005 < unaware - 0.03
 
 
-@pytest.mark.parametrize("scenario", DEFAULTS[:10], ids=lambda each: each.student)
+@pytest.mark.parametrize("scenario", DEFAULTS[:11], ids=lambda each: each.student)
 def test_the_mean_student_has_the_beliefs_mean_logits(scenario):
     """It is exact unless the mean is a value that is never drawn, or the equation is curved."""
     rng = np.random.default_rng(0)
@@ -189,7 +189,8 @@ def test_the_mean_student_has_the_beliefs_mean_logits(scenario):
     memory.practise(np.array([[1]], np.int32), np.array([False]))
     belief.suppose(np.array([1]), np.array([40.0]), np.array([False]))
     expected = expit(belief.logits(47.0).mean)
-    is_exact = scenario.student in ("spaced", "fsrs", "act-r", Speedy.name, Levels.name)
+    exact_kinds = "spaced", "retrieval", "fsrs", "act-r", Speedy.name, Levels.name
+    is_exact = scenario.student in exact_kinds
     found = memory.recall(np.array([47.0]), difficulty)[0]
     assert found == pytest.approx(expected, abs=2e-4 if is_exact else 0.05)
 

@@ -30,6 +30,7 @@ from teachenv.support.randomness import Purpose, normals, seed_keys, uniforms
         {"windows": [0.5, 3, 12.3], "level": "normal(0, 1)"},
         {"windows": [2]},
         {"student": "spaced"},
+        {"student": "retrieval", "wrong_gain": [0.7, 0.1], "wrong_loss": [0.2, 2], "study_gain": 2},
     ],
 )
 @pytest.mark.parametrize("seed", range(4))

@@ -55,9 +55,9 @@ class Design:
     ) -> None:
         self.kind = kind
         self.log = log
-        self.options = options
+        self.options = kind._options_for(log.answer) | options
         self.adds_logits = kind.combines == "logits"
-        self.unknowns = unknowns_of(kind, options, log, constrained)
+        self.unknowns = unknowns_of(kind, self.options, log, constrained)
         self._groups = [unknown.groups(log) for unknown in self.unknowns]
         sizes = [int(groups.max()) + 1 for groups in self._groups]
         self._ends = np.cumsum(sizes)

@@ -7,22 +7,25 @@ so it inherits no fast path.
 from collections.abc import Callable
 from typing import Any
 
-from teachenv.students import das3h_memory, hlr, spaced_memory
+from teachenv.students import das3h_memory, hlr, retrieval_memory, spaced_memory
 from teachenv.students.das3h import Das3h
 from teachenv.students.memory import Memory
 from teachenv.students.model import Parameters, StudentModel
 from teachenv.students.practices import Practices
 from teachenv.students.replay import replay
+from teachenv.students.retrieval import Retrieval
 from teachenv.students.spaced import Spaced
 from teachenv.support.arrays import Floats
 
 _MEMORIES: dict[type, type[Memory]] = {
     Das3h: das3h_memory.Das3hMemory,
     Spaced: spaced_memory.SpacedMemory,
+    Retrieval: retrieval_memory.RetrievalMemory,
 }
 _TERMS_ALONG: dict[type, Callable[[Any, Practices, Parameters], Floats]] = {
     Das3h: das3h_memory.terms_along,
     Spaced: spaced_memory.terms_along,
+    Retrieval: retrieval_memory.terms_along,
     hlr.Hlr: hlr.terms_along,
 }
 

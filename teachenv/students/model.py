@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 
+from teachenv.students.answer import Answer
 from teachenv.support.arrays import Flags, Floats
 
 Parameters = Mapping[str, Floats]
@@ -49,6 +50,8 @@ class StudentModel(ABC):
     _shared: ClassVar[tuple[str, ...]] = ()
     #: Whether `view.model` keeps to its prior unless students have a level for each skill.
     _learns_only_with_level: ClassVar[bool] = False
+    #: Whether a wrong answer is meant to lower recall. `fit` then judges harm by the mean outcome.
+    _misses_unlearn: ClassVar[bool] = False
     #: For a constructor's argument that can be typed in several ways, what gives its one form.
     _parsers: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
 
@@ -85,6 +88,11 @@ class StudentModel(ABC):
     def _starts_for(cls, gap: float) -> Mapping[str, float]:
         """Return where `fit` starts, for a log in which a long wait is about `gap` days."""
         return cls._fit_start
+
+    @classmethod
+    def _options_for(cls, answers: Answer) -> dict[str, Any]:
+        """Return the constructor's arguments that `fit` reads off a log's answers, unfitted."""
+        return {}
 
     def _shortened(self, state: Floats) -> Floats:
         """Return an equivalent state with more zeros at its end, so that it stops growing."""

@@ -28,7 +28,7 @@ class Spaced(StudentModel):
     student_parameters = {"ability": "normal(0, 0.5)"}
     student_skill_parameters = {"level": "normal(0, 0.6)"}
     never_negative = ("trace_weights",)
-    fit_bounds = {"saturation": (0, 1), "spacing": (0, 5), "learnability": (1, 1)}
+    fit_bounds = {"saturation": (0.0, 1.0), "spacing": (0, 5), "learnability": (1, 1)}
     _fit_start = {"trace_weights": 0.1, "saturation": 0.3, "spacing": 0.2}
 
     def __init__(

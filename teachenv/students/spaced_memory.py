@@ -29,6 +29,7 @@ class SpacedMemory(Memory):
         self.model = students.model
         self._ability = students.ability
         self._strength = students.each("easiness") + students.each("level")
+        self._shape = len(students.run), students.skills
         self._base = self._strength.flatten()
         self._learnability = students.each("learnability").ravel()
         self._traces = np.zeros((len(self._base), _TRACES))
@@ -50,7 +51,10 @@ class SpacedMemory(Memory):
     def practise(
         self, skills: Counts, correct: Flags, is_past: bool = False, is_study: bool = False
     ) -> None:
-        cells, gains = self._gains(skills)
+        self._add(*self._gains(skills))
+
+    def _add(self, cells: Ints, gains: Floats) -> None:
+        """Add to each trace of some cells."""
         _practise(
             self._traces,
             self._base,
@@ -86,7 +90,20 @@ class SpacedMemory(Memory):
         present: Floats,
         is_log: bool = False,
     ) -> None:
-        cells, gains = self._gains(skills)
+        self._forecast(*self._gains(skills), days, weight, difficulty, out, present, is_log)
+
+    def _forecast(
+        self,
+        cells: Ints,
+        gains: Floats,
+        days: Floats,
+        weight: float,
+        difficulty: Floats,
+        out: Floats,
+        present: Floats,
+        is_log: bool,
+    ) -> None:
+        """Do what `forecast` does, for an answer that adds `gains` to the traces of `cells`."""
         logits = np.empty((1 + 2 * len(days), len(cells)))
         _coming_logits(
             self._traces,
@@ -130,8 +147,20 @@ class SpacedMemory(Memory):
 def terms_along(model: Spaced, practices: Practices, parameters: Parameters) -> Floats:
     """Return each pair's logit just before its practice, given each history's `parameters`."""
     rates = model.saturation, model.spacing
-    fading = practices.kept("fading", (), lambda: np.exp(-practices.elapsed[:, None] / TIME_SCALES))
+    fading = fading_along(practices)
     traces = practices.kept("traces", rates, lambda: _traces_before(fading, *rates))
+    return terms_of_traces(model, traces, practices, parameters)
+
+
+def fading_along(practices: Practices) -> Floats:
+    """Return the share of each trace that is left since the practice before, as (pairs, traces)."""
+    return practices.kept("fading", (), lambda: np.exp(-practices.elapsed[:, None] / TIME_SCALES))
+
+
+def terms_of_traces(
+    model: Spaced, traces: Floats, practices: Practices, parameters: Parameters
+) -> Floats:
+    """Return each pair's logit, given its traces just before its practice."""
     history = practices.history
     fixed = parameters["easiness"] + parameters["level"]
     learnt = parameters["learnability"][history] * (traces @ model.weights)
