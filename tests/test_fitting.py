@@ -150,7 +150,7 @@ def test_auto_keeps_the_kind_that_made_the_log(kind, tmp_path, capsys):
             line.startswith(score["model"]) and f"{score['log_loss']:.4f}" in line
             for line in printed.splitlines()
         )
-    assert len(found.record["kinds"]["scores"]) == 5
+    assert len(found.record["kinds"]["scores"]) == 6
     assert found.record["curve_error"] < 0.05
     assert (tmp_path / "fit" / "learning_curve.png").exists()
 

@@ -15,8 +15,9 @@ def add_arguments(parser: Parser) -> None:
     add = parser.option
     add("--out DIR", "a new folder, which --scenario then accepts", required=True)
     models = (
-        "auto for the best on held-out learners; spaced, das3h, hlr, fsrs or act-r; or "
-        "FILE.py:CLASS (default: hlr for a log with no skills, else das3h)"
+        "auto for the best on held-out learners; spaced, das3h, hlr, fsrs, act-r or retrieval; or "
+        "FILE.py:CLASS (default: das3h; for a log with no skills hlr, or retrieval if that "
+        "clearly predicts better)"
     )
     add("--model NAME", models)
     add("--unconstrained", "let idle time raise recall, and practice lower it")

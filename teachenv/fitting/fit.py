@@ -143,7 +143,8 @@ def fit(
     Args:
         log: a Log, or a file or table for `read_log`.
         model: a kind's name, your own StudentModel class, or "auto" for the kind that predicts
-            held-out learners best. By default "das3h", or "hlr" for a log of flashcards.
+            held-out learners best. By default "das3h". For a log of flashcards it is "hlr", or
+            "retrieval" if that clearly predicts held-out answers better, or "hlr" is at chance.
         constrained: keep idle time from raising recall, and practice from lowering it.
         windows: DAS3H's, in days.
         refits: how many bootstrap samples to fit as well.
@@ -165,6 +166,10 @@ def fit(
     comparison: dict[str, Any] = {}
     if name == "auto":
         comparison["kinds"] = compare_kinds(log, constrained, options, seed, progress)
+    elif not model and log.items_are_skills:
+        upset = kinds.rival_wins(log, constrained, seed, progress)
+        comparison = {"kinds": upset} if upset else {}
+    if comparison:
         name = comparison["kinds"]["scores"][0]["model"]
 
     design = design_of(name, numbered, constrained, options)

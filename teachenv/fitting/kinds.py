@@ -19,12 +19,16 @@ from teachenv.support.errors import InputError
 from teachenv.support.terminal import progress_bar
 
 #: The kinds that `auto` tries.
-KINDS = ("spaced", "das3h", "hlr", "fsrs", "act-r")
+KINDS = ("spaced", "das3h", "hlr", "fsrs", "act-r", "retrieval")
 #: What is fitted when no kind is named, and what `auto` means for a log that has only an order.
 DEFAULT_FOR_COURSES = "das3h"
 DEFAULT_FOR_DECKS = "hlr"
 DEFAULT_WITHOUT_TIMES = "das3h"
+#: This takes the place of a deck's default if it predicts better. See `rival_wins`.
+RIVAL_FOR_DECKS = "retrieval"
 _LEAST_SCORED = 10
+#: With fewer returns to a card than this, held-out answers cannot tell two kinds apart.
+_LEAST_RETURNS_FOR_RIVAL = 300
 #: `auto` samples learners down to so many practices, and holds out folds until it has scored some.
 _MOST_COMPARED = 60_000
 _ENOUGH_SCORED = 5_000
@@ -95,17 +99,61 @@ def compare_kinds(
             # A kind whose chances multiply is passed over if too few learners return to a skill.
             if model_class(name).combines == "logits":
                 raise
-    scored_by_all = np.logical_and.reduce([design.scored for design in designs.values()])
-    fold = _enough_folds(sample, scored_by_all, seed)
-    judged = scored_by_all & (fold >= 0)
+    _, judged, chances = _held_out_chances(sample, designs, seed, progress)
+    return _ranking(sample, judged, chances)
 
-    scores: list[dict[str, Any]] = []
+
+def rival_wins(log: Log, constrained: bool, seed: int, progress: bool) -> dict[str, Any] | None:
+    """Return the scores of a deck's default kind and its rival if the rival wins, and else None.
+
+    It wins if it clearly predicts held-out answers better. Where the default does not clearly beat
+    a constant, it need only beat both. The scores are in the form that `compare_kinds` gives.
+    """
+    if log.pasts is not None:  # Only the default can use the pasts that such a log's rows state.
+        return None
+    sample = _sample_of_learners(log, seed)
+    if (sample.is_return & ~sample.answer.is_study).sum() < _LEAST_RETURNS_FOR_RIVAL:
+        return None
+    names = DEFAULT_FOR_DECKS, RIVAL_FOR_DECKS
+    designs = {name: design_of(name, sample, constrained, {}) for name in names}
+    fold, judged, chances = _held_out_chances(sample, designs, seed, progress)
+
+    score = sample.score[judged]
+    learner = sample.learner[judged]
+    returns = designs[DEFAULT_FOR_DECKS].scored
+    constant = validation.constant_predictions(sample.score, returns, fold)
+    of_constant = validation.log_losses(score, constant[judged])
+    of_default = validation.log_losses(score, chances[DEFAULT_FOR_DECKS])
+    of_rival = validation.log_losses(score, chances[RIVAL_FOR_DECKS])
+    is_clearly_better = validation.is_clearly_positive(of_default - of_rival, learner)
+    is_default_at_chance = not validation.is_clearly_positive(of_constant - of_default, learner)
+    beats_both = of_rival.mean() < min(of_default.mean(), of_constant.mean())
+    if is_clearly_better or (is_default_at_chance and beats_both):
+        return _ranking(sample, judged, chances) | {"instead_of": DEFAULT_FOR_DECKS}
+    return None
+
+
+def _held_out_chances(
+    log: NumberedLog, designs: dict[str, Design], seed: int, progress: bool
+) -> tuple[Ints, Flags, dict[str, Floats]]:
+    """Return each row's fold, which rows are judged, and each kind's chances for those rows."""
+    scored_by_all = np.logical_and.reduce([design.scored for design in designs.values()])
+    fold = _enough_folds(log, scored_by_all, seed)
+    judged = scored_by_all & (fold >= 0)
+    chances = {}
     with progress_bar("Comparing", len(designs) * (fold.max() + 1), progress) as advance:
         for name, design in designs.items():
-            chances, _ = held_out(design, fold, advance)
-            loss = float(validation.log_losses(sample.score[judged], chances[judged]).mean())
-            auc = validation.auc(sample.correct[judged], chances[judged])
-            scores.append({"model": name, "auc": auc, "log_loss": loss})
+            chances[name] = held_out(design, fold, advance)[0][judged]
+    return fold, judged, chances
+
+
+def _ranking(log: NumberedLog, judged: Flags, chances: dict[str, Floats]) -> dict[str, Any]:
+    """Return the number of judged answers and each kind's scores on them, the best first."""
+    scores: list[dict[str, Any]] = []
+    for name, chance in chances.items():
+        loss = float(validation.log_losses(log.score[judged], chance).mean())
+        auc = validation.auc(log.correct[judged], chance)
+        scores.append({"model": name, "auc": auc, "log_loss": loss})
     best_first = sorted(scores, key=lambda score: score["log_loss"])
     return {"answers": int(judged.sum()), "scores": best_first}
 

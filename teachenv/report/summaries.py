@@ -135,7 +135,10 @@ def fit_tables(fit: "Fit") -> list[Table]:
     if kinds:
         title = f"Each kind, on {kinds['answers']:,} held-out answers that all of them can predict"
         rows = [_score_row(score["model"], score) for score in kinds["scores"]]
-        tables.append(Table("kinds", title, rows, findings=[f"{record['model']} is kept."]))
+        finding = f"{record['model']} is kept."
+        if usual := kinds.get("instead_of"):
+            finding += f" It predicts better than {usual}, which --model {usual} fits."
+        tables.append(Table("kinds", title, rows, findings=[finding]))
     kind = record["model"] + ("" if record["constrained"] else ", unconstrained")
     names = {"no_time": "practice without time", "no_memory": "no memory", "constant": "a constant"}
     scores = {kind: record} | {names[key]: value for key, value in record["baselines"].items()}
