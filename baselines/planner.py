@@ -126,7 +126,7 @@ class Planner(Teacher):
             prerequisites=prerequisites,
             has_won=view.wins > 0,
             tests=view.objective_days,
-            is_log=self._is_log,
+            is_log_recall=self._is_log,
             reads_first=self._reads_first,
             answers="drawn" if view.answers_are_drawn else "likelier",
         )

@@ -30,7 +30,10 @@ class Extrapolated(StudentModel):
 
     def __init__(self, inner: StudentModel) -> None:
         self.inner = inner
-        vars(self).update(name=inner.name, combines=inner.combines, state_size=2 * inner.state_size)
+        # Every other model has these for its whole class.
+        self.name = inner.name  # type: ignore[misc]
+        self.combines = inner.combines  # type: ignore[misc]
+        self.state_size = 2 * inner.state_size  # type: ignore[misc]
 
     def logit(self, state: Floats, elapsed: Floats, parameters: Parameters) -> Floats:
         average, nudged = self._terms(state, elapsed, parameters)

@@ -39,7 +39,7 @@ class Problem:
     has_won: Flags
     #: The days on which recall counts, and whether its logarithm counts in its place.
     tests: Floats
-    is_log: bool
+    is_log_recall: bool
     #: Whether a test comes before the reviews of the same day.
     reads_first: bool
     #: What a planned answer is taken to be. A "drawn" one is right and wrong in proportion to

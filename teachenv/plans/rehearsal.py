@@ -171,7 +171,7 @@ class Rehearsal:
             read = rows[piece][place]
             memories = self.memories.take(read)
             recall = problem.belief.recall_given(self.cells[read], memories, problem.tests[tests])
-            scores = log_recall(recall) if problem.is_log else recall
+            scores = log_recall(recall) if problem.is_log_recall else recall
             self.total[rows[piece]] += np.bincount(place, scores, len(counts))
         self.tests_read[rows] = until
 

@@ -110,7 +110,7 @@ class Forecaster:
                 skills,
                 self._values,
                 self._recall,
-                self.history.is_log,
+                self.history.is_log_recall,
             )
         self._forecast_day = day
         self._forecast_events = len(self._events)

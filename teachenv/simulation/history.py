@@ -68,7 +68,7 @@ class History:
         self.review_days = calendar.review_days
         self.objective_days = calendar.readings[scenario.objective]
         self.reads_first = calendar.reads_first
-        self.is_log = scenario.objective == LOG_RECALL
+        self.is_log_recall = scenario.objective == LOG_RECALL
         self.test_difficulty = np.full(len(run), scenario.population.test_difficulty)
         self.events: list[Event] = []
         self.step = 0

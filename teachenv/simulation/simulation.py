@@ -161,14 +161,14 @@ class Simulation:
         recall = self.memory.recall(days, history.test_difficulty)
         _store_readings(
             recall,
-            log_recall(recall) if history.is_log else recall,
+            log_recall(recall) if history.is_log_recall else recall,
             self._readings_taken,
             self.scenario.is_objective_day,
             self.acp,
             self.recall_by_skill,
         )
         self._readings_taken += len(days)
-        if history.is_log:
+        if history.is_log_recall:
             # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
             total = self.recall_by_skill.cumsum(axis=1)[:, -1]
             self.acp[:, -1] = total / (self.scenario.skills * len(history.objective_days))

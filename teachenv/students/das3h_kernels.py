@@ -397,7 +397,7 @@ def forecast(
     strength: Floats,
     out: Floats,
     present: Floats,
-    is_log: bool,
+    is_log_recall: bool,
 ) -> None:
     """Do what `Memory.forecast` does, for the test days `when`."""
     groups = _distinct_days(windows, days, used, now, when, starts)
@@ -423,7 +423,7 @@ def forecast(
                 start = starts[group, w]
                 if start >= 0 and starts[0, w] != starts[groups - 1, w]:
                     _add_window(weights, totals, used, log1p, start, w, cells, work, _CURRENT)
-            if is_log:
+            if is_log_recall:
                 _add_log_days(work, len(cells), starts[group, len(windows)])
             else:
                 _add_days(work, len(cells), starts[group, len(windows)])

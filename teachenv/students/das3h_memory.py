@@ -151,7 +151,7 @@ class Das3hMemory(Memory):
         skills: Counts,
         out: Floats,
         present: Floats,
-        is_log: bool = False,
+        is_log_recall: bool = False,
     ) -> None:
         if len(days) > len(self._group_starts):
             self._group_starts = np.empty((len(days), len(self._windows) + 1), np.int64)
@@ -176,7 +176,7 @@ class Das3hMemory(Memory):
             self.strength if self._strength_is_stale else self._strength,
             out,
             present,
-            is_log,
+            is_log_recall,
         )
 
     def window_counts(self, student: int, days: Floats) -> Counts:

@@ -111,7 +111,7 @@ class Memory:
 
     @property
     def strength(self) -> Floats:
-        """(B, K) a number that adds over an item's skills: the logit, or else ln(recall)."""
+        """Each skill's logit, or else ln(recall), which adds up over an item's skills: (B, K)."""
         terms = self._terms_now()
         return terms if self._adds_logits else np.log(np.maximum(terms, LEAST_RECALL))
 
@@ -136,7 +136,7 @@ class Memory:
         skills: Counts,
         out: Floats,
         present: Floats,
-        is_log: bool = False,
+        is_log_recall: bool = False,
     ) -> None:
         """Work out what the listed skills are worth on `days`, with and without an answer now.
 
@@ -144,7 +144,7 @@ class Memory:
             weight: multiplies the sum of recall over the days.
             out: (B, K, 3). It gets that sum, and what a win and a failure now would add to it.
             present: (B, K). It gets what `recall_now` would give.
-            is_log: sum `log_recall` in the place of recall.
+            is_log_recall: sum `log_recall` in the place of recall.
         """
         _, cells = self._cells(skills)
         if not len(cells):
@@ -157,20 +157,27 @@ class Memory:
             state = self.state.take(begun, axis=0)
             elapsed = self._day - self.last_practised[begun]
             parameters = self._test_parameters(begun, difficulty)
-            values[has_begun, RETENTION] = self._total(state, elapsed, waits, parameters, is_log)
+            values[has_begun, RETENTION] = self._total(
+                state, elapsed, waits, parameters, is_log_recall
+            )
         parameters = self._test_parameters(cells, difficulty)
         for column, correct in ((WIN_GAIN, True), (FAILURE_GAIN, False)):
             state = self._after(cells, np.full(len(cells), correct))
-            total = self._total(state, np.zeros(len(cells)), waits, parameters, is_log)
+            total = self._total(state, np.zeros(len(cells)), waits, parameters, is_log_recall)
             values[:, column] = total - values[:, RETENTION]
         out.reshape(-1, 3)[cells] = weight * values
         present.reshape(-1)[cells] = self._chance(self._terms_now(), difficulty).take(cells)
 
     def _total(
-        self, state: Floats, elapsed: Floats, waits: Floats, parameters: Parameters, is_log: bool
+        self,
+        state: Floats,
+        elapsed: Floats,
+        waits: Floats,
+        parameters: Parameters,
+        is_log_recall: bool,
     ) -> Floats:
         """Return recall, or log recall, summed over some further `waits`."""
-        if not is_log:
+        if not is_log_recall:
             return self.model.total_recall(state, elapsed, waits, parameters)
         total = np.zeros(len(state))
         # For a few cells, the cost lies in the calls. They are therefore given many days at once.

@@ -37,11 +37,11 @@ class RetrievalMemory(SpacedMemory):
         skills: Counts,
         out: Floats,
         present: Floats,
-        is_log: bool = False,
+        is_log_recall: bool = False,
     ) -> None:
         _, cells = self._cells(skills)
         gains = out.reshape(-1, 3)
-        arguments = days, weight, difficulty, out, present, is_log
+        arguments = days, weight, difficulty, out, present, is_log_recall
         # Each pass writes its gain into the columns of both outcomes.
         self._forecast(cells, self._changes(cells, np.zeros(len(cells), np.bool_)), *arguments)
         of_failure = gains[cells, FAILURE_GAIN]

@@ -88,9 +88,9 @@ class SpacedMemory(Memory):
         skills: Counts,
         out: Floats,
         present: Floats,
-        is_log: bool = False,
+        is_log_recall: bool = False,
     ) -> None:
-        self._forecast(*self._gains(skills), days, weight, difficulty, out, present, is_log)
+        self._forecast(*self._gains(skills), days, weight, difficulty, out, present, is_log_recall)
 
     def _forecast(
         self,
@@ -101,7 +101,7 @@ class SpacedMemory(Memory):
         difficulty: Floats,
         out: Floats,
         present: Floats,
-        is_log: bool,
+        is_log_recall: bool,
     ) -> None:
         """Do what `forecast` does, for an answer that adds `gains` to the traces of `cells`."""
         logits = np.empty((1 + 2 * len(days), len(cells)))
@@ -117,7 +117,7 @@ class SpacedMemory(Memory):
             logits,
         )
         chances = _to_chances(logits)
-        if is_log:
+        if is_log_recall:
             chances[1:] = log_recall(chances[1:])
         _store_forecast(chances, cells, weight, out.reshape(-1, 3), present.reshape(-1))
 

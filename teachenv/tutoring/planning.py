@@ -56,7 +56,7 @@ def _problem(sitting: Sitting, limits: Ints) -> Problem:
         prerequisites=scenario.prerequisites,
         has_won=standing.tally.counts[..., WINS] > 0,
         tests=sitting.tests,
-        is_log=scenario.objective == LOG_RECALL,
+        is_log_recall=scenario.objective == LOG_RECALL,
         reads_first=False,
         answers="right",
     )

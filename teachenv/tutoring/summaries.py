@@ -10,6 +10,7 @@ import numpy as np
 from teachenv.beliefs.belief import Belief
 from teachenv.beliefs.prior import Hidden
 from teachenv.students.equations import widened
+from teachenv.students.model import StudentModel
 from teachenv.students.replay import Memories
 from teachenv.support.arrays import Array, Floats
 from teachenv.tutoring.course import Course
@@ -72,12 +73,13 @@ def _restore_belief(
     """
     prior = belief.prior
     skills, variants, width = state.shape
-    if prior.average.model.combines == "logits":
+    model = prior.average.model
+    if model.combines == "logits":
         by_ability = _in_offsets(prior.of_learner)
         by_level = _in_offsets(prior.of_skill)
     else:
-        by_ability = _in_unit_steps(prior.of_learner) * (variants > 1)
-        by_level = _in_unit_steps(prior.of_skill) * (variants > 1)
+        by_ability = _in_unit_steps(prior.of_learner, model)
+        by_level = _in_unit_steps(prior.of_skill, model)
 
     restored = widened(belief.memories.state, width)
     restored[:skills, :, :width] = state[:, :1]
@@ -112,9 +114,10 @@ def _in_offsets(hidden: tuple[Hidden, ...]) -> Floats:
     return np.array([1 / each.offset if each.offset else 0.0 for each in hidden])
 
 
-def _in_unit_steps(hidden: tuple[Hidden, ...]) -> Floats:
+def _in_unit_steps(hidden: tuple[Hidden, ...], model: StudentModel) -> Floats:
     """Return 1 for each hidden number that the first format had, which left out rows of numbers."""
-    return np.array([float(np.ndim(next(iter(each.steps.values()))) in (0, 2)) for each in hidden])
+    is_row = [any(map(model.parameter_shape, each.steps)) for each in hidden]
+    return np.where(is_row, 0.0, 1.0)
 
 
 def _covariances(direction: Floats, variances: Floats) -> Floats:
