@@ -24,6 +24,8 @@ Q_MATRIX = "algebra05_q_mat.npz"
 FILES = (*LOGS.values(), Q_MATRIX)
 #: Each of these is fitted to each log in full. `auto` also tries the others, on fewer answers.
 MODELS = ("spaced", "das3h", "auto")
+#: Teachers are compared on the fits of this kind, which is a course's default.
+TAUGHT_MODEL = "das3h"
 #: The paper's best heuristic, and the strongest one here with the knowledge that PPO has.
 BASELINE = "greedy-multi"
 RIVAL = "greedy-per-cost"
@@ -60,7 +62,8 @@ def parts(bench: Bench) -> Iterator[Part]:
     yield _kinds(best)
     yield _prediction(fits)
     with tempfile.TemporaryDirectory() as folder:
-        yield _teachers(bench, best, Path(folder))
+        taught = {name: fits[name, TAUGHT_MODEL] for name in files}
+        yield _teachers(bench, taught, Path(folder))
 
 
 def _fit(file: Path, name: str, model: str, refits: int) -> Fit:
@@ -70,7 +73,7 @@ def _fit(file: Path, name: str, model: str, refits: int) -> Fit:
         "forget_se": {"columns": {"item": "qid", "skills": "sequence_id", "time": "log_id"}},
     }
     log = read_log(file, **reading.get(name, {}))
-    is_refitted = name == REFITTED and model == "auto"
+    is_refitted = name == REFITTED and model == TAUGHT_MODEL
     return fit(log, model, refits=refits if is_refitted else 0)
 
 
