@@ -169,7 +169,7 @@ class Belief:
 
     def cells_of(self, learners: Ints, items: Ints) -> tuple[Ints, Ints]:
         """Return, for each pair of an item and one of its skills, the item's place and the cell."""
-        runs = np.minimum(self.prior.average.run[learners], len(self.item_skills) - 1)
+        runs = self.prior.average.run[learners] if len(self.item_skills) > 1 else 0
         skills = self.item_skills[runs, items]
         row, place = np.nonzero((skills >= 0) & (items >= 0)[:, None])
         return row.copy(), learners[row] * self.skills + skills[row, place]

@@ -41,7 +41,6 @@ class MeanStudent:
         self.surprise = np.zeros((len(students.run), students.skills, 1))
         self._prior = prior
         self._posterior = posterior
-        self._offsets: tuple[Floats, Floats] | None = None
 
     @classmethod
     def of(cls, belief: Belief, day: float, space: tuple[int, int], learns: bool) -> "MeanStudent":
@@ -74,7 +73,7 @@ class MeanStudent:
         posterior = self._posterior
         assert prior is not None
         assert posterior is not None
-        ability, levels = self._offsets or _offsets(prior, posterior)
+        ability, levels = posterior.mean_offsets()
         everyone = np.arange(len(items))
         row, place = np.nonzero(skills >= 0)
         cells = row * self.students.skills + skills[row, place]
@@ -82,7 +81,7 @@ class MeanStudent:
         average_terms = self.memory.strength.take(cells) - levels.take(cells)
         evidence = linearise(prior, questions, average_terms[:, None])
         posterior.learn(evidence, np.where(items >= 0, correct, np.nan))
-        self._offsets = new_ability, new_levels = _offsets(prior, posterior)
+        new_ability, new_levels = posterior.mean_offsets()
         self.memory.shift(new_ability - ability, new_levels - levels, prior.level_name)
         self.ability[:] = prior.average.ability + new_ability
 
@@ -96,14 +95,6 @@ class MeanStudent:
         questions = Questions(cells // shape[1], zeros, zeros, cells, cells)
         logits = self._posterior.predict(linearise(self._prior, questions, zeros[:, None]))
         return np.sqrt(logits.variance).reshape(shape)
-
-
-def _offsets(prior: Prior, posterior: Posterior) -> tuple[Floats, Floats]:
-    """Return what the posterior's means add to each ability, and to each of the (B, K) levels."""
-    of_learner, of_skill = posterior.means()
-    count = len(prior.of_learner)
-    ability = (of_learner * prior.offsets[:count]).sum(axis=1)
-    return ability, (of_skill * prior.offsets[count:]).sum(axis=2)
 
 
 def _hidden_means(posterior: Posterior) -> Floats:
@@ -146,7 +137,7 @@ def _extrapolated(belief: Belief) -> tuple[Students, Floats]:
         steps = np.subtract(variants[:, 1:], average, np.zeros(differs.shape), where=differs)
         return np.asarray(average[:, 0] + np.einsum("cv,cv...->c...", weights, steps))
 
-    ability, levels = _offsets(prior, belief.posterior)
+    ability, levels = belief.posterior.mean_offsets()
     parameters = {"ability": (prior.average.ability + ability)[:, None], "level": levels}
     for name, variants in prior.cell_parameters.items():
         parameters[AVERAGE + name] = variants[:, 0].reshape(*shape, *variants.shape[2:])

@@ -90,6 +90,33 @@ class Posterior(NamedTuple):
         by_learner = self.skill_slope.reshape(*shape, p) * self.learner_mean[:, None, None]
         return self.learner_mean.copy(), self.skill_mean.reshape(shape) + by_learner.sum(axis=3)
 
+    def mean_offsets(self) -> tuple[Floats, Floats]:
+        """Return what the means add to each learner's logits, as (L,), and to each skill's too."""
+        return _mean_offsets(self.learner_mean, self.skill_mean, self.skill_slope, self.offsets)
+
+
+@kernel
+def _mean_offsets(
+    learner_mean: Floats, skill_mean: Floats, skill_slope: Floats, offsets: Floats
+) -> tuple[Floats, Floats]:
+    """Do it in one call, since the simulator asks after every answer."""
+    cells, q, p = skill_slope.shape
+    learners = len(learner_mean)
+    skills = cells // learners
+    abilities = np.zeros(learners)
+    levels = np.zeros((learners, skills))
+    for learner in range(learners):
+        for i in range(p):
+            abilities[learner] += offsets[i] * learner_mean[learner, i]
+        for skill in range(skills):
+            cell = learner * skills + skill
+            for j in range(q):
+                mean = skill_mean[cell, j]
+                for i in range(p):
+                    mean += skill_slope[cell, j, i] * learner_mean[learner, i]
+                levels[learner, skill] += offsets[p + j] * mean
+    return abilities, levels
+
 
 @kernel
 def _filter(

@@ -86,9 +86,9 @@ class Prior:
 
         An item below 0 is not in the course, and is taken to be typical of those that are.
         """
-        difficulties = self._difficulties
-        runs = np.minimum(self.average.run[learners], len(difficulties) - 1)
         items = np.maximum(items, -1)
+        difficulties = self._difficulties
+        runs = self.average.run[learners] if len(difficulties) > 1 else 0
         logits = self.average.ability[learners] - difficulties[runs, items]
         if self.item_variance is None:
             return logits, np.zeros(len(items))
