@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from teachenv.beliefs.belief import Belief
+from teachenv.beliefs.prior import Prior
 from teachenv.scenarios.protocols import Protocol
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.simulation.actions import make_actions
@@ -18,11 +19,13 @@ from teachenv.simulation.forecasts import Forecaster
 from teachenv.simulation.history import Event
 from teachenv.simulation.layout import Layout
 from teachenv.simulation.observations import Observer
+from teachenv.simulation.outlook_observations import OutlookObserver
+from teachenv.simulation.prospects import Prospects, Terms
 from teachenv.simulation.simulation import Simulation, Step
 from teachenv.support.arrays import Array, Bits, Features, Flags, Floats
 from teachenv.support.errors import InputError, one_of
 
-REWARDS = ("dense", "sparse")
+REWARDS = ("dense", "sparse", "believed")
 _NOT_STARTED = "The episode has not started. Call reset() first."
 
 
@@ -45,12 +48,30 @@ def seed_of(env: Any) -> int:
     return int(env.np_random.integers(2**63)) if seed < 0 else seed
 
 
-def observer_of(simulation: Simulation, layout: Layout) -> Observer:
+def prospects_in(simulation: Simulation, knowledge: str) -> Prospects:
+    """Return the prospects of a simulation that has just begun, with that level of knowledge."""
+    cohort = simulation.cohort
+    scenario = simulation.scenario
+    if knowledge == "full":
+        prior = Prior(cohort.truth, scenario.population.test_difficulty)
+        events = simulation.true_events
+    else:
+        prior = cohort.learning_prior()
+        events = simulation.history.events
+    belief = Belief(prior, cohort.item_skills)
+    return Prospects(belief, simulation.history, Terms.of(scenario), events)
+
+
+def observer_of(simulation: Simulation, layout: Layout) -> Observer | OutlookObserver:
     """Return an observer that follows a simulation with the layout's level of knowledge.
 
     An observer gives out only numbers, so with full knowledge it may read the true memory.
     """
     history = simulation.history
+    if layout.shows_outlook:
+        prospects = prospects_in(simulation, layout.knowledge)
+        mask = layout.actions.mask(history, prospects.belief.prior.average.item_difficulty)
+        return OutlookObserver(layout, prospects, mask)
     forecaster = simulation.truth
     if layout.knowledge != "full":
         belief = Belief(simulation.cohort.v0_prior(), simulation.cohort.item_skills)
@@ -79,6 +100,8 @@ class Episodes:
         self.actions = make_actions(actions, scenario)
         self.layout = Layout(scenario, self.actions, knowledge, observations)
         self._reward = one_of("reward", reward, REWARDS)
+        #: Whether a teacher may be told the chance that `step` returns, which is then no secret.
+        self.shows_chances = knowledge == "full" or reward == "believed"
         self._simulation: Simulation | None = None
         #: Whether the last step has been taken. In a course with no reviews this differs from
         #: `history.done`: Gymnasium needs a step, so there is one on which nothing can be done.
@@ -95,6 +118,10 @@ class Episodes:
         """Start an episode for each of the keys in `runs`, and return the first observations."""
         self._simulation = Simulation(Cohort(self.scenario, runs), self.actions, self._reward)
         self.observer = observer_of(self._simulation, self.layout)
+        if isinstance(self.observer, OutlookObserver):
+            self._prospects = self.observer.prospects
+        elif self._reward == "believed":
+            self._prospects = prospects_in(self._simulation, self.layout.knowledge)
         self.ended = False
         return self.observer.observe()
 
@@ -108,7 +135,7 @@ class Episodes:
         """Take one step with `actions` that have passed `checked`.
 
         It returns the observations, the rewards, the answers, and the chance that each had of
-        being right.
+        being right. Under the believed reward, that is the chance which the belief gave it.
         """
         simulation = self._simulation
         if simulation is None:
@@ -119,6 +146,8 @@ class Episodes:
             answers, p_correct, reward = self._empty_step()
         else:
             answers, p_correct, reward = simulation.step(actions)
+            if self._reward == "believed":
+                reward, p_correct = self._prospects.score_answers()
         if reward is None:
             reward = np.zeros(len(actions))
         self.ended = simulation.history.done

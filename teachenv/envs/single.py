@@ -23,8 +23,10 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         actions: "skill", "subset", "priority" or "item".
         knowledge: "full" shows the true parameters, and "history" only what a tutor sees.
         reward: "dense" pays each answer's gain, and "sparse" the objective at the end.
+            "believed" pays the gain as it seems to a teacher with that `knowledge`.
         render_mode: None, "ansi" or "rgb_array".
         observations: "flat", "dict" for named arrays, or "events" for only what just happened.
+            "outlook" and "outlook-dict" add what each skill's further reviews are worth.
     """
 
     metadata = rendering.METADATA
@@ -88,7 +90,7 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
             "item": item,
             "correct": answers.correct.item(),
         }
-        if episodes.layout.knowledge == "full":
+        if episodes.shows_chances:
             info["p_correct"] = p_correct.item()
         if episodes.ended:
             info |= {name: value.item() for name, value in episodes.simulation.metrics().items()}

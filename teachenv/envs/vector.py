@@ -175,7 +175,7 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
     def _one_for_each_row(self, flat: Features) -> Array:
         """Return observations as `final_obs` holds them, where a dictionary is one row's alone."""
         layout = self.episodes.layout
-        if layout.observations == "dict":
+        if layout.is_named:
             return np.array([layout.shown(row) for row in flat])
         return flat
 
@@ -191,7 +191,7 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
             "item": answers.items.copy(),
             "correct": answers.correct.copy(),
         }
-        if episodes.layout.knowledge == "full":
+        if episodes.shows_chances:
             values["p_correct"] = p_correct
         if episodes.ended:
             values |= episodes.simulation.metrics()

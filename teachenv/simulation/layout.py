@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from teachenv.beliefs.outlook import MOST_REVIEWS, Horizon
 from teachenv.scenarios.calendar import WEEK
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.actions import Actions
@@ -17,7 +18,7 @@ from teachenv.support.arrays import Array, Features, Floats
 from teachenv.support.errors import one_of
 
 KNOWLEDGE_LEVELS = ("full", "history")
-OBSERVATIONS = ("flat", "dict", "events")
+OBSERVATIONS = ("flat", "dict", "events", "outlook", "outlook-dict")
 #: Every feature is clipped to lie between -BOUND and BOUND.
 BOUND = 10.0
 #: A wait of d days is shown as d / (d + _WAIT_SCALE), which lies between 0 and 1.
@@ -45,6 +46,34 @@ SKILL_FEATURES = (
     "win_gain",
     "failure_gain",
 )
+#: An observation of the outlook has these too, after the course's and the skills' features above.
+OUTLOOK_COURSE_FEATURES = (
+    "price",
+    "log_price",
+    "budget_per_occasion",
+    "quotas_per_occasion",
+    "share_before_exam",
+)
+OUTLOOK_SKILL_FEATURES = (
+    "is_new",
+    "log_idle",
+    "idle_share",
+    "misses",
+    "doubt",
+    "exam_logit",
+    "lift",
+    "log_gain",
+    *(f"outlook_{reviews}" for reviews in range(1, MOST_REVIEWS + 1)),
+    "quota",
+    "has_quota",
+    "surplus",
+    "log_surplus",
+    "overdue",
+)
+#: It has these only in a course with an early exam, with costs, and with prerequisites.
+EXAM_FEATURES = ("quota_before_exam",)
+COST_FEATURES = ("cost",)
+CHAIN_FEATURES = ("dependents", "opens", "tries", "prize", "waiting_quota")
 #: An observation of events has these, and then a flag for each skill that the item holds.
 EVENT_FEATURES = ("item", "right", "wrong", "time_since", "time")
 
@@ -58,7 +87,7 @@ class Layout:
     Args:
         scenario, actions: what is observed.
         knowledge: "full" or "history".
-        observations: the form in which they are shown: "flat", "dict" or "events".
+        observations: the form in which they are shown: one of OBSERVATIONS.
         with_parameters: whether full knowledge shows the student model's parameters. Without
             them, all kinds of student give the same layout.
     """
@@ -92,9 +121,19 @@ class Layout:
         #: The student model's parameters that are among each skill's features. It is None if
         #: `surprise` is shown in their place.
         self.parameters = tuple(scenario.population.skill_features) if shows_parameters else None
+        self.course_features: tuple[str, ...] = COURSE_FEATURES
         self.skill_features = _skill_features(scenario, shows_parameters)
+        #: Whether the features are the belief's, with its outlook, price and quotas.
+        self.shows_outlook = observations.startswith("outlook")
+        if self.shows_outlook:
+            self.parameters = _known_parameters(scenario, knowledge) if with_parameters else ()
+            of_parameter = scenario.population.skill_features
+            #: How many numbers each of those parameters has.
+            self.parameter_sizes = {name: len(of_parameter[name]) for name in self.parameters}
+            self.course_features += OUTLOOK_COURSE_FEATURES
+            self.skill_features = _outlook_skill_features(scenario, self.parameters)
 
-        course_part = slice(0, len(COURSE_FEATURES))
+        course_part = slice(0, len(self.course_features))
         self.skill_part = _part_after(course_part, self.skills * len(self.skill_features))
         self.item_part = _part_after(self.skill_part, self.items * self._item_width)
         self.difficulty_part = _part_after(self.item_part, actions.size)
@@ -113,10 +152,15 @@ class Layout:
         vars(layout).pop("calendar_features", None)
         return layout
 
+    @property
+    def is_named(self) -> bool:
+        """Whether an observation is shown as a dictionary of named arrays."""
+        return self.observations.endswith("dict")
+
     @cached_property
     def places(self) -> dict[str, slice]:
         """For each named array of a "dict" observation, its slice of the flat vector."""
-        places = {name: slice(i, i + 1) for i, name in enumerate(COURSE_FEATURES)}
+        places = {name: slice(i, i + 1) for i, name in enumerate(self.course_features)}
         places["action_difficulty"] = self.difficulty_part
         places["action_mask"] = self.mask_part
         if self.items:
@@ -130,7 +174,7 @@ class Layout:
 
     def shown(self, rows: Features) -> Any:
         """Return a flat observation, or a batch of them, in the form that was asked for."""
-        if self.observations != "dict":
+        if not self.is_named:
             return rows
         named: dict[str, Array] = {
             name: rows[..., place].copy() for name, place in self.places.items()
@@ -146,7 +190,7 @@ class Layout:
         space, as Stable-Baselines3's do, remembers what it was trained on.
         """
         space: spaces.Space[Any]
-        if self.observations == "dict":
+        if self.is_named:
             example = self.shown(np.zeros(self.size, np.float32))
             boxes: dict[str, spaces.Space[Any]] = {
                 name: spaces.Box(-BOUND, BOUND, array.shape) for name, array in example.items()
@@ -204,6 +248,30 @@ def _skill_features(scenario: Scenario, shows_parameters: bool) -> tuple[str, ..
         names.append("surprise")
     if scenario.rules.prerequisites:
         names.append("dependents")
+    return tuple(names)
+
+
+def _known_parameters(scenario: Scenario, knowledge: str) -> tuple[str, ...]:
+    """Return the parameters of a student's skill whose values a teacher has."""
+    population = scenario.population
+    if knowledge == "full":
+        return tuple(population.skill_features)
+    if scenario.rules.belief is not None:  # The teacher has another kind of student in mind.
+        return ()
+    return tuple(name for name in population.skill_features if population.is_known(name, False))
+
+
+def _outlook_skill_features(scenario: Scenario, parameters: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the names of the features that each skill has in an observation of the outlook."""
+    names = [*SKILL_FEATURES, *OUTLOOK_SKILL_FEATURES]
+    if Horizon.of(scenario).has_early_exam:
+        names.extend(EXAM_FEATURES)
+    if scenario.rules.wrong_answer_cost:
+        names.extend(COST_FEATURES)
+    if scenario.rules.prerequisites:
+        names.extend(CHAIN_FEATURES)
+    for parameter in parameters:
+        names.extend(scenario.population.skill_features[parameter])
     return tuple(names)
 
 

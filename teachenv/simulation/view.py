@@ -12,8 +12,9 @@ from teachenv.simulation.history import Event, History
 from teachenv.simulation.layout import Layout
 from teachenv.simulation.masks import ActionMask
 from teachenv.simulation.observations import Observer
+from teachenv.simulation.outlook_observations import OutlookObserver
+from teachenv.simulation.prospects import Prospects, Terms, as_practices
 from teachenv.simulation.tally import ATTEMPTS, MISSES, STREAK, WINS
-from teachenv.students.practices import LESSON, Practices
 from teachenv.support.arrays import Array, Counts, Flags, Floats, Ints, frozen, read_only
 from teachenv.support.compiled import leaf
 from teachenv.support.errors import InputError
@@ -66,6 +67,7 @@ class View:
         self._observed: int | None = None
         self._knows_only_history = layout.knowledge != "full"
         self._breaks_ties_at_random = scenario.protocol.breaks_ties_at_random
+        self._terms = Terms.of(scenario)
         self.students = len(history.run)
         self.skills = scenario.skills
         #: The day of each skill's introduction, of each review, and those that count as the test.
@@ -188,7 +190,7 @@ class View:
             belief = self._belief.copy()  # One that was given out earlier stays as it was.
             unseen = self._events[self._observed :]
             if unseen:
-                belief.observe(_as_practices(unseen, belief.prior.average.rollover_hour))
+                belief.observe(as_practices(unseen, belief.prior.average.rollover_hour))
             self._belief = belief
             self._observed = len(self._events)
         return self._belief
@@ -227,7 +229,14 @@ class View:
         return self._actions.mask(self._history, self._model_belief.prior.average.item_difficulty)
 
     @cached_property
-    def _observer(self) -> Observer:
+    def _prospects(self) -> Prospects:
+        belief = self.belief.copy()
+        return Prospects(belief, self._history, self._terms, self._events, len(self._events))
+
+    @cached_property
+    def _observer(self) -> Observer | OutlookObserver:
+        if self._layout.shows_outlook:
+            return OutlookObserver(self._layout, self._prospects, self._mask)
         forecaster = self._forecaster(None, keeps_surprise=self._knows_only_history)
         return Observer(self._layout, forecaster, self._mask)
 
@@ -248,27 +257,9 @@ class View:
         return self._by_step([missing if each is None else each for each in columns], np.float64)
 
 
-def _as_practices(events: list[Event], rollover_hour: float | None) -> Practices:
-    """Return some events as a belief takes them: a row for each student at each event."""
-    students = len(events[0].correct)
-    rows = []
-    skills = []
-    for number, event in enumerate(events):
-        who, place = np.nonzero(event.skills >= 0)
-        rows.append(number * students + who)
-        skills.append(event.skills[who, place])
-    lessons = np.full(students, LESSON)
-    items = np.concatenate([lessons if each.items is None else each.items for each in events])
-    return Practices.of(
-        learner=np.tile(np.arange(students), len(events)),
-        item=items,
-        day=np.repeat([event.day for event in events], students),
-        correct=np.concatenate([event.correct for event in events]),
-        is_study=items < 0,  # A review that was spent on nothing has no skills and no answer.
-        row=np.concatenate(rows),
-        skill=np.concatenate(skills).astype(np.int64),
-        rollover_hour=rollover_hour,
-    )
+def prospects_of(view: View) -> Prospects:
+    """Return the outlook, price and quotas of a view's students, which follow them from now on."""
+    return view._prospects
 
 
 @leaf

@@ -20,7 +20,7 @@ class Teacher:
     actions: str = "priority"
     #: With "history" it knows only the answers. With "full", `view.model` has the true parameters.
     knowledge: str = "history"
-    #: The form of `view.observation`: "flat", "dict" or "events".
+    #: The form of `view.observation`: any that an environment's `observations` takes.
     observations: str = "flat"
     #: With history knowledge, a kind of student or a fitted scenario to put behind `view.model`.
     belief: str | Scenario | None = None

@@ -1,0 +1,222 @@
+"""The prospects of a course: its students' outlook, price and quotas, kept up as it goes on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from teachenv.beliefs.belief import Belief
+from teachenv.beliefs.outlook import MOST_REVIEWS, Future, Horizon, Outlook, Present
+from teachenv.beliefs.quotas import Chains, Shares, along_chains, share_out
+from teachenv.scenarios.prerequisites import Prerequisites
+from teachenv.scenarios.scenario import Scenario
+from teachenv.simulation.history import Event, History
+from teachenv.simulation.tally import WINS
+from teachenv.students.practices import LESSON, Practices
+from teachenv.support.arrays import Flags, Floats, Ints
+
+_REVIEWS = np.arange(MOST_REVIEWS + 1.0)[:, None]
+
+
+class Terms(NamedTuple):
+    """The rules of a scenario that bear on what its reviews are worth, and hold no secret."""
+
+    answers_are_drawn: bool
+    #: What a wrong answer adds to the cost of a review, which is otherwise 1.
+    wrong_answer_cost: float
+    #: The chance that a student misses a sitting.
+    miss_rate: float
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Terms":
+        rules = scenario.rules
+        return cls(rules.answers == "drawn", rules.wrong_answer_cost, rules.miss_rate)
+
+
+class Moment(NamedTuple):
+    """Where B students are in their course. The first three have one entry, or one for each."""
+
+    today: Floats
+    #: The first occasion of the present sitting, and the present one.
+    sitting_start: Ints
+    occasion: Ints
+    #: (B,) what is left to spend, in the cost of a typical review.
+    budget: Floats
+    #: (B, K) whether each skill has had a right answer.
+    has_won: Flags
+
+
+class Appraisal(NamedTuple):
+    """What each skill's reviews are worth at one moment, and how the budget is best shared."""
+
+    moment: Moment
+    present: Present
+    future: Future
+    shares: Shares
+    #: (B, K) how much of each quota comes before the next exam, and the cost of one review.
+    quota_before_exam: Ints
+    cost: Floats
+    #: The occasions and the days that are left before the next exam, for all students or for each.
+    occasions_before_exam: Ints
+    days_to_exam: Floats
+    #: (B, K) the reviews expected until a right answer, and what it opens. Both are None in a
+    #: course without prerequisites.
+    tries: Floats | None
+    chains: Chains | None
+
+
+class Appraiser:
+    """Appraises the skills of a belief, at any moment of a course."""
+
+    def __init__(
+        self, belief: Belief, horizon: Horizon, terms: Terms, prerequisites: Prerequisites | None
+    ) -> None:
+        self.outlook = Outlook(belief, horizon, counts_misses=terms.wrong_answer_cost > 0)
+        self._terms = terms
+        self._prerequisites = prerequisites
+
+    def appraise(self, moment: Moment) -> Appraisal:
+        """Return the appraisal at a moment, which is no earlier than the last one asked for."""
+        outlook = self.outlook
+        future = outlook.future(moment.today, moment.sitting_start)
+        costs = np.ascontiguousarray(_REVIEWS + self._terms.wrong_answer_cost * future.misses)
+        # No skill is to count on more reviews than the whole budget.
+        affordable = np.ceil(moment.budget).clip(0, MOST_REVIEWS).astype(np.int64)
+        learners = np.arange(len(affordable))[:, None]
+        gains = future.gains[learners, np.minimum(np.arange(MOST_REVIEWS + 1), affordable[:, None])]
+        shares = share_out(gains, costs, moment.budget)
+
+        tries = chains = None
+        if self._prerequisites:
+            tries = outlook.tries(moment.today, moment.occasion)
+            chains = along_chains(self._prerequisites, moment.has_won, shares, tries)
+        before_exam = shares.quota
+        horizon = outlook.horizon
+        exam = horizon.next_exam(moment.today)
+        if horizon.has_early_exam:
+            before_exam = np.take_along_axis(future.before_exam, shares.quota[:, None], 1)[:, 0]
+        return Appraisal(
+            moment=moment,
+            present=outlook.present(moment.today),
+            future=future._replace(gains=gains),
+            shares=shares,
+            quota_before_exam=before_exam,
+            cost=costs[:, 1],
+            occasions_before_exam=horizon.occasions_before[exam] - moment.occasion,
+            days_to_exam=np.maximum(horizon.tests[exam] - moment.today, 0),
+            tries=tries,
+            chains=chains,
+        )
+
+
+class Prospects:
+    """Gives the events of a course to a belief, and appraises the skills when it is asked to.
+
+    Args:
+        belief: what is known after the first `observed` of the events. It is changed in place.
+        events: the list to follow.
+    """
+
+    def __init__(
+        self, belief: Belief, history: History, terms: Terms, events: list[Event], observed: int = 0
+    ) -> None:
+        self.belief = belief
+        self.history = history
+        self.terms = terms
+        self.horizon = Horizon(
+            occasions=history.review_days,
+            tests=history.objective_days,
+            is_log_recall=history.is_log_recall,
+            reads_first=history.reads_first,
+            answers_are_drawn=terms.answers_are_drawn,
+        )
+        self._appraiser = Appraiser(belief, self.horizon, terms, history.prerequisites)
+        self._events = events
+        self._observed = observed
+        self._appraised_at: tuple[int, int] | None = None
+        #: The latest believed objective, with the events and the tests that had passed by then.
+        self._objective: tuple[int, Ints, Floats] | None = None
+
+    def appraisal(self) -> Appraisal:
+        """Return what the skills' reviews are worth now."""
+        if self._appraised_at != (len(self._events), self.history.step):
+            self._observe(len(self._events))
+            self._appraisal = self._appraiser.appraise(self.moment())
+            self._appraised_at = len(self._events), self.history.step
+        return self._appraisal
+
+    def moment(self) -> Moment:
+        """Return where the students are now."""
+        history = self.history
+        today = np.array([history.day])
+        occasion = np.array([history.step])
+        occasions_left = self.horizon.occasions_before[-1] - history.step
+        budget = np.full(self.belief.learners, max(occasions_left, 0) * (1 - self.terms.miss_rate))
+        if history.reviews_left is not None:
+            budget = np.minimum(budget, history.reviews_left)
+        return Moment(
+            today=today,
+            sitting_start=np.minimum(history.review_days.searchsorted(today), occasion),
+            occasion=occasion,
+            budget=budget,
+            has_won=history.tally().counts[..., WINS] > 0,
+        )
+
+    def score_answers(self) -> tuple[Floats, Floats]:
+        """Take in the step that has just been made, and return two numbers for each student.
+
+        They are what the answer added to the believed objective, and the chance that the belief
+        had given to its being right. Call it before `appraisal`, which takes the step in too.
+        """
+        number = len(self._events) - 1
+        while self._events[number].items is None:  # Lessons may have followed it.
+            number -= 1
+        answers = self._events[number]
+        assert answers.items is not None
+        self._observe(number)
+        day = np.array([answers.day])
+        before = self._believed_objective(day)
+        chance = self.belief.chance(answers.items, answers.day)
+        self._observe(number + 1)
+        return self._believed_objective(day) - before, chance
+
+    def _believed_objective(self, day: Floats) -> Floats:
+        passed = self.horizon.tests_before(day)
+        kept = self._objective
+        if kept is None or kept[0] != self._observed or not np.array_equal(kept[1], passed):
+            kept = self._observed, passed, self._appraiser.outlook.objective(day)
+            self._objective = kept
+        return kept[2]
+
+    def _observe(self, end: int) -> None:
+        """Give the belief the events before number `end` that it has not had."""
+        if self._observed < end:
+            belief = self.belief
+            unseen = self._events[self._observed : end]
+            practices = as_practices(unseen, belief.prior.average.rollover_hour)
+            belief.observe(practices)
+            cells = practices.learner[practices.row] * belief.skills + practices.skill
+            self._appraiser.outlook.note(cells)
+            self._observed = end
+
+
+def as_practices(events: list[Event], rollover_hour: float | None) -> Practices:
+    """Return some events as a belief takes them: a row for each student at each event."""
+    students = len(events[0].correct)
+    rows = []
+    skills = []
+    for number, event in enumerate(events):
+        who, place = np.nonzero(event.skills >= 0)
+        rows.append(number * students + who)
+        skills.append(event.skills[who, place])
+    lessons = np.full(students, LESSON)
+    items = np.concatenate([lessons if each.items is None else each.items for each in events])
+    return Practices.of(
+        learner=np.tile(np.arange(students), len(events)),
+        item=items,
+        day=np.repeat([event.day for event in events], students),
+        correct=np.concatenate([event.correct for event in events]),
+        is_study=items < 0,  # A review that was spent on nothing has no skills and no answer.
+        row=np.concatenate(rows),
+        skill=np.concatenate(skills).astype(np.int64),
+        rollover_hour=rollover_hour,
+    )
