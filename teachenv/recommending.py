@@ -129,6 +129,10 @@ class ClassTutor(Tutor):
         check_mastery_size(len(self._asked_for(learners)), self._course.scenario.skills)
         return self.table(lambda name: self.mastery(self.now, name), learners)
 
+    def _coming_exam(self, day: float) -> float | None:
+        """Return the exam as it was given. Advice for one moment refuses an exam that is over."""
+        return self._exam
+
     def _asked_for(self, learners: Sequence[str] | None) -> list[str]:
         if learners is None:
             return list(self._logged) or [NEW_LEARNER]

@@ -1,6 +1,7 @@
 """Times as people give them, and as the days of a course."""
 
 import math
+from datetime import datetime, tzinfo
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,18 @@ class Clock:
         """Return the start of the day of `time`, in its own time zone if it has one."""
         day = self.day(time)
         zone = self._read(time)[1]
-        return math.floor(day + zone + INSTANT) - zone - INSTANT
+        start = math.floor(day + zone + INSTANT) - zone
+        return self._by_local_clock(start, time) - INSTANT
+
+    def each_day(self, time: Any, end: float) -> Floats:
+        """Return the day of `time`, and of that hour on each later date that is before day `end`.
+
+        The hour is read in the time zone of `time`, whose clocks may change on the way.
+        """
+        first = self.day(time)
+        later = first + np.arange(1, math.ceil(end - first) + 1, dtype=np.float64)
+        later = np.array([self._by_local_clock(day, time) for day in later.tolist()])
+        return np.append(first, later[later < end - INSTANT])
 
     def times(self, days: Floats) -> Any:
         """Return days as dates or, on a clock without dates, as seconds."""
@@ -65,6 +77,20 @@ class Clock:
                 else "The scenario has a start_date, and the log has no dates. Give the log dates, "
                 "or replace start_date with start_time, the log's second at which day 0 begins."
             )
+
+    def _by_local_clock(self, day: float, time: Any) -> float:
+        """Move a day by as much as the clocks of the zone of `time` have changed since `time`."""
+        if not isinstance(time, datetime) or time.tzinfo is None:
+            return day
+        offset = self._offset(day, time.tzinfo)
+        moved = day - (offset - self._read(time)[1])
+        # The hour that the clocks skip has no such moment, and the one after it serves.
+        return moved if self._offset(moved, time.tzinfo) == offset else day
+
+    def _offset(self, day: float, zone: tzinfo) -> float:
+        """Return the days by which a time zone is ahead of UTC on a day of the course."""
+        offset = datetime.fromtimestamp(round(self._start + SECONDS_IN_DAY * day), zone).utcoffset()
+        return offset.total_seconds() / SECONDS_IN_DAY if offset else 0.0
 
     def _read(self, time: Any) -> tuple[float, float]:
         """Return a time's seconds, and the days by which its time zone is ahead of UTC."""

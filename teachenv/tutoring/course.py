@@ -54,14 +54,15 @@ class Course:
         self.added = added
         #: (items, M) padded with -1.
         self.item_skills = q_matrix[0].astype(np.int64)
-        self.falls_back = given.rules.shows_memory is False and teacher is None
-        objective = _objective(given, objective, teacher)
+        self.has_default_teacher = teacher is None
+        self.falls_back = given.rules.shows_memory is False and self.has_default_teacher
+        objective = _objective(given, objective, self.has_default_teacher)
         self.test_days = given.calendar.readings[
             given.objective if objective == LOG_RECALL else objective
         ]
         #: The scenario as the teacher gets it.
         self.scenario = scenario = self._for_real_learners(objective)
-        spec = DEFAULT_TEACHER if teacher is None else teacher
+        spec = DEFAULT_TEACHER if self.has_default_teacher else teacher
         self.teacher, self.actions = ready_teacher(spec, scenario)
         self.layout = layout_for(self.teacher, scenario, self.actions)
         self.run_key = first_evaluation_run(seed)
@@ -148,9 +149,9 @@ def listed(names: Iterable[object] | object) -> list[object]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def _objective(scenario: Scenario, chosen: str | None, teacher: Any) -> str:
+def _objective(scenario: Scenario, chosen: str | None, has_default_teacher: bool) -> str:
     if chosen is None:  # A teacher that is named does what it does in the simulator.
-        return LOG_RECALL if teacher is None else scenario.objective
+        return LOG_RECALL if has_default_teacher else scenario.objective
     choices = dict.fromkeys([LOG_RECALL, "mean_recall", *scenario.calendar.readings])
     chosen = one_of("objective", str(chosen).strip().lower().replace("-", "_"), choices)
     return scenario.protocol.objective if chosen == "mean_recall" else chosen

@@ -7,7 +7,7 @@ from teachenv.plans.rehearsal import Rehearsal
 from teachenv.plans.sweeps import Sweeps
 from teachenv.simulation.tally import MISSES, WINS
 from teachenv.students.log_recall import LOG_RECALL
-from teachenv.support.arrays import Floats, Ints
+from teachenv.support.arrays import Floats
 from teachenv.teachers.resting import MISSES_WHEN_STUCK, SHORT_REST
 from teachenv.tutoring.sitting import Review, Sitting
 
@@ -18,9 +18,9 @@ _MOST_WORK = 1_000_000
 _OVERHEAD = 1000
 
 
-def default_plan(sitting: Sitting, limits: Ints) -> list[Review]:
-    """Return a learner's plan. `limits` has the most reviews on each day, from today on."""
-    problem = _problem(sitting, limits)
+def default_plan(sitting: Sitting, days: Floats) -> list[Review]:
+    """Return a learner's plan. `days` has the day of each occasion for a review."""
+    problem = _problem(sitting, days)
     is_stuck = sitting.standing.tally.counts[0, :, MISSES] >= MISSES_WHEN_STUCK
 
     def urgency(now: Rehearsal, day: float) -> Floats:
@@ -36,12 +36,11 @@ def default_plan(sitting: Sitting, limits: Ints) -> list[Review]:
     return list(zip(problem.days[is_review].tolist(), items[is_review].tolist(), strict=True))
 
 
-def _problem(sitting: Sitting, limits: Ints) -> Problem:
+def _problem(sitting: Sitting, days: Floats) -> Problem:
     """Return what the plan is asked to do. It takes every answer to be right."""
     course = sitting.course
     scenario = course.scenario
     standing = sitting.teachers_standing
-    days = sitting.day + np.arange(len(limits), dtype=np.float64).repeat(limits)
     offered = np.ones(scenario.items, np.bool_) if sitting.offered is None else sitting.offered
     reviews_left = len(days) if sitting.reviews_left is None else sitting.reviews_left
     return Problem(

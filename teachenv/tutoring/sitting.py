@@ -11,6 +11,7 @@ from teachenv.scenarios.calendar import WEEK
 from teachenv.simulation.forecasts import Forecaster, Predictions
 from teachenv.simulation.history import Event, History
 from teachenv.simulation.items import ready_days
+from teachenv.simulation.tally import WINS
 from teachenv.simulation.view import View
 from teachenv.support.arrays import Bits, Flags, Floats, Ints
 from teachenv.support.errors import InputError
@@ -76,6 +77,20 @@ class Sitting:
         """Return the learner's chance on each of some items now."""
         return self.standing.belief.chance(items[None], self.day).ravel()
 
+    @cached_property
+    def open_items(self) -> Flags:
+        """Whether each item may be advised now: it is offered, introduced and unlocked."""
+        course = self.course
+        is_open = np.ones(course.scenario.items, np.bool_)
+        if not course.scenario.protocol.items_are_skills:
+            is_open = ready_days(course.item_skills, self.introduction_days) < self.day
+        prerequisites = course.scenario.prerequisites
+        if prerequisites:
+            has_won = self.standing.tally.counts[..., WINS] > 0
+            (is_unlocked,) = prerequisites.open_items(has_won, course.cohort.item_skills)
+            is_open &= is_unlocked
+        return is_open if self.offered is None else is_open & self.offered
+
     def answers_since(self, day: float) -> int:
         """Count the learner's answers from `day` on."""
         first = self.learner.count_by(day - INSTANT / 10)
@@ -140,11 +155,7 @@ class Sitting:
         luck = uniforms(history.keys, Purpose.ITEM_CHOICE, step + count)
         offered = np.ones(course.scenario.items, np.bool_) if self.offered is None else self.offered
         left_today = offered.copy()
-        if course.teacher.knowledge == "full":  # It takes the Tutor's estimate for the truth.
-            estimate = view.model
-        else:
-            forecaster = Forecaster.of(self.standing.belief, history, history.events, learns=False)
-            estimate = Predictions(forecaster)
+        estimate = cache(partial(self._estimate, history, view))
         for day in review_days[step : step + count].tolist():
             if history.reviews_left == 0:
                 return
@@ -160,8 +171,15 @@ class Sitting:
                 left_today[item] = self.repeats
                 yield day, item
             if history.step < step + count - 1:
-                correct = items >= 0 if day > self.day else estimate.p_correct(items) > 0.5
+                correct = items >= 0 if day > self.day else estimate().p_correct(items) > 0.5
                 _suppose_answer(history, items, correct)
+
+    def _estimate(self, history: History, view: View) -> Predictions:
+        """Return the Tutor's own predictions, which follow a history as answers are supposed."""
+        if self.course.teacher.knowledge == "full":  # It takes the Tutor's estimate for the truth.
+            return view.model
+        belief = self.standing.belief
+        return Predictions(Forecaster.of(belief, history, history.events, learns=False))
 
     def _view(self, review_days: Floats, step: int) -> tuple[History, View]:
         """Return the learner's history at a step of their own calendar, and a view of it."""

@@ -1,6 +1,5 @@
 """The Tutor: answers go in one at a time, and mastery, advice and plans come out."""
 
-import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
@@ -14,16 +13,13 @@ from teachenv.logs.cells import tidy_name
 from teachenv.logs.log import Log
 from teachenv.logs.reading import read_log
 from teachenv.scenarios import files
-from teachenv.scenarios.calendar import MAX_REVIEWS
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
-from teachenv.support.arrays import Flags, Floats, Ints
+from teachenv.support.arrays import Flags, Floats
 from teachenv.support.errors import InputError, whole_number
 from teachenv.support.randomness import MAX_SEED
 from teachenv.support.storage import PathLike
-from teachenv.support.tables import small_table
-from teachenv.support.units import INSTANT
 from teachenv.teachers.specs import names_code
-from teachenv.tutoring import advice, fallback, log_answers, saving, summaries
+from teachenv.tutoring import log_answers, saving, summaries, tables
 from teachenv.tutoring.arguments import (
     checked_grade,
     checked_name,
@@ -33,16 +29,13 @@ from teachenv.tutoring.arguments import (
 from teachenv.tutoring.clock import Clock
 from teachenv.tutoring.course import Course, listed
 from teachenv.tutoring.learner import Learner
-from teachenv.tutoring.planning import default_plan
 from teachenv.tutoring.sitting import Sitting
 from teachenv.tutoring.standing import RecordRow
 
-MAX_COUNT = 1000
 MAX_CELLS = 50_000_000
 #: The learners who were served last are kept ready, up to so many pairs of learner and skill.
 _READY_CELLS = 500_000
 _Z_95 = 1.96
-BUDGET_SPENT = "A learner whose answers have used up the scenario's review_budget gets no items."
 
 
 class Tutor:
@@ -52,7 +45,7 @@ class Tutor:
 
     Args:
         scenario: the course: a Fit, a folder from `fit`, or any scenario with fixed items.
-        teacher: as for `evaluate`, but not tuned. By default greedy-rested.
+        teacher: as for `evaluate`, but not tuned. By default, one that paces new material.
         exam: when recall should be highest. By default the scenario's test days.
         objective: "log_recall" or "mean_recall". By default the first, unless a teacher is given,
             which then keeps to the scenario's.
@@ -86,8 +79,7 @@ class Tutor:
         self._has_times = True
         #: What a course owner should know about the advice.
         self.notes = [f"Warning from the fit: {warning}" for warning in warnings]
-        if self._course.falls_back:
-            self.notes.append(fallback.NOTE)
+        self.notes += tables.notes_on_course(self._course, self._exam)
 
     @property
     def learners(self) -> list[str]:
@@ -184,26 +176,27 @@ class Tutor:
         exclude: Any = None,
         *,
         repeats: bool = False,
+        exam: Any = None,
     ) -> pd.DataFrame:
-        """Return up to `count` items to review now, the best first. By default, a usual sitting."""
-        count = (
-            self._course.usual_count
-            if count is None
-            else whole_number("count", count, 1, MAX_COUNT)
-        )
+        """Return up to `count` items to review now, the best first. By default, a usual sitting.
+
+        Args:
+            exam: this learner's exam, in place of the Tutor's.
+        """
+        day = self._clock.day(at)
+        exam_day = self._coming_exam(day) if exam is None else self._clock.day(exam)
         offered = self._offered(learner, among, exclude)
-        sitting = self._sitting(learner, self._clock.day(at), self._exam, offered, repeats)
-        items = sitting.next_items(count)
-        chances = sitting.chances(items)
-        reasons = [
-            advice.reason(sitting, item, chance, self._has_times)
-            for item, chance in zip(items.tolist(), chances.tolist(), strict=True)
-        ]
-        gains = advice.expected_gains(sitting, items, chances)
-        rank = {"rank": np.arange(1, len(items) + 1)}
-        return self._table(
-            sitting, rank, items, recall=chances, expected_gain=gains, reason=reasons
-        )
+        sitting = self._sitting(learner, day, exam_day, offered, repeats)
+        return self._tables.next_items(sitting, count)
+
+    def due(self, learner: Any, at: Any, retention: float = 0.9) -> pd.DataFrame:
+        """Return what the learner last missed, or now recalls with a chance below `retention`.
+
+        Each such card or skill has an item, the longest overdue first, so there may be no rows.
+        """
+        offered = self._offered(learner, among=None, exclude=None)
+        sitting = self._sitting(learner, self._clock.day(at), offered=offered)
+        return self._tables.due_items(sitting, retention)
 
     def plan(
         self,
@@ -228,26 +221,7 @@ class Tutor:
             raise InputError("A plan needs the time of the exam. Give one.")
         offered = self._offered(learner, among, exclude)
         sitting = self._sitting(learner, self._clock.day(at), exam_day, offered, repeats)
-        limits = self._daily_limits(sitting, at, per_day)
-        if self._teacher is None:
-            reviews = default_plan(sitting, limits)
-        else:
-            plan_days = sitting.day + np.arange(len(limits), dtype=np.float64)
-            reviews = sitting.schedule(plan_days.repeat(limits))
-        scores = {
-            "forecast": advice.forecast(sitting, reviews),
-            "no_review": advice.forecast(sitting, []),
-        }
-        days, items = np.array(reviews).reshape(-1, 2).T
-        when = {
-            "day": (days - sitting.day).round().astype(np.int64),
-            "time": self._clock.times(days),
-            "rank": np.arange(1, len(days) + 1) - days.searchsorted(days),
-        }
-        columns = {name: np.full(len(days), score) for name, score in scores.items()}
-        table = self._table(sitting, when, items.astype(np.int64), **columns)
-        table.attrs |= scores
-        return table
+        return self._tables.plan(sitting, at, per_day)
 
     def save(self, path: PathLike) -> None:
         """Write one file at `path`. An earlier save there stays whole until the new one is."""
@@ -296,6 +270,14 @@ class Tutor:
         tutor._has_times = record["has_times"]
         tutor.notes = record["notes"]
         return tutor
+
+    @property
+    def _tables(self) -> tables.Tables:
+        return tables.Tables(self._clock, self._texts, self._has_times, self.notes, self._exam)
+
+    def _coming_exam(self, day: float) -> float | None:
+        """Return the day of the Tutor's own exam, unless there is none or it is over."""
+        return self._exam if self._exam is not None and self._exam > day else None
 
     def _course_of(self, scenario: Scenario, added: int) -> Course:
         return Course(scenario, self._teacher, self._objective, self._seed, added)
@@ -352,40 +334,6 @@ class Tutor:
             offered[self._course.items(exclude)] = False
         offered[retired] = False
         return offered
-
-    def _daily_limits(self, sitting: Sitting, at: Any, per_day: int | None) -> Ints:
-        """Return the most reviews on each day of a plan, from today to the exam."""
-        per_day = self._course.usual_count if per_day is None else per_day
-        per_day = whole_number("per_day", per_day, 0, MAX_COUNT)
-        days = math.ceil(sitting.tests.item() - sitting.day - INSTANT)
-        limits = np.full(max(days, 1), per_day)
-        limits[0] = max(per_day - sitting.answers_since(self._clock.midnight(at)), 0)
-        if limits.sum() > MAX_REVIEWS:
-            raise InputError(f"That plan has over {MAX_REVIEWS:,} reviews. Plan a shorter time.")
-        return limits
-
-    def _table(
-        self, sitting: Sitting, first: dict[str, Any], items: Ints, **last: Any
-    ) -> pd.DataFrame:
-        """Return a row for each item: the learner, `first`, the item and its skills, and `last`."""
-        course = self._course
-        skill_names = course.scenario.skill_names
-        names = [course.scenario.item_names[item] for item in items.tolist()]
-        skills = (tuple(skill_names[k] for k in course.skills_of(item)) for item in items.tolist())
-        columns = {
-            "learner": [sitting.learner.name] * len(names),
-            **first,
-            "item": names,
-            "skills": np.fromiter(skills, object),
-            **last,
-        }
-        if self._texts:
-            columns["text"] = [self._texts.get(name, "") for name in names]
-        table = small_table(columns, len(names))
-        table.attrs["notes"] = list(self.notes)
-        if sitting.reviews_left == 0:
-            table.attrs["notes"].append(BUDGET_SPENT)
-        return table
 
 
 def check_mastery_size(learners: int, skills: int) -> None:

@@ -1,0 +1,82 @@
+"""What is due: the skills that a learner last missed, or that have faded below a retention."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from teachenv.beliefs.belief import Belief
+from teachenv.simulation.tally import MISSES
+from teachenv.support.arrays import Floats, Ints
+from teachenv.support.errors import InputError, is_number
+from teachenv.teachers.resting import SHORT_REST
+from teachenv.tutoring.sitting import Sitting
+
+#: In days: a skill that was missed is due again ten minutes later, as in Anki.
+RETRY_AFTER = 10 / 1440
+#: So many halvings find the moment at which a skill fell due to within a minute in a year.
+_HALVINGS = 20
+
+
+class Due(NamedTuple):
+    """An item for each skill that is due, the day since which it is, and the skill's recall."""
+
+    items: Ints
+    days: Floats
+    recall: Floats
+
+
+def due_items(sitting: Sitting, retention: float) -> Due:
+    """Return what is due, the longest overdue first. Whatever a model says, a skill first rests."""
+    if not is_number(retention) or not 0 < retention < 1:
+        raise InputError(
+            f"retention must be a number between 0 and 1, such as 0.9, not {retention!r}."
+        )
+    belief = sitting.standing.belief
+    tally = sitting.standing.tally
+    skills = np.flatnonzero(np.isfinite(tally.last_practised[0]))
+    recall = _recall(belief, skills, np.full(len(skills), sitting.day))
+    is_missed = tally.counts[0, skills, MISSES] > 0
+    days = tally.last_practised[0, skills] + np.where(is_missed, RETRY_AFTER, SHORT_REST)
+    is_due = (days <= sitting.day) & (is_missed | (recall < retention))
+    faded = is_due & ~is_missed
+    days[faded] = _first_day_below(belief, skills[faded], retention, days[faded], sitting.day)
+
+    order = np.flatnonzero(is_due)[np.lexsort((recall[is_due], days[is_due]))]
+    items = _items_for(sitting, skills[order])
+    order = order[items >= 0][: sitting.reviews_left]
+    return Due(items[items >= 0][: len(order)], days[order], recall[order])
+
+
+def _recall(belief: Belief, skills: Ints, days: Floats) -> Floats:
+    if not len(skills):
+        return np.empty(0)
+    return belief.recall_given(skills, belief.memories_of(skills), days)
+
+
+def _first_day_below(
+    belief: Belief, skills: Ints, retention: float, earliest: Floats, today: float
+) -> Floats:
+    """Return when each skill's recall fell below a retention, which it is below today."""
+    before = earliest
+    after = np.where(_recall(belief, skills, earliest) < retention, earliest, today)
+    for _ in range(_HALVINGS):
+        middle = (before + after) / 2
+        is_below = _recall(belief, skills, middle) < retention
+        before = np.where(is_below, before, middle)
+        after = np.where(is_below, middle, after)
+    return after
+
+
+def _items_for(sitting: Sitting, skills: Ints) -> Ints:
+    """Return each skill's easiest open item, or -1 if it has none or an earlier item covers it."""
+    course = sitting.course
+    if course.scenario.protocol.items_are_skills:
+        return np.where(sitting.open_items[skills], skills, -1)
+    items = np.full(len(skills), -1)
+    covered: set[int] = set()
+    for place, skill in enumerate(skills.tolist()):
+        choices = np.flatnonzero(sitting.open_items & (course.item_skills == skill).any(axis=1))
+        if len(choices) and skill not in covered:
+            items[place] = choices[sitting.chances(choices).argmax()]
+            covered.update(course.skills_of(items[place]))
+    return items
