@@ -6,7 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from teachenv.logs import anki, anki_cards, datashop, duolingo, picking, quizzes, roles, slips
+from teachenv.logs import (
+    anki,
+    anki_cards,
+    datashop,
+    duolingo,
+    phases,
+    picking,
+    quizzes,
+    roles,
+    slips,
+)
 from teachenv.logs.columns import ROLES, TEXT_NAMES
 from teachenv.logs.dates import DATE_ORDERS
 from teachenv.logs.decoding import Decoder
@@ -93,9 +103,7 @@ def _source_rows(
     rows.left["answer_id"] = rows.other("orderid", "problemlogid", "transactionid")
     rows.left["text"] = rows.other(*TEXT_NAMES)
     rows.drop("repeated header", rows.left["correct"].str.lstrip("\ufeff") == rows.names["correct"])
-    # Such a row shows the learner the answer, and asks for none.
-    rows.left["is_study"] = rows.left["correct"].str.lower() == "study"
-    rows.left["correct"] = rows.left["correct"].mask(rows.left["is_study"], "0")
+    phases.mark_studies(rows)
     form.rules(rows)
     models = datashop.kc_models(rows.table)
     if len(models) > 1 and not kc_model and "skills" not in named:
