@@ -16,4 +16,4 @@ class RoundRobin(Ranking):
 
     def priority(self, view: View) -> Floats:
         days_idle = np.minimum(view.day - view.last_practised, _IDLE_IF_NEW)
-        return days_idle + TIE_BREAK * view.random()
+        return np.asarray(days_idle + TIE_BREAK * view.random())

@@ -12,6 +12,7 @@ import numpy as np
 from teachenv import InputError, View
 from teachenv.support.arrays import Floats
 from teachenv.support.errors import is_number
+from teachenv.support.units import SECONDS_IN_DAY
 
 from .ranking import Ranking
 
@@ -29,7 +30,8 @@ class IntervalScheme(Ranking):
     """A scheme says how long each card's interval is, as a multiple of the first one.
 
     Args:
-        unit: the first interval, in steps or days. The schemes' own units fit neither.
+        unit: the first interval, in steps or days. The schemes' own units fit neither. In a
+            single timed session, a step is a typical trial.
     """
 
     grid = {"unit": (0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 32)}
@@ -44,7 +46,10 @@ class IntervalScheme(Ranking):
         """Return each card's present interval in units, as an array of (students, cards)."""
 
     def priority(self, view: View) -> Floats:
-        share_elapsed = (view.day - view.last_practised) / (self.unit * self.interval(view))
+        unit = self.unit
+        if view.sessions and view.sessions.sessions == 1:
+            unit *= view.sessions.typical_trial_seconds / SECONDS_IN_DAY
+        share_elapsed = (view.day - view.last_practised) / (unit * self.interval(view))
         return np.where(view.attempts > 0, share_elapsed, _JUST_NOT_DUE)
 
 

@@ -102,6 +102,8 @@ class Paced(ModelBased):
 
     def act(self, view: View) -> Ints:
         best = view.best_skill(self._scores(view) + _TINY * view.random())
+        if view.sessions:  # Their time runs on, so no review can be kept for later.
+            return best
         return np.where(self._is_due(view), best, -1)
 
     def _is_due(self, view: View) -> Flags:

@@ -60,6 +60,8 @@ class GreedyPerCost(ModelBased):
         win_gain = self._sum_by_item(view.model.gain(True))
         failure_gain = self._sum_by_item(view.model.gain(False))
         gain = chance * win_gain + (1 - chance) * failure_gain
+        if view.sessions:
+            return gain / view.model.seconds()
         extra_skills = self._skills_on_item - 1
         cost = 1 + view.extra_skill_cost * extra_skills + view.wrong_answer_cost * (1 - chance)
         return gain / cost

@@ -65,6 +65,8 @@ class Planner(Teacher):
     def check(self, scenario: Scenario) -> None:
         calendar = scenario.calendar
         rules = scenario.rules
+        if scenario.sessions:
+            raise InputError("The planner cannot plan for timed sessions. Leave it out.")
         if rules.extra_skill_cost or rules.wrong_answer_cost or rules.miss_rate or rules.spillover:
             raise InputError(
                 "The planner cannot plan for costs, absences or spillover. Leave it out."

@@ -30,12 +30,14 @@ class GreedyRested(ModelBased, Ranking):
 
     def priority(self, view: View) -> Floats:
         misses = view.misses
-        waits = view.objective_days[view.objective_days > view.day] - view.day
-        gap = max(_GAP_SHARE * waits.sum() / max(len(waits), 1), _SHORTEST_GAP)
-        gaps = np.where(misses > 0, min(gap, SHORT_REST), gap)
+        waits = np.maximum(view.objective_days - view.day, 0)
+        tests_left = np.maximum((waits > 0).sum(axis=-1, keepdims=True), 1)
+        gap = np.maximum(_GAP_SHARE * waits.sum(axis=-1, keepdims=True) / tests_left, _SHORTEST_GAP)
+        gaps = np.where(misses > 0, np.minimum(gap, SHORT_REST), gap)
         gaps_rested = (view.day - view.last_practised) / gaps
         readiness = _LEAST_READINESS - np.expm1(-gaps_rested)
         gain = np.maximum(view.model.expected_gain(), 0) + _LEAST_GAIN
         is_stuck = (misses >= MISSES_WHEN_STUCK) & (gaps_rested >= 1)
         urgency = np.where(is_stuck, np.minimum(misses, _MOST_MISSES), 0)
-        return (gain * readiness + urgency) / (_MOST_MISSES + 2)  # That is, from 0 to 1.
+        priority: Floats = (gain * readiness + urgency) / (_MOST_MISSES + 2)  # From 0 to 1.
+        return priority

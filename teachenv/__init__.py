@@ -31,7 +31,7 @@ def _register_environments() -> None:
     _register_review("MultiSkillReview-v0", "MultiSkillReview")
     _register_review("FlashcardReview-v0", "FlashcardReview")
     for id, task in _tasks.BY_ID.items():
-        is_deck = task.scenario.get("base") == "flashcards"
+        is_deck = task.scenario.get("base") in ("flashcards", "session")
         _register_review(
             id,
             "FlashcardReview" if is_deck else "MultiSkillReview",

@@ -17,6 +17,9 @@ from teachenv.students.replay import Memories, replay
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 from teachenv.support.errors import InputError
 
+#: A logit whose chance is as good as 0.
+_NEVER_RECALLED = -100.0
+
 
 class Belief:
     """What is known of B learners and their K skills. Each learner has a clock of their own.
@@ -77,7 +80,8 @@ class Belief:
             return
         logits = learn(self.prior, self.posterior, practices, terms, practices.item, cells)
         if self._keeps_surprise:
-            missed_by = practices.score - self._unbounded(logits.mean)
+            recall = self._unbounded(logits.mean)
+            missed_by = practices.score - self.prior.average.with_guessing(recall)
             missed_by[practices.is_study] = 0
             np.add.at(self.surprise, cells, missed_by[practices.row])
 
@@ -98,7 +102,7 @@ class Belief:
 
     def recall(self, at: ArrayLike) -> Floats:
         """Return the chance on day `at` on a typical item of each skill, as (learners, skills)."""
-        has_recall = np.isfinite(self.memories.last_practised) | self._adds_logits
+        has_recall = self._has_recall(self.memories)
         return np.where(has_recall.reshape(-1, self.skills), self.logits(at).chance(), 0.0)
 
     def uncertainty(self, at: ArrayLike) -> Floats:
@@ -185,11 +189,13 @@ class Belief:
         average = self.prior.average
         count, variants, _ = memories.state.shape
         state, elapsed, parameters = self._as_rows(cells, memories, days)
-        outcomes = correct.repeat(variants)
+        studied = is_study | (average.studies_first & np.isinf(memories.last_practised))
+        outcomes = (correct & ~studied).repeat(variants)
         answer: Answer | Flags = outcomes
         if reads_answers(type(average.model)):
             days_by_row = days.repeat(variants)
-            answer = Answer.simulated(outcomes, days_by_row, average.rollover_hour, is_study)
+            studies = studied.repeat(variants)
+            answer = Answer.simulated(outcomes, days_by_row, average.rollover_hour, studies)
         after = state_after(average.model, state, elapsed, answer, parameters)
         return Memories(after.reshape(count, variants, -1), days)
 
@@ -213,12 +219,16 @@ class Belief:
         """
         questions = Questions(learners, *self.prior.item_logits(learners, items), *pairs)
         terms = self._terms(questions.cell, memories, days)
-        return self.posterior.predict(linearise(self.prior, questions, terms)).chance()
+        recall = self.posterior.predict(linearise(self.prior, questions, terms)).chance()
+        chance = self.prior.average.with_guessing(recall)
+        if self.prior.average.studies_first:  # A study is no right answer.
+            chance[questions.row[~self._has_recall(memories)]] = 0
+        return chance
 
     def recall_given(self, cells: Ints, memories: Memories, days: Floats) -> Floats:
         """Return some cells' chances on a typical item, with these memories on these days."""
-        if self.prior.hidden:
-            has_recall = np.isfinite(memories.last_practised) | self._adds_logits
+        if self.prior.hidden or self.prior.average.studies_first:
+            has_recall = self._has_recall(memories)
             return np.where(has_recall, self._test_logits(cells, memories, days).chance(), 0.0)
         # With nothing to average over, the model's own chances are several times faster.
         terms = self._terms(cells, memories, days)[:, 0]
@@ -230,6 +240,11 @@ class Belief:
     @property
     def _adds_logits(self) -> bool:
         return self.prior.average.model.combines == "logits"
+
+    def _has_recall(self, memories: Memories) -> Flags:
+        """Say which memories can be recalled at all: those practised, or else any with a logit."""
+        starts_known = self._adds_logits and not self.prior.average.studies_first
+        return np.asarray(np.isfinite(memories.last_practised) | starts_known)
 
     def _unbounded(self, logits: Floats) -> Floats:
         """Return the model's own chances, which unlike a belief's may be 0 or 1."""
@@ -264,6 +279,8 @@ class Belief:
         """Return each cell's logit on a one-skill item of the test's difficulty."""
         learners = cells // self.skills
         item_logit = self.prior.average.ability[learners] - self.prior.test_difficulty
+        if self.prior.average.studies_first:
+            item_logit = np.where(self._has_recall(memories), item_logit, _NEVER_RECALLED)
         terms = self._terms(cells, memories, days)
         if self._adds_logits and not self.prior.hidden:
             return Logits(item_logit + terms[:, 0], np.zeros(len(cells)))
@@ -286,9 +303,9 @@ class Belief:
 
     def _checked_days(self, at: ArrayLike) -> Floats:
         days = np.asarray(at, np.float64)
-        if days.shape not in ((), (self.learners,)):
+        if days.shape not in ((), (self.learners,), (self.learners, 1)):
             raise InputError(f"Give one day, or one for each of the {self.learners} students.")
-        days = days.repeat(self.learners) if days.ndim == 0 else days
+        days = days.repeat(self.learners) if days.ndim == 0 else days.ravel()
         last_practised = self.memories.last_practised.reshape(-1, self.skills)
         if not np.isfinite(days).all() or (last_practised > days[:, None]).any():
             raise InputError("Give a day that is not before the student's last practice.")

@@ -34,6 +34,8 @@ class Evidence(NamedTuple):
     logit: Floats
     #: (E, hidden numbers) how the logit moves with each through each pair, besides its offset.
     slopes: Floats
+    #: The chance of a right answer on an item that is not recalled.
+    guess: float
 
 
 def linearise(prior: Prior, questions: Questions, terms: Floats) -> Evidence:
@@ -51,7 +53,7 @@ def linearise(prior: Prior, questions: Questions, terms: Floats) -> Evidence:
         if len(prior.varied):
             log_slopes = (logs[:, 1:] - logs[:, :1]) / NUDGE
             slopes[:, prior.varied] = by_log[questions.row, None] * log_slopes
-    return Evidence(questions, logit, slopes)
+    return Evidence(questions, logit, slopes, prior.average.guess)
 
 
 def logit_of_log_chance(log_chance: Floats) -> tuple[Floats, Floats]:

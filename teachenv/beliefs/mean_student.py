@@ -1,4 +1,4 @@
-"""The student at a belief's mean, as a Memory on a shared clock: what `view.model` reads.
+"""The student at a belief's mean, as a Memory: what `view.model` reads.
 
 A Memory may be compiled, so this is also the fast path on which a batch in the simulator is
 followed. tests/test_beliefs.py holds it equal to a Belief that takes the same answers.
@@ -12,7 +12,7 @@ from teachenv.beliefs.extrapolated import AVERAGE, NUDGED, Extrapolated, interle
 from teachenv.beliefs.posterior import Posterior
 from teachenv.beliefs.prior import Prior
 from teachenv.students.fast_paths import memory_class
-from teachenv.students.memory import Memory
+from teachenv.students.memory import Day, Memory
 from teachenv.students.students import Students
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 
@@ -43,13 +43,13 @@ class MeanStudent:
         self._posterior = posterior
 
     @classmethod
-    def of(cls, belief: Belief, day: float, space: tuple[int, int], learns: bool) -> "MeanStudent":
+    def of(cls, belief: Belief, day: Day, space: tuple[int, int], learns: bool) -> "MeanStudent":
         """Return the mean student of a belief on `day`. `space` has a Memory's two upper bounds."""
         prior = belief.prior
         learns = learns and bool(prior.hidden)
         if belief.is_new:
             students = prior.average
-            memory = memory_class(students.model)(students, *space)
+            memory = memory_class(students.model, flexible=np.ndim(day) > 0)(students, *space)
         else:
             students = _mean_parameters(prior, belief.posterior)
             remembering = students
@@ -57,7 +57,7 @@ class MeanStudent:
             state = variants[:, 0]
             if len(prior.varied) and (variants != variants[:, :1]).any():
                 remembering, state = _extrapolated(belief)
-            memory = memory_class(remembering.model, resumes=True)(remembering, *space)
+            memory = memory_class(remembering.model, flexible=True)(remembering, *space)
             memory.resume(state, belief.memories.last_practised, day)
         student = cls(students, memory, prior, belief.posterior.copy() if learns else None)
         if not belief.is_new:
@@ -67,7 +67,7 @@ class MeanStudent:
     def learn(self, skills: Counts, items: Ints, correct: Flags) -> None:
         """Update the posterior from one answer of each student, and move the memory to its mean.
 
-        Call this before the answer is practised, which changes the memory.
+        Call this before the answer is practised, which changes the memory. Item -1 is no answer.
         """
         prior = self._prior
         posterior = self._posterior

@@ -75,6 +75,7 @@ class Posterior(NamedTuple):
             asked.item_variance,
             evidence.slopes,
             scores,
+            evidence.guess,
         )
         return Logits(*found)
 
@@ -133,6 +134,7 @@ def _filter(
     item_variances: Floats,
     slopes: Floats,
     scores: Floats,
+    guess: float,
 ) -> tuple[Floats, Floats]:
     _, q, p = skill_slope.shape
     means = np.empty(len(learners))
@@ -181,6 +183,11 @@ def _filter(
         chance = 1 / (1 + math.exp(-shrink * means[n]))
         pull = shrink * (scores[n] - chance)
         curvature = shrink**2 * chance * (1 - chance)
+        if guess > 0:  # A right answer then counts only as far as it was recalled.
+            was_recalled = chance / (guess + (1 - guess) * chance)
+            if_right = (1 - guess) * was_recalled * (1 - chance)
+            pull = shrink * (scores[n] * if_right - (1 - scores[n]) * chance)
+            curvature *= (1 - guess) * was_recalled
 
         # Update the learner's numbers, and then each skill's given those.
         for i in range(p):

@@ -30,7 +30,7 @@ def chances_along(prior: Prior, practices: Practices, skills: Ints, items: Ints)
     ]
     posterior = Posterior.start(prior, int(practices.learner.max()) + 1, len(of_history))
     logits = learn(prior, posterior, practices, np.column_stack(terms), items, practices.history)
-    return logits.chance()
+    return prior.average.with_guessing(logits.chance())
 
 
 def parameters_of(student: Students, skills: Ints) -> dict[str, Floats]:

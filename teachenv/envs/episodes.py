@@ -32,7 +32,7 @@ _NOT_STARTED = "The episode has not started. Call reset() first."
 def load_scenario(protocol: Protocol, scenario: ScenarioLike | None) -> Scenario:
     """Load an environment's scenario, and refuse a deck where a course is due, or the reverse."""
     loaded = Scenario.load(protocol.preset if scenario is None else scenario)
-    if loaded.protocol is not protocol:
+    if loaded.protocol.environment != protocol.environment:
         other = loaded.protocol.environment
         raise InputError(f"This scenario is for {other}. Make that environment instead.")
     return loaded

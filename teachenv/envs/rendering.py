@@ -92,6 +92,9 @@ def _title(simulation: Simulation, student: int) -> str:
     """Say how far the course has got and, at its end, how the student scored."""
     history = simulation.history
     title = f"Day {history.day:g}, {history.step} of {len(history.review_days)} reviews"
+    if history.seconds_left is not None:
+        trials = len(history.reviews_of(student))
+        title = f"{trials} trials, {history.seconds_left[student]:.0f} s of the session left"
     if history.done:
         for name, values in simulation.metrics().items():
             title += f", {name} {values[student]:.3f}"

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from teachenv.evaluation import statistics
+from teachenv.evaluation import session_counts, statistics
 from teachenv.evaluation.caveats import scenario_warnings
 from teachenv.evaluation.seeds import ONE_SEED, scores_by_seed, seed_groups
 from teachenv.evaluation.tabulation import TRAINING_COLUMNS
@@ -88,6 +88,8 @@ class Results:
         scores = {metric: self._by_run(metric) for metric in self._metrics}
         for metric, by_run in scores.items():
             add_mean(metric, by_run)
+        for column in self._counts:
+            add_mean(column, self._by_run(column))
         for metric in scores:
             add_mean(f"relative_{metric}", self._by_run(f"relative_{metric}"))
         for metric, by_run in scores.items():
@@ -175,7 +177,7 @@ class Results:
     def __repr__(self) -> str:
         objective = self.scenario.objective
         columns = ["knowledge", "settings", *self._metrics, f"{objective}_ci"]
-        columns += [f"{objective}_diff", f"{objective}_diff_ci"]
+        columns += [f"{objective}_diff", f"{objective}_diff_ci", *self._counts]
         tables = [self.summary()[columns]]
         seeds = self.training_seeds()
         if len(seeds):
@@ -189,6 +191,10 @@ class Results:
     @property
     def _metrics(self) -> list[str]:
         return list(self.scenario.calendar.readings)
+
+    @property
+    def _counts(self) -> tuple[str, ...]:
+        return session_counts.COLUMNS if self.scenario.sessions else ()
 
     def _by_run(self, column: str) -> pd.DataFrame:
         """Return one column of `runs`, with a row for each run and a column for each teacher."""

@@ -13,6 +13,7 @@ from teachenv.evaluation.scores import (
     readings_per_run,
     sums_by_run,
 )
+from teachenv.evaluation.session_counts import COUNTS, counts_of
 from teachenv.scenarios import student_kinds
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.actions import Actions, make_actions
@@ -144,6 +145,7 @@ def _score_batch(
     actions = {kind: make_actions(kind, scenario) for kind in kinds}
     readings = np.zeros((len(teachers), len(runs), readings_per_run(scenario)))
     infeasible = np.zeros((len(teachers), len(runs)), np.int64)
+    counts = np.zeros((len(teachers), len(runs), COUNTS)) if scenario.sessions else None
     schedules = []
     for row, teacher in enumerate(teachers):
         simulation, by_student = run_course(teacher, cohort, actions[teacher.actions])
@@ -151,6 +153,8 @@ def _score_batch(
             random = simulation.acp
         sums_by_run(simulation.acp, random, simulation.recall_by_skill, cohort.run, readings[row])
         infeasible[row] = by_student.reshape(len(runs), -1).sum(axis=1)
+        if counts is not None:
+            np.add.at(counts[row], cohort.run, counts_of(simulation))
         if runs.start == students.start == 0:
             schedules.append(simulation.history.reviews_of(0))
-    return BatchSums(readings, infeasible, inverse_sums(random), schedules)
+    return BatchSums(readings, infeasible, inverse_sums(random), schedules, counts)

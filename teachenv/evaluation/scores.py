@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teachenv.evaluation.session_counts import COUNTS, means_of
 from teachenv.evaluation.statistics import half_width_from
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.history import Review
@@ -35,6 +36,8 @@ class BatchSums(NamedTuple):
     inverse_random: Floats
     #: Each teacher's reviews for the very first student, if the batch has that one.
     schedules: list[list[Review]]
+    #: In timed sessions, the sums of `counts_of` as an array of (teachers, runs, counts).
+    counts: Floats | None = None
 
 
 class Estimate(NamedTuple):
@@ -67,6 +70,7 @@ class Scores:
         #: The total for each teacher and run.
         self.infeasible = np.zeros((teachers, runs), np.int64)
         self.schedules: list[list[Review]] = []
+        self._counts = np.zeros((teachers, runs, COUNTS)) if scenario.sessions else None
 
     def add(self, runs: range, students: range, sums: BatchSums) -> None:
         """Take one batch. They come in order of runs, with a run's students one after another."""
@@ -74,6 +78,8 @@ class Scores:
         self.schedules += sums.schedules
         self.infeasible[:, own_runs] += sums.infeasible
         self._inverse_random += sums.inverse_random
+        if self._counts is not None and sums.counts is not None:
+            self._counts[:, own_runs] += sums.counts
         if students.start == 0:
             self._unfinished = sums.readings
         else:
@@ -89,14 +95,15 @@ class Scores:
 
     @property
     def metrics(self) -> dict[str, Floats]:
-        """Return each metric and its relative form, as arrays of (teachers, runs)."""
+        """Return each metric, its relative form and any counts, as arrays of (teachers, runs)."""
         relative = self._mean_ratios
         if self.is_ratio_of_means:
             relative = {
                 name: (scores - scores[0]) / _as_divisor(scores[0].mean())
                 for name, scores in self._scores.items()
             }
-        return self._scores | {f"relative_{name}": relative[name] for name in relative}
+        metrics = self._scores | {f"relative_{name}": relative[name] for name in relative}
+        return metrics if self._counts is None else metrics | means_of(self._counts, self._students)
 
     @property
     def is_ratio_of_means(self) -> bool:

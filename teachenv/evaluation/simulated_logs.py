@@ -9,8 +9,9 @@ import pandas as pd
 from teachenv.evaluation.runs import Sample, batches, run_course
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.simulation.cohort import Cohort
-from teachenv.simulation.history import INTRODUCTION
+from teachenv.simulation.history import INTRODUCTION, Event
 from teachenv.simulation.simulation import Simulation
+from teachenv.support.arrays import Array
 from teachenv.support.errors import whole_number
 from teachenv.support.randomness import MAX_SEED, Stream, first_evaluation_run
 from teachenv.support.units import SECONDS_IN_DAY
@@ -60,10 +61,22 @@ def _rows(simulation: Simulation, students: range) -> pd.DataFrame:
         if event.items is None:  # An introduction is the same for every student.
             introduced = [skill_names[skill] for skill in event.skills[0]]
             for student, skill in product(students, introduced):
-                rows.append((student, INTRODUCTION, event.day, 0, skill))
+                rows.append((student, INTRODUCTION, event.day_of(0), 0, skill))
             continue
-        for row in np.flatnonzero(event.items >= 0):
+        for row in np.flatnonzero(event.items >= 0).tolist():
             item = event.items[row]
             correct = int(event.correct[row])
-            rows.append((students[row], item_names[item], event.day, correct, skills_of_item[item]))
-    return pd.DataFrame(rows, columns=["learner", "item", "time", "correct", "skills"])
+            day = event.day_of(row)
+            rows.append((students[row], item_names[item], day, correct, skills_of_item[item]))
+    log = pd.DataFrame(rows, columns=["learner", "item", "time", "correct", "skills"])
+    return log.assign(**_timed_columns(simulation.history.events)) if scenario.sessions else log
+
+
+def _timed_columns(trials: list[Event]) -> dict[str, Array]:
+    """Return the columns that only timed sessions have, in the order of `_rows`."""
+    was_shown = np.array([trial.items for trial in trials]) >= 0
+    is_study = np.array([trial.is_study for trial in trials])[was_shown]
+    return {
+        "phase": np.where(is_study, "study", "practice"),
+        "response_seconds": np.array([trial.seconds for trial in trials])[was_shown],
+    }

@@ -35,20 +35,27 @@ def one_schedule(results: Results) -> Chart:
             _shade_coming_skills(axes, days, scenario)
             axes.set_title(label(teacher), loc="left")
             axes.set(ylim=(-0.7, open_skills.max(initial=0) + 0.7), xlim=(-0.7, len(days) - 0.3))
-        firsts = np.flatnonzero(np.diff(days, prepend=-1))
-        firsts = firsts[:: math.ceil(len(firsts) / _MOST_TICKS)]
-        panels[-1].set_xticks(firsts, [f"{day:g}" for day in days[firsts]])
-        panels[-1].set_xlabel("reviews in order, with the day of each sitting")
+        if scenario.sessions:
+            panels[-1].set_xlabel("trials in order")
+        else:
+            _mark_sittings(panels[-1], days)
         add_legend(figure, panels[0])
 
     caption = (
         "The first student of the first run, with the baseline and the best of the others. "
         f"Each review is a column, with a mark for each {scenario.protocol.unit} on it."
     )
-    if len(days) < scenario.steps:
+    if (results.schedule["step"] >= len(days)).any():
         caption += f" Only the first {len(days)} are shown."
     height = 0.5 + len(teachers) * (0.5 + 0.125 * min(scenario.skills, 20))
     return Chart("schedule", "One student's schedule", caption, draw, (6.5, height))
+
+
+def _mark_sittings(axes: Axes, days: Floats) -> None:
+    firsts = np.flatnonzero(np.diff(days, prepend=-1))
+    firsts = firsts[:: math.ceil(len(firsts) / _MOST_TICKS)]
+    axes.set_xticks(firsts, [f"{day:g}" for day in days[firsts]])
+    axes.set_xlabel("reviews in order, with the day of each sitting")
 
 
 def _shade_coming_skills(axes: Axes, days: Floats, scenario: Scenario) -> None:

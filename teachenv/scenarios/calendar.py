@@ -57,6 +57,8 @@ class Calendar:
     reads_first: bool = False
     #: Whether an introduction gives practice, as an attempt without a win.
     introductions_are_attempts: bool = True
+    #: In timed sessions, `review_days` are only typical, and a quick student may have this many.
+    most_steps: int | None = None
 
     def __post_init__(self) -> None:
         for days in (self.introduction_days, self.review_days, *self.readings.values()):
@@ -101,7 +103,7 @@ class Calendar:
     @property
     def most_attempts(self) -> int:
         """The most attempts that one skill can get: its introduction, and every review."""
-        return self.steps + 1
+        return (self.most_steps or self.steps) + 1
 
     @cached_property
     def agenda(self) -> list[PracticeDay]:

@@ -1,25 +1,23 @@
 """Flashcards: each card is an item with a skill of its own, and one is shown at each step."""
 
 from functools import cached_property
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from teachenv.scenarios.calendar import MAX_REVIEWS, Calendar, StartSettings
-from teachenv.scenarios.settings import Names, Real, Whole
+from teachenv.scenarios.response_times import ResponseTimes
+from teachenv.scenarios.settings import Names, Real, Settings, Whole
 from teachenv.support.arrays import Bits, Counts
 
 MAX_CARDS = 100_000
 
 
-class DeckSettings(StartSettings):
-    """The keys of a deck's scenario, which give both its curriculum and its calendar."""
+class Cards(Settings):
+    """These keys of a deck's scenario give its curriculum."""
 
     cards: Annotated[Whole, Field(ge=1, le=MAX_CARDS)]
-    steps: Annotated[Whole, Field(ge=0, le=MAX_REVIEWS)] = 60
-    final_delay: Annotated[Whole, Field(ge=1, le=MAX_REVIEWS)] = 10
-    days_per_step: Annotated[Real, Field(ge=1e-6, le=365)] = 1.0
     card_names: Names | None = None
     most_skills_on_item: ClassVar[int] = 1
 
@@ -42,6 +40,21 @@ class DeckSettings(StartSettings):
     def draw_q_matrix(self, runs: Bits) -> Counts:
         """Return the fixed q-matrix, since a deck has nothing to draw."""
         return self.fixed_q_matrix
+
+
+class Steps(ResponseTimes, StartSettings):
+    """These keys give a deck its calendar, in which the reviews come at even steps.
+
+    The response times are only kept, for when the deck is given timed sessions instead.
+    """
+
+    steps: Annotated[Whole, Field(ge=0, le=MAX_REVIEWS)] = 60
+    final_delay: Annotated[Whole, Field(ge=1, le=MAX_REVIEWS)] = 10
+    days_per_step: Annotated[Real, Field(ge=1e-6, le=365)] = 1.0
+
+    def written(self) -> dict[str, Any]:
+        unused = ResponseTimes.model_fields.keys() - self.model_fields_set
+        return {key: value for key, value in super().written().items() if key not in unused}
 
     def build(self, skills: int) -> Calendar:
         """Return the calendar: all cards are there from day 0, and each step has a review."""

@@ -10,6 +10,7 @@ import numpy as np
 from teachenv.scenarios.calendar import Calendar
 from teachenv.scenarios.card_types import Dealt, dealt_weights
 from teachenv.scenarios.distributions import Distribution, Fixed, check_shape, parse_parameter
+from teachenv.scenarios.sessions import Sessions
 from teachenv.students.fast_paths import memory_class
 from teachenv.students.model import StudentModel
 from teachenv.students.offsets import Offsets, find_offsets
@@ -28,11 +29,18 @@ class Population:
     Args:
         given: the scenario's keys.
         defaults: values that take the place of the model's own defaults.
+        sessions: a deck's timed sessions, which decide guessing and the first showing.
     """
 
     def __init__(
-        self, model: type[StudentModel], given: Mapping[str, Any], defaults: Mapping[str, Any]
+        self,
+        model: type[StudentModel],
+        given: Mapping[str, Any],
+        defaults: Mapping[str, Any],
+        sessions: Sessions | None = None,
     ) -> None:
+        self._guess = sessions.guess if sessions else 0.0
+        self._studies_first = sessions is not None and sessions.first_showing == "study"
         self._adds_logits = model.combines == "logits"
         self.quirks = quirks_of(model)
         declared = declared_parameters(model, with_optional=self.quirks.optional_level in given)
@@ -215,7 +223,15 @@ class Population:
             if parameter.times and name not in known:
                 values[name] *= values[parameter.times]
         difficulty = values.pop("difficulty") if self._adds_logits else np.zeros((1, items))
-        return Students(self.model, values, difficulty, run, skills)
+        return Students(
+            self.model,
+            values,
+            difficulty,
+            run,
+            skills,
+            guess=self._guess,
+            studies_first=self._studies_first,
+        )
 
     def _keys(self) -> list[str]:
         keys = [*self.scopes, *self._options, "known"]

@@ -1,10 +1,12 @@
-"""All that differs between the paper's course and the slides' deck is in this table."""
+"""All that differs between a course, the slides' deck and a timed deck is in this table."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from teachenv.scenarios.calendar import CalendarSettings
 from teachenv.scenarios.curriculum import CurriculumSettings
-from teachenv.scenarios.deck import DeckSettings
+from teachenv.scenarios.deck import Cards, Steps
+from teachenv.scenarios.sessions import Sessions
 
 
 class Protocol(NamedTuple):
@@ -18,8 +20,8 @@ class Protocol(NamedTuple):
     environment: str
     preset: str
     #: The groups of keys that it takes.
-    curriculum: type[CurriculumSettings] | type[DeckSettings]
-    calendar: type[CalendarSettings] | type[DeckSettings]
+    curriculum: type[CurriculumSettings] | type[Cards]
+    calendar: type[CalendarSettings] | type[Steps] | type[Sessions]
     defaults: dict[str, Any]
     #: By student model, the defaults that replace its own.
     student_defaults: dict[str, dict[str, Any]]
@@ -98,8 +100,8 @@ DECK = Protocol(
     item="card",
     environment="FlashcardReview-v0",
     preset="flashcards",
-    curriculum=DeckSettings,
-    calendar=DeckSettings,
+    curriculum=Cards,
+    calendar=Steps,
     defaults={"student": "hlr", "answers": "drawn"},
     student_defaults={
         "hlr": {"bias": 0.0, "card_types": [[10, 5, 1], [3, 1.5, 1]]},  # as many easy as hard
@@ -117,3 +119,22 @@ DECK = Protocol(
     model_free=_SCHEDULES,
     model_based=("least-recall", "greedy"),
 )
+_SESSION_SCHEDULES = ("random", "round-robin", "leitner", "slimstampen")
+TIMED_DECK = DECK._replace(
+    name="timed deck",
+    preset="session",
+    calendar=Sessions,
+    objective="final_recall",
+    heuristics=(*_SESSION_SCHEDULES, "greedy-per-cost:model=prior", "greedy-per-cost"),
+    baseline="greedy-per-cost",
+    strongest={"greedy-per-cost": "full", "greedy-per-cost:model=prior": "history"},
+    model_free=_SESSION_SCHEDULES,
+    model_based=("least-recall", "greedy-per-cost"),
+)
+
+
+def protocol_of(given: Mapping[str, Any]) -> Protocol:
+    """Return the protocol that a scenario with these keys follows."""
+    if "cards" not in given:
+        return COURSE
+    return TIMED_DECK if "session_seconds" in given else DECK

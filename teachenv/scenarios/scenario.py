@@ -14,10 +14,13 @@ from teachenv.scenarios import files, student_kinds
 from teachenv.scenarios.calendar import USUAL_ROLLOVER_HOUR, CalendarSettings
 from teachenv.scenarios.card_types import TYPED_PARAMETERS
 from teachenv.scenarios.curriculum import CurriculumSettings
+from teachenv.scenarios.deck import Steps
 from teachenv.scenarios.population import Population
 from teachenv.scenarios.prerequisites import Prerequisites
-from teachenv.scenarios.protocols import COURSE, DECK
+from teachenv.scenarios.presets import PRESETS as PRESETS
+from teachenv.scenarios.protocols import protocol_of
 from teachenv.scenarios.rules import Rules
+from teachenv.scenarios.sessions import Sessions
 from teachenv.students.log_recall import LOG_RECALL
 from teachenv.support.arrays import Flags, Ints
 from teachenv.support.assignments import normal_key
@@ -26,12 +29,9 @@ from teachenv.support.file_names import warn_of_format
 from teachenv.support.storage import PathLike, owned, write_atomically
 from teachenv.support.units import SECONDS_IN_DAY
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "standard": {},
-    "atypical": {"student": "atypical"},
-    "spaced": {"student": "spaced", "answers": "drawn"},
-    "flashcards": {"cards": 20},
-}
+#: A deck has the keys of even steps or those of timed sessions, and never both.
+_STEP_KEYS = Steps.model_fields.keys() - Sessions.model_fields.keys()
+_SESSION_KEYS = Sessions.model_fields.keys() - Steps.model_fields.keys()
 _NO_MEMORY = "The model is no better than having no memory. Do not rely on it."
 
 
@@ -46,16 +46,18 @@ class Scenario:
 
     def __init__(self, **settings: Any) -> None:
         given = _without_none(_clean(settings))
-        protocol = DECK if "cards" in given else COURSE
+        protocol = protocol_of(given)
         self.protocol = protocol
         given = protocol.defaults | {"objective": protocol.objective} | given
 
+        #: The keys of a deck's timed sessions, or None if it has none.
+        self.sessions = Sessions.take(given) if protocol.calendar is Sessions else None
         self.student, preset = student_kinds.resolve(given.pop("student"))
         self.population = self._population(self.student, preset | given)
         self._check_keys(given)
 
         self.curriculum = protocol.curriculum.take(_overridden(preset, given))
-        self._calendar_settings = protocol.calendar.take(given)
+        self._calendar_settings = self.sessions or protocol.calendar.take(given)
         self.calendar = self._calendar_settings.build(self.skills)
         self.population.check(self.skills, self.items, self.calendar)
 
@@ -75,12 +77,18 @@ class Scenario:
         group_keys = dict.fromkeys(key for group in groups for key in group.model_fields)
         known = ["student", *group_keys, *self.population.keys]
         for key in given:
+            if key in _STEP_KEYS and self.sessions:
+                raise InputError(f"{key} and session_seconds contradict each other. Give only one.")
+            if key in _SESSION_KEYS and not self.sessions:
+                raise InputError(f"{key} is for timed sessions. Give cards and session_seconds.")
             if key not in known:
                 what = f"key for a {self.protocol.name} of {self.student} students:"
                 raise unknown(what, key, known)
 
     def _check_rules(self) -> None:
         """Refuse rules that name a kind of student or a skill that does not exist."""
+        if self.sessions:
+            self.sessions.check(self.rules)
         if self.rules.belief is not None:
             student_kinds.resolve(self.rules.belief)
         for key in ("related_skills", "prerequisites"):
@@ -90,7 +98,7 @@ class Scenario:
 
     def _population(self, name: str, given: Mapping[str, Any]) -> Population:
         defaults = self.protocol.student_defaults.get(name, {})
-        return Population(student_kinds.model_class(name), given, defaults)
+        return Population(student_kinds.model_class(name), given, defaults, self.sessions)
 
     @classmethod
     def from_das3h(
@@ -134,7 +142,10 @@ class Scenario:
         if isinstance(source, Scenario):
             return source.replace(**changes) if changes else source
         if isinstance(source, str) and source.lower() in PRESETS:
-            return cls(**_overridden(PRESETS[source.lower()], changes))
+            preset = PRESETS[source.lower()]
+            if "session_seconds" in preset:  # Its student's parameters go if the student does.
+                return cls.load(cls(**preset), **changes)
+            return cls(**_overridden(preset, changes))
         if isinstance(source, Mapping):
             settings = _clean(source)
             base = one_of("base", str(settings.pop("base", "standard")).lower(), PRESETS)
@@ -212,7 +223,7 @@ class Scenario:
 
     @property
     def is_deck(self) -> bool:
-        return self.protocol is DECK
+        return self.protocol.items_are_skills
 
     @cached_property
     def related_pairs(self) -> Ints:
@@ -273,7 +284,7 @@ class Scenario:
 
     @property
     def steps(self) -> int:
-        """Return the number of reviews that a teacher decides."""
+        """Return the number of reviews that a teacher decides, or in timed sessions, typically."""
         return self.calendar.steps
 
     @property
@@ -330,6 +341,9 @@ def _overridden(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str
         displaced.update(student_kinds.resolve(given["student"])[1])
     if "item_skills" in given:
         displaced.add("skills")
+    was_timed = "session_seconds" in base
+    if "session_seconds" in changes and was_timed != ("session_seconds" in given):
+        displaced.update(_SESSION_KEYS if was_timed else _STEP_KEYS, ["objective"])
     return {key: value for key, value in base.items() if key not in displaced} | changes
 
 

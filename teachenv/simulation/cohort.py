@@ -40,6 +40,8 @@ class Cohort:
     @cached_property
     def item_draws(self) -> Floats:
         """The luck that picks among equally fitting items, as (steps, students)."""
+        if self.scenario.sessions:  # A card leaves no choice, and its steps have only a bound.
+            return np.broadcast_to(0.5, (self.scenario.calendar.most_attempts, self.size))
         return self._draws_by_step(Purpose.ITEM_CHOICE)
 
     @cached_property
@@ -74,6 +76,8 @@ class Cohort:
 def bytes_per_student(scenario: Scenario) -> int:
     """Return about what simulating one student takes, given their curriculum."""
     per_step = 40 + 4 * scenario.curriculum.most_skills_on_item
+    if scenario.sessions:  # The quickest student of a batch has more steps than a typical one.
+        per_step *= 2
     return (
         scenario.skills * scenario.population.bytes_per_skill(scenario.calendar)
         + scenario.steps * per_step

@@ -12,6 +12,7 @@ from teachenv.students.memory import FAILURE_GAIN, RETENTION, WIN_GAIN, Memory
 from teachenv.students.students import Students
 from teachenv.support.arrays import Counts, Flags, Floats, Ints, read_only
 from teachenv.support.compiled import kernel, leaf
+from teachenv.support.errors import InputError
 
 
 class Forecaster:
@@ -63,7 +64,7 @@ class Forecaster:
         keeps_surprise: bool = False,
     ) -> "Forecaster":
         """Return one for the mean student of a belief that has not yet seen the `events`."""
-        day = events[0].day if events else history.day
+        day = events[0].day if events else history.now
         student = MeanStudent.of(belief, day, history.memory_bounds, learns)
         return cls(history, student, events, difficulty, keeps_surprise=keeps_surprise)
 
@@ -73,14 +74,16 @@ class Forecaster:
         if self._is_kept_up:
             return memory
         reads_answers = self._keeps_surprise or self.student.learns
+        is_timed = self.history.clocks is not None
         for event in self._events[self._practised :]:
             memory.advance(event.day)
             if reads_answers and event.items is not None:
-                self._read(event, event.items)
-            is_past = event.day < self.history.day and not reads_answers
-            memory.practise(event.skills, event.correct, is_past, event.items is None)
+                self._read(event, np.where(event.is_study, -1, event.items))
+            is_past = not reads_answers and not is_timed and bool(event.day < self.history.day)
+            is_study = True if event.items is None else event.is_study
+            memory.practise(event.skills, event.correct, is_past, is_study, event.seconds)
         self._practised = len(self._events)
-        memory.advance(self.history.day)
+        memory.advance(self.history.now)
         return memory
 
     def forecast(self) -> tuple[Floats, Floats]:
@@ -92,6 +95,8 @@ class Forecaster:
         if day == self._forecast_day and len(self._events) == self._forecast_events:
             return self._recall, self._values
         memory = self.memory()
+        if self.history.sessions:
+            return self._forecast_in_sessions(memory)
         changed = [event.skills for event in self._events[self._forecast_events :]]
         if self.student.learns:  # Through the ability, each answer bears on every skill.
             self._forecast_day = None
@@ -116,13 +121,38 @@ class Forecaster:
         self._forecast_events = len(self._events)
         return self._recall, self._values
 
+    def recall(self) -> Floats:
+        """Return each skill's recall now, as (B, K)."""
+        recall = self.memory().recall_now(self.difficulty)
+        if self.student.students.studies_first:
+            recall[self.history.is_unknown] = 0
+        return recall
+
+    def _forecast_in_sessions(self, memory: Memory) -> tuple[Floats, Floats]:
+        """Work every card out again, as the clocks have moved, and at the test's own difficulty."""
+        history = self.history
+        memory.forecast(
+            self._tests,
+            self._weight,
+            history.test_difficulty,
+            self._every_skill,
+            self._values,
+            self._recall,
+            history.is_log_recall,
+        )
+        _count_from_nothing(self._values, history.is_unknown)
+        self._recall = self.recall()
+        self._forecast_day = history.day
+        self._forecast_events = len(self._events)
+        return self._recall, self._values
+
     def _read(self, event: Event, items: Ints) -> None:
-        """Draw the conclusions from an answer. It must not yet be practised."""
+        """Draw the conclusions from the answers to `items`. They must not yet be practised."""
         student = self.student
         if self._keeps_surprise:
-            asked = self.history.bank.describe(items, student.students.item_difficulty)
-            chance = student.memory.p_correct(*asked)
-            _add_surprise(event.skills, event.correct, chance, student.surprise)
+            skills, difficulty = self.history.bank.describe(items, student.students.item_difficulty)
+            chance = student.students.with_guessing(student.memory.p_correct(skills, difficulty))
+            _add_surprise(skills, event.correct, chance, student.surprise)
         if student.learns:
             student.learn(event.skills, items, event.correct)
 
@@ -139,8 +169,8 @@ class Predictions:
         self.test_difficulty = float(forecaster.history.test_difficulty[0])
 
     def recall(self) -> Floats:
-        """Return the chance of a correct answer now."""
-        return self._forecaster.memory().recall_now(self._forecaster.difficulty)
+        """Return the chance of a correct answer now, without guessing."""
+        return self._forecaster.recall()
 
     def retention(self) -> Floats:
         """Return recall averaged over the objective's days, if nothing more is reviewed.
@@ -158,7 +188,15 @@ class Predictions:
 
     def expected_gain(self) -> Floats:
         """Return `gain`, weighted by the chance of each outcome (the paper's equation 13)."""
-        return _expected_gain(*self._forecaster.forecast())
+        recall, values = self._forecaster.forecast()
+        return _expected_gain(self._forecaster.student.students.with_guessing(recall), values)
+
+    def seconds(self) -> Floats:
+        """Return how long a trial on each card is expected to take, in timed sessions."""
+        history = self._forecaster.history
+        if history.sessions is None:
+            raise InputError("view.model.seconds needs timed sessions. Set session_seconds.")
+        return history.sessions.expected_seconds(self.recall(), history.is_unknown)
 
     def strength(self) -> Floats:
         """Return what each skill adds to an item's logit or, where chances multiply, ln(recall)."""
@@ -171,13 +209,19 @@ class Predictions:
 
     def chance(self, strength: Floats) -> Floats:
         """Return the chances on items whose skills have these (students, n) sums of `strength`."""
-        return self._forecaster.memory().chance(strength, self._forecaster.difficulty)
+        recall = self._forecaster.memory().chance(strength, self._forecaster.difficulty)
+        return self._forecaster.student.students.with_guessing(recall)
 
     def p_correct(self, items: Ints) -> Floats:
         """Return each student's chance now on an item of their own, and 0 for item -1."""
-        difficulties = self._forecaster.student.students.item_difficulty
-        asked = self._forecaster.history.bank.describe(items, difficulties)
-        return self._forecaster.memory().p_correct(*asked)
+        students = self._forecaster.student.students
+        history = self._forecaster.history
+        asked = history.bank.describe(items, students.item_difficulty)
+        recall = self._forecaster.memory().p_correct(*asked)
+        if history.sessions is None:
+            return recall
+        is_question = (items >= 0) & ~history.is_unknown[np.arange(len(items)), items]
+        return np.where(is_question, students.with_guessing(recall), 0.0)
 
     @property
     def item_difficulty(self) -> Floats:
@@ -200,6 +244,18 @@ def gain_of(forecast: Floats, skills: Counts, correct: Flags) -> Floats:
 @kernel
 def _expected_gain(recall: Floats, forecast: Floats) -> Floats:
     return recall * forecast[..., WIN_GAIN] + (1 - recall) * forecast[..., FAILURE_GAIN]
+
+
+@leaf
+def _count_from_nothing(forecast: Floats, is_unknown: Flags) -> None:
+    """Give unknown cards no retention. Their study, which is no right answer, then gains it all."""
+    for b in range(len(forecast)):
+        for k in range(forecast.shape[1]):
+            if is_unknown[b, k]:
+                gain = forecast[b, k, RETENTION] + forecast[b, k, FAILURE_GAIN]
+                forecast[b, k, RETENTION] = 0
+                forecast[b, k, WIN_GAIN] = gain
+                forecast[b, k, FAILURE_GAIN] = gain
 
 
 @leaf

@@ -11,7 +11,7 @@ from teachenv.simulation.items import CardBank, ItemBank
 from teachenv.simulation.tally import ATTEMPTS, WINS, Tally
 from teachenv.students.fast_paths import memory_class
 from teachenv.students.log_recall import LOG_RECALL
-from teachenv.students.memory import Memory
+from teachenv.students.memory import Day, Memory
 from teachenv.students.students import Students
 from teachenv.support.arrays import Bits, Counts, Flags, Floats, Ints, frozen
 
@@ -26,15 +26,19 @@ _TIME_TOLERANCE = 1e-9
 class Event:
     """One item shown to each of B students, or the introduction of some skills to them all."""
 
-    day: float
+    day: Day
     skills: Counts  # (B, M), padded with -1
     correct: Flags  # (B,)
     items: Ints | None  # (B,) -1 where the review was spent on nothing; None at an introduction
-    #: (B,) each answer's grade and response time. Only real learners' answers have them.
+    #: (B,) each answer's grade and response time. Simulated answers have no grade, and a time
+    #: only in timed sessions.
     grades: Floats | None = None
     seconds: Floats | None = None
-    #: Whether the item was only studied, with no answer. Only a real learner's past has these.
-    is_study: bool = False
+    #: Whether the item was only studied, with no answer. In timed sessions it is (B,).
+    is_study: bool | Flags = False
+
+    def day_of(self, student: int) -> float:
+        return float(self.day[student]) if isinstance(self.day, np.ndarray) else self.day
 
 
 class History:
@@ -73,10 +77,16 @@ class History:
         self.events: list[Event] = []
         self.step = 0
         self.day = 0.0
+        #: The keys of the timed sessions, if there are any.
+        self.sessions = scenario.sessions
+        #: (B,) in simulated sessions, each student's own day, and what is left of their session.
+        #: `day` then stays at 0, and only decides which items are feasible.
+        self.clocks: Floats | None = None
+        self.seconds_left: Floats | None = None
         self.done = False
-        #: (B,) what is left of this sitting, if students can be absent or run out of time.
+        #: (B,) the reviews left in this sitting, if students can be absent or run out of time.
         self.time_left: Floats | None = None
-        #: (B,) what is left of the budget of reviews, if there is one.
+        #: (B,) what is left of the budget of reviews. Timed sessions count typical trials in both.
         self.reviews_left: Ints | None = None
         #: No skill gets more attempts than this.
         self.most_attempts = calendar.most_attempts
@@ -99,13 +109,25 @@ class History:
         self._tally = tally.copy()
         self._earlier_showings = earlier_showings
 
+    @property
+    def now(self) -> Day:
+        """The present day, which is each student's own if they have clocks."""
+        return self.day if self.clocks is None else self.clocks
+
+    @property
+    def is_unknown(self) -> Flags:
+        """Whether each skill has yet to be studied for the first time, as (students, skills)."""
+        if self.sessions and self.sessions.first_showing == "study":
+            return np.asarray(self.tally().counts[..., ATTEMPTS] == 0)
+        return np.zeros(self._shape, np.bool_)
+
     def showings(self) -> list[Event]:
         """Return the events without the introductions."""
         return self._earlier_showings() + [each for each in self.events if each.items is not None]
 
     def answers(self) -> list[Event]:
-        """Return the showings without the studies."""
-        return [each for each in self.showings() if not each.is_study]
+        """Return the showings without the studies, unless a step has both, as timed ones may."""
+        return [each for each in self.showings() if each.is_study is not True]
 
     def latest_answer(self) -> Event | None:
         for event in reversed(self.events):
@@ -118,7 +140,8 @@ class History:
         if self._tally is None:
             self._tally = Tally.empty(*self._shape)
         for event in self.events[self._tallied :]:
-            self._tally.add_step(event.day, event.skills, event.correct, event.items is None)
+            is_study = True if event.items is None else event.is_study
+            self._tally.add_step(event.day, event.skills, event.correct, is_study)
         self._tallied = len(self.events)
         return self._tally
 
@@ -142,7 +165,8 @@ class History:
 
     def new_memory(self, students: Students) -> Memory:
         """Return an empty memory that is large enough for this course."""
-        return memory_class(students.model)(students, *self.memory_bounds)
+        kind = memory_class(students.model, flexible=self.sessions is not None)
+        return kind(students, *self.memory_bounds)
 
     @property
     def memory_bounds(self) -> tuple[int, int]:
@@ -167,8 +191,12 @@ class History:
         """Return one student's steps so far."""
         reviews = []
         for event in self.events:
-            if event.items is not None:
+            if event.items is not None and not self._had_finished(student, event):
                 skills = sorted(skill for skill in event.skills[student].tolist() if skill >= 0)
                 correct = bool(skills and event.correct[student])
-                reviews.append((event.day, int(event.items[student]), skills, correct))
+                reviews.append((event.day_of(student), int(event.items[student]), skills, correct))
         return reviews
+
+    def _had_finished(self, student: int, event: Event) -> bool:
+        """Say whether a student's sessions were over, and the step was only for the others."""
+        return self.sessions is not None and event.day_of(student) >= self.sessions.end_days[-1]

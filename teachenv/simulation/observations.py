@@ -18,8 +18,10 @@ from teachenv.simulation.masks import ActionMask
 from teachenv.simulation.tally import ATTEMPTS, ATTEMPTS_ON_LAST_DAY, WINS
 from teachenv.support.arrays import Counts, Features, Flags, Floats, log1p_table
 from teachenv.support.compiled import inlined, leaf
+from teachenv.support.units import SECONDS_IN_DAY
 
 LOGIT_SCALE = 4.0
+_LONGEST_IDLE_SECONDS = 365 * SECONDS_IN_DAY
 _ONE = np.uint64(1)
 _COMMON = len(SKILL_FEATURES)
 
@@ -75,7 +77,7 @@ class Observer:
         _assemble(
             rows,
             self._calendar,
-            history.step,
+            history.step if history.clocks is None else -1,
             self._ability,
             history.day,
             self._introduction_days,
@@ -97,23 +99,41 @@ class Observer:
         if history.reviews_left is not None and not history.done:
             left = np.log1p(history.reviews_left / layout.skills)
             rows[:, COURSE_FEATURES.index("reviews_left_per_skill")] = left
+        if history.clocks is not None:
+            self._show_own_times(rows, history.clocks[:, None] - last_practised)
         if history.prerequisites:
             rows[:, layout.places["dependents"]] = np.log1p(history.prerequisites.dependents)
         if layout.items:
             rows[:, layout.item_part] = self._items
         return rows
 
+    def _show_own_times(self, rows: Features, days_idle: Floats) -> None:
+        """Rewrite the features that take a shared clock, for students in timed sessions."""
+        layout = self._layout
+        left = self._history.reviews_left
+        time_left = self._history.time_left
+        assert left is not None
+        assert time_left is not None
+        rows[:, : len(COURSE_FEATURES) - 1] = self._calendar[layout.steps - left]
+        # A sitting of the calendar is a single trial here, so the session takes its place.
+        rows[:, layout.places["reviews_left_today"]] = np.log1p(time_left)[:, None]
+        log_idle = np.log1p(SECONDS_IN_DAY * days_idle) / np.log1p(_LONGEST_IDLE_SECONDS)
+        rows[:, layout.places["idle"]] = np.minimum(log_idle, 1)
+        rows[:, layout.places["attempts_today"]] = 0
+
     def _latest_event(self) -> Features:
         """Return the observation of events, which tells only of each student's last answer."""
         history = self._history
         rows = np.zeros(self._shape, np.float32)
         item, right, wrong, time_since, time = rows[:, : len(EVENT_FEATURES)].T
-        time[:] = min(history.day / max(history.objective_days[-1], 1e-9), BOUND)
+        time[:] = np.minimum(history.now / max(history.objective_days[-1], 1e-9), BOUND)
         event = history.latest_answer()
         if event is not None and event.items is not None:
             item[:] = (event.items + 1) / history.bank.item_skills.shape[1]
-            right[:], wrong[:] = (event.items >= 0) & np.stack([event.correct, ~event.correct])
-            time_since[:] = (history.day - event.day) / (history.day - event.day + 4 * WEEK)
+            was_asked = (event.items >= 0) & np.logical_not(event.is_study)
+            right[:], wrong[:] = was_asked & np.stack([event.correct, ~event.correct])
+            wait = history.now - event.day
+            time_since[:] = wait / (wait + 4 * WEEK)
             students, places = np.nonzero(event.skills >= 0)
             rows[students, len(EVENT_FEATURES) + event.skills[students, places]] = 1
         return rows

@@ -209,13 +209,18 @@ def as_practices(events: list[Event], rollover_hour: float | None) -> Practices:
         rows.append(number * students + who)
         skills.append(event.skills[who, place])
     lessons = np.full(students, LESSON)
+    untimed = np.full(students, np.nan)
+    is_study = np.concatenate([np.full(students, event.is_study) for event in events])
     items = np.concatenate([lessons if each.items is None else each.items for each in events])
     return Practices.of(
         learner=np.tile(np.arange(students), len(events)),
         item=items,
-        day=np.repeat([event.day for event in events], students),
+        day=np.concatenate([np.full(students, event.day) for event in events]),
         correct=np.concatenate([event.correct for event in events]),
-        is_study=items < 0,  # A review that was spent on nothing has no skills and no answer.
+        is_study=is_study | (items < 0),  # A review that was spent on nothing has no answer.
+        seconds=np.concatenate(
+            [untimed if each.seconds is None else each.seconds for each in events]
+        ),
         row=np.concatenate(rows),
         skill=np.concatenate(skills).astype(np.int64),
         rollover_hour=rollover_hour,

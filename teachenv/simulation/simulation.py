@@ -10,6 +10,7 @@ from teachenv.beliefs.mean_student import MeanStudent
 from teachenv.beliefs.prior import Prior
 from teachenv.simulation.actions import Actions
 from teachenv.simulation.attendance import Attendance
+from teachenv.simulation.clocks import Clocks
 from teachenv.simulation.cohort import Assumed, Cohort
 from teachenv.simulation.forecasts import Forecaster, gain_of
 from teachenv.simulation.history import Event, History
@@ -50,7 +51,6 @@ class Simulation:
         #: (B, K) each skill's recall or log recall, summed over the objective's days as they pass.
         self.recall_by_skill = np.zeros((cohort.size, scenario.skills))
         self._item_draws = cohort.item_draws
-        self._thresholds = cohort.answer_thresholds
         self._readings_taken = self._sitting_end = 0
         self._attendance = Attendance(cohort) if scenario.rules.limits_attendance else None
         #: It reads the students' own memory, so it is never handed to a teacher.
@@ -60,7 +60,14 @@ class Simulation:
         self._agenda = iter(scenario.calendar.agenda)
         if self.history.prerequisites:
             self.history.open_items()
-        self._let_time_pass()
+        self._clocks = None
+        if scenario.sessions:
+            self._clocks = Clocks(
+                scenario.sessions, self.history, scenario.rules.answers == "drawn"
+            )
+            self.memory.advance(self.history.now)
+        else:
+            self._let_time_pass()
 
     def step(self, choice: Array, ask: Ask | None = None) -> Step:
         """Give each student one review. Environments and evaluation all come here.
@@ -74,13 +81,17 @@ class Simulation:
 
         # Choose: the teacher's action becomes an item, or -1 if it is infeasible.
         items = self.actions.items(history, choice, self._item_draws[history.step])
-        if self._attendance:
+        if history.time_left is not None:
             items = np.where(history.is_present, items, -1)
         skills, difficulty = history.bank.describe(items, cohort.truth.item_difficulty)
+        if self._clocks:
+            return self._timed_step(self._clocks, items, skills, difficulty, ask)
         forecast_before = self.truth.forecast()[1] if self._reward == "dense" else None
 
         # Answer, and so practise. The answer is right if its chance exceeds the threshold.
-        thresholds = np.where(ask(items), -1.0, 1.0) if ask else self._thresholds[history.step]
+        thresholds = cohort.answer_thresholds[history.step]
+        if ask:
+            thresholds = np.where(ask(items), -1.0, 1.0)
         practised = with_spillover(cohort, skills, history) if self._has_spillover else skills
         p_correct, correct = self.memory.answer(skills, difficulty, thresholds, practised)
         answers = Event(history.day, skills, correct, items)
@@ -127,6 +138,54 @@ class Simulation:
             _average_columns(self.acp, columns, metrics[metric])
         return metrics
 
+    def _timed_step(
+        self, clocks: Clocks, items: Ints, skills: Counts, difficulty: Floats, ask: Ask | None
+    ) -> Step:
+        """Take the rest of a step in timed sessions, where each student has a clock."""
+        history = self.history
+        objective_before = self._retained() if self._reward == "dense" else None
+
+        # Answer, and so practise.
+        told = ask(items) if ask else None
+        trial, p_correct = clocks.give_trial(self.memory, items, skills, difficulty, told)
+        history.events.append(trial)
+        if history.prerequisites:
+            history.open_items()
+        reward = None if objective_before is None else self._retained() - objective_before
+
+        # Let time pass, reading recall at the end of each session.
+        ended = clocks.spend(trial)
+        if ended.max() >= 0:
+            self._read_at_ends(ended)
+        history.step += 1
+        self.memory.advance(history.now)
+        if not history.is_present.any():
+            self._readings_taken = len(self.scenario.calendar.reading_days) - 1
+            self._read(history.objective_days)
+            history.done = True
+
+        if self._reward == "sparse" and history.done:
+            reward = self.metrics()[self.scenario.objective]
+        return trial, p_correct, reward
+
+    def _read_at_ends(self, ended: Ints) -> None:
+        """Record the mean recall of those who have `ended` a session. The others have -1."""
+        (students,) = (ended >= 0).nonzero()
+        days = np.where(ended >= 0, self.scenario.calendar.reading_days[ended], self.history.now)
+        self.acp[students, ended[students]] = _row_means(self.recall(days[None])[0, students])
+
+    def _retained(self) -> Floats:
+        """Return what each student of timed sessions would score with no more practice."""
+        (recall,) = self.recall(self.history.objective_days)
+        return _row_means(log_recall(recall) if self.history.is_log_recall else recall)
+
+    def recall(self, days: Floats) -> Floats:
+        """Return the true recall on some coming days, as (days, students, skills)."""
+        recall = self.memory.recall(days, self.history.test_difficulty)
+        if self.cohort.truth.studies_first:
+            recall[:, self.history.is_unknown] = 0
+        return recall
+
     def _introduce(self, skills: Counts) -> None:
         """Give every student a lesson on some skills, which counts as an attempt without a win."""
         students = self.cohort.size
@@ -158,7 +217,7 @@ class Simulation:
         if not len(days):
             return
         history = self.history
-        recall = self.memory.recall(days, history.test_difficulty)
+        recall = self.recall(days)
         _store_readings(
             recall,
             log_recall(recall) if history.is_log_recall else recall,
@@ -172,6 +231,11 @@ class Simulation:
             # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
             total = self.recall_by_skill.cumsum(axis=1)[:, -1]
             self.acp[:, -1] = total / (self.scenario.skills * len(history.objective_days))
+
+
+def _row_means(values: Floats) -> Floats:
+    """Average each row. Unlike `mean`, this adds in one order whatever the size of the batch."""
+    return np.asarray(values.cumsum(axis=1)[:, -1] / values.shape[1])
 
 
 @leaf

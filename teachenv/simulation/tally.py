@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teachenv.students.memory import Day
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
 from teachenv.support.compiled import inlined, leaf
 
@@ -24,9 +25,13 @@ class Tally(NamedTuple):
     def copy(self) -> "Tally":
         return Tally(self.counts.copy(), self.last_practised.copy())
 
-    def add_step(self, day: float, skills: Counts, correct: Flags, is_study: bool) -> None:
+    def add_step(self, day: Day, skills: Counts, correct: Flags, is_study: bool | Flags) -> None:
         """Count one practice of each student, whose skills are in rows padded with -1."""
-        _add_step(self.counts, self.last_practised, day, skills, correct, is_study)
+        if isinstance(day, np.ndarray):
+            studies = np.full(len(day), is_study)
+            _add_at_own_times(self.counts, self.last_practised, day, skills, correct, studies)
+        else:
+            _add_step(self.counts, self.last_practised, day, skills, correct, bool(is_study))
 
     def add_in_order(self, skills: Ints, days: Floats, correct: Flags, is_study: Flags) -> None:
         """Count many practices of the first student, each of one skill."""
@@ -67,6 +72,21 @@ def _add_step(
             if skills[b, m] < 0:
                 break
             _add(counts, last_practised, b, np.uint64(skills[b, m]), day, correct[b], is_study)
+
+
+@leaf
+def _add_at_own_times(
+    counts: Counts,
+    last_practised: Floats,
+    days: Floats,
+    cards: Counts,
+    correct: Flags,
+    is_study: Flags,
+) -> None:
+    for b in range(len(cards)):
+        if cards[b, 0] >= 0:
+            card = np.uint64(cards[b, 0])
+            _add(counts, last_practised, b, card, days[b], correct[b], is_study[b])
 
 
 @leaf

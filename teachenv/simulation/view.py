@@ -81,6 +81,8 @@ class View:
         #: (n, 2) a skill, and one that opens only after a right answer on the first.
         self.prerequisites = scenario.prerequisites.pairs
         self.wrong_answer_cost = scenario.rules.wrong_answer_cost
+        #: The keys of the timed sessions, such as `session_seconds`, or None if there are none.
+        self.sessions = scenario.sessions
 
     @property
     def step(self) -> int:
@@ -88,12 +90,22 @@ class View:
         return self._history.step
 
     @property
-    def day(self) -> float:
-        return self._history.day
+    def day(self) -> Any:
+        """The present day. In timed sessions each student has their own, in a column of (B, 1)."""
+        clocks = self._history.clocks
+        return self._history.day if clocks is None else clocks[:, None]
+
+    @property
+    def seconds_left(self) -> Floats | None:
+        """What is left of each student's timed session, or None if no clock is running."""
+        return self._history.seconds_left
 
     @property
     def reviews_left(self) -> Ints:
-        """Each student's reviews that are left of the budget or, with none, of the calendar."""
+        """Each student's reviews that are left of the budget or, with none, of the calendar.
+
+        In timed sessions it is the number of typical trials that would fit in.
+        """
         left = self._history.reviews_left
         return np.full(self.students, len(self.review_days) - self.step) if left is None else left
 

@@ -31,15 +31,16 @@ class Answer(NamedTuple):
         correct: Flags,
         day: float | Floats = 0.0,
         rollover_hour: float | None = None,
-        is_study: bool = False,
+        is_study: bool | Flags = False,
+        seconds: float | Floats = np.nan,
     ) -> "Answer":
-        """Return simulated or imagined answers, which have no grade and no response time."""
+        """Return simulated or imagined answers, which have no grade."""
         count = len(correct)
         return cls(
             correct=correct,
             is_study=np.full(count, is_study),
             grade=np.full(count, np.nan),
-            seconds=np.full(count, np.nan),
+            seconds=np.full(count, seconds),
             time_of_day=time_of_day(np.full(count, day), rollover_hour),
         )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from teachenv.students import das3h_kernels as kernels
 from teachenv.students.das3h import Das3h, inside_windows
-from teachenv.students.memory import Memory
+from teachenv.students.memory import Day, Memory
 from teachenv.students.model import Parameters
 from teachenv.students.practices import Practices
 from teachenv.students.students import Students
@@ -17,7 +17,7 @@ class Das3hMemory(Memory):
     """Keeps running totals for each day with practice, so a window's count is a difference."""
 
     _adds_logits = True
-    can_resume = False  # Totals by day would grow with a real learner's skills times answers.
+    is_flexible = False  # Totals by day would grow with the skills times the answers.
 
     def __init__(self, students: Students, practice_days: int, most_attempts: int) -> None:
         assert isinstance(students.model, Das3h)
@@ -41,7 +41,7 @@ class Das3hMemory(Memory):
         self._totals[0] = 0
         self._days = np.empty(practice_days)
         self._days_used = 0
-        self._day = -math.inf
+        self._day: float = -math.inf
         self.settling_time = students.model.longest_window
         self._starts = np.zeros(len(self._windows), np.int64)
         self._log1p = log1p_table(most_attempts + 2).copy()
@@ -55,14 +55,20 @@ class Das3hMemory(Memory):
     def bytes_per_skill(days: int) -> int:
         return 16 * days + 200
 
-    def advance(self, day: float) -> None:
+    def advance(self, day: Day) -> None:
+        assert not isinstance(day, np.ndarray)
         if day != self._day:
             self._day = day
             self._strength_is_stale = True
             self._has_practised_today = False
 
     def practise(
-        self, skills: Counts, correct: Flags, is_past: bool = False, is_study: bool = False
+        self,
+        skills: Counts,
+        correct: Flags,
+        is_past: bool = False,
+        is_study: bool | Flags = False,
+        seconds: Floats | None = None,
     ) -> None:
         if not self._has_practised_today:
             self._open_day()

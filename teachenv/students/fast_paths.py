@@ -30,10 +30,10 @@ _TERMS_ALONG: dict[type, Callable[[Any, Practices, Parameters], Floats]] = {
 }
 
 
-def memory_class(model: StudentModel, resumes: bool = False) -> type[Memory]:
-    """Return the fastest Memory for a model. If it `resumes`, it must be able to take a state."""
+def memory_class(model: StudentModel, flexible: bool = False) -> type[Memory]:
+    """Return the fastest Memory for a model, or the fastest that is `flexible`."""
     kind = _MEMORIES.get(type(model), Memory)
-    return kind if kind.can_resume or not resumes else Memory
+    return kind if kind.is_flexible or not flexible else Memory
 
 
 def terms_along(model: StudentModel, practices: Practices, parameters: Parameters) -> Floats:

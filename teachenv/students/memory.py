@@ -1,6 +1,7 @@
-"""What a batch of students remembers as a shared clock runs, by the equations of their model."""
+"""What a batch of students remembers as time runs, by the equations of their model."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -17,6 +18,8 @@ RETENTION, WIN_GAIN, FAILURE_GAIN = range(3)
 #: It stands in for a recall of 0, which has no logarithm.
 LEAST_RECALL = 1e-300
 _FLOATS_AT_ONCE = 8192
+#: A day that a batch of students shares, or each one's own as an array of (B,).
+Day = float | Floats
 
 
 class Memory:
@@ -32,8 +35,8 @@ class Memory:
 
     #: The days after which an answer's effect on recall stops changing.
     settling_time = math.inf
-    #: Whether `resume` works.
-    can_resume = True
+    #: Whether it can `resume`, and keep a clock for each student.
+    is_flexible = True
 
     def __init__(self, students: Students, practice_days: int, most_attempts: int) -> None:
         self.model = students.model
@@ -46,7 +49,7 @@ class Memory:
         #: Each cell's state as of its last practice, and the day of that.
         self.state = np.zeros((math.prod(self._shape), self.model.state_size))
         self.last_practised = np.full(len(self.state), -np.inf)
-        self._day = -math.inf
+        self._day: Day = -math.inf
         self._present_terms: Floats | None = None
 
     @staticmethod
@@ -54,29 +57,37 @@ class Memory:
         """Return about what one cell takes, in a calendar with so many days of use."""
         return 500
 
-    def resume(self, state: Floats, last_practised: Floats, day: float) -> None:
+    def resume(self, state: Floats, last_practised: Floats, day: Day) -> None:
         """Start on `day` from cells that have been practised before."""
         self.state = state.copy()
         self.last_practised = last_practised.copy()
         self.advance(day)
 
-    def advance(self, day: float) -> None:
-        """Move the clock forward."""
-        if day != self._day:
+    def advance(self, day: Day) -> None:
+        """Move the clock forward, or each student's."""
+        if not self._is_now(day):
             self._day = day
             self._present_terms = None
 
     def practise(
-        self, skills: Counts, correct: Flags, is_past: bool = False, is_study: bool = False
+        self,
+        skills: Counts,
+        correct: Flags,
+        is_past: bool = False,
+        is_study: bool | Flags = False,
+        seconds: Floats | None = None,
     ) -> None:
-        """Record an answer of each student now. If `is_past`, nothing more is read today."""
+        """Record an answer of each student now, with its response time if it has one.
+
+        If `is_past`, nothing more is read today.
+        """
         students, cells = self._cells(skills)
         if not len(cells):
             return
-        state = self._after(cells, correct[students], is_study)
+        state = self._after(cells, self._answers(cells, correct[students], is_study, seconds))
         self.state = widened(self.state, state.shape[1])
         self.state[cells] = state
-        self.last_practised[cells] = self._day
+        self.last_practised[cells] = self._of_cells(self._day, cells)
         if self._present_terms is not None and not is_past:
             self._present_terms[cells] = self._terms(cells, self._day)
 
@@ -120,7 +131,10 @@ class Memory:
         return self._chance(strength if self._adds_logits else np.exp(strength), difficulty)
 
     def recall(self, days: Floats, difficulty: Floats) -> Floats:
-        """Return the chance on a one-skill item on each of T coming days, as (T, B, K)."""
+        """Return the chance on a one-skill item on each of T coming days, as (T, B, K).
+
+        The `days` are (T,), or (T, B) if each student has their own.
+        """
         by_day = [self._all_terms(day).reshape(self._shape) for day in days]
         return np.stack([self._chance(terms, difficulty) for terms in by_day])
 
@@ -149,21 +163,24 @@ class Memory:
         _, cells = self._cells(skills)
         if not len(cells):
             return
-        waits = days - self._day
+        # The waits are the same for all, so with own clocks they count from the first of the days.
+        origin = days[0] if isinstance(self._day, np.ndarray) else self._day
+        waits = days - origin
+        until_origin = np.full(len(cells), origin - self._of_cells(self._day, cells))
         values = np.zeros((len(cells), 3))
         has_begun = np.isfinite(self.last_practised[cells]) | self._adds_logits
         if has_begun.any():
             begun = cells[has_begun]
             state = self.state.take(begun, axis=0)
-            elapsed = self._day - self.last_practised[begun]
+            elapsed = origin - self.last_practised[begun]
             parameters = self._test_parameters(begun, difficulty)
             values[has_begun, RETENTION] = self._total(
                 state, elapsed, waits, parameters, is_log_recall
             )
         parameters = self._test_parameters(cells, difficulty)
         for column, correct in ((WIN_GAIN, True), (FAILURE_GAIN, False)):
-            state = self._after(cells, np.full(len(cells), correct))
-            total = self._total(state, np.zeros(len(cells)), waits, parameters, is_log_recall)
+            state = self._after(cells, self._answers(cells, np.full(len(cells), correct)))
+            total = self._total(state, until_origin, waits, parameters, is_log_recall)
             values[:, column] = total - values[:, RETENTION]
         out.reshape(-1, 3)[cells] = weight * values
         present.reshape(-1)[cells] = self._chance(self._terms_now(), difficulty).take(cells)
@@ -216,21 +233,44 @@ class Memory:
             self._present_terms = self._all_terms(self._day)
         return self._present_terms.reshape(self._shape)
 
-    def _all_terms(self, day: float) -> Floats:
+    def _all_terms(self, day: Day) -> Floats:
         return self._terms(np.arange(len(self.state)), day)
 
-    def _terms(self, cells: Ints, day: float) -> Floats:
+    def _terms(self, cells: Ints, day: Day) -> Floats:
         state = self.state.take(cells, axis=0)
-        elapsed = day - self.last_practised[cells]
+        elapsed = self._of_cells(day, cells) - self.last_practised[cells]
         return np.array(terms_of(self.model, state, elapsed, self._parameters_of(cells)), float)
 
-    def _after(self, cells: Ints, correct: Flags, is_study: bool = False) -> Floats:
+    def _is_now(self, day: Day) -> bool:
+        is_same = day == self._day
+        return bool(is_same.all() if isinstance(is_same, np.ndarray) else is_same)
+
+    def _of_cells(self, value: Any, cells: Ints) -> Any:
+        """Return for each cell its student's entry of an array. One value for all stays so."""
+        return value[cells // self._shape[1]] if isinstance(value, np.ndarray) else value
+
+    def _answers(
+        self,
+        cells: Ints,
+        correct: Flags,
+        is_study: bool | Flags = False,
+        seconds: Floats | None = None,
+    ) -> Answer | Flags:
+        """Return the cells' answers as the model takes them. `correct` is already by cell."""
+        if not self._reads_answers:
+            return correct
+        return Answer.simulated(
+            correct,
+            self._of_cells(self._day, cells),
+            self._rollover_hour,
+            self._of_cells(is_study, cells),
+            np.nan if seconds is None else self._of_cells(seconds, cells),
+        )
+
+    def _after(self, cells: Ints, answer: Answer | Flags) -> Floats:
         """Return the state that these cells would have after an answer now."""
         state = self.state.take(cells, axis=0)
-        elapsed = self._day - self.last_practised[cells]
-        answer: Answer | Flags = correct
-        if self._reads_answers:
-            answer = Answer.simulated(correct, self._day, self._rollover_hour, is_study)
+        elapsed = self._of_cells(self._day, cells) - self.last_practised[cells]
         return state_after(self.model, state, elapsed, answer, self._parameters_of(cells))
 
 

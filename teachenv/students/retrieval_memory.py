@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from teachenv.students.answer import Answer
 from teachenv.students.memory import FAILURE_GAIN
 from teachenv.students.model import Parameters
 from teachenv.students.practices import Practices
@@ -24,10 +25,19 @@ class RetrievalMemory(SpacedMemory):
     model: Retrieval
 
     def practise(
-        self, skills: Counts, correct: Flags, is_past: bool = False, is_study: bool = False
+        self,
+        skills: Counts,
+        correct: Flags,
+        is_past: bool = False,
+        is_study: bool | Flags = False,
+        seconds: Floats | None = None,
     ) -> None:
         students, cells = self._cells(skills)
-        self._add(cells, self._changes(cells, correct[students], is_study))
+        right_gain = np.ones(len(cells))
+        if seconds is not None and self.model.slowness_effect:
+            right_gain = self.model.right_gain(Answer.simulated(correct, seconds=seconds))[students]
+        studied = np.full(len(cells), self._of_cells(is_study, cells))
+        self._add(cells, self._changes(cells, correct[students], studied, right_gain))
 
     def forecast(
         self,
@@ -42,18 +52,20 @@ class RetrievalMemory(SpacedMemory):
         _, cells = self._cells(skills)
         gains = out.reshape(-1, 3)
         arguments = days, weight, difficulty, out, present, is_log_recall
+        never = np.zeros(len(cells), np.bool_)
+        typical = np.ones(len(cells))
         # Each pass writes its gain into the columns of both outcomes.
-        self._forecast(cells, self._changes(cells, np.zeros(len(cells), np.bool_)), *arguments)
+        self._forecast(cells, self._changes(cells, never, never, typical), *arguments)
         of_failure = gains[cells, FAILURE_GAIN]
-        self._forecast(cells, self._changes(cells, np.ones(len(cells), np.bool_)), *arguments)
+        self._forecast(cells, self._changes(cells, ~never, never, typical), *arguments)
         gains[cells, FAILURE_GAIN] = of_failure
 
-    def _changes(self, cells: Ints, correct: Flags, is_study: bool = False) -> Floats:
+    def _changes(self, cells: Ints, correct: Flags, is_study: Flags, right_gain: Floats) -> Floats:
         """Return what an answer now would add to each trace of these cells."""
-        traces = self._traces[cells]
-        after = np.empty(traces.shape)
-        _fill_after(traces, correct, is_study, _rates_of(self.model), after)
-        return after - traces
+        changes = np.empty((len(cells), _TRACES))
+        rates = _rates_of(self.model)
+        _fill_changes(self._traces, cells, correct, is_study, right_gain, rates, changes)
+        return changes
 
 
 def terms_along(model: Retrieval, practices: Practices, parameters: Parameters) -> Floats:
@@ -95,12 +107,19 @@ def _traces_before(
 
 
 @leaf
-def _fill_after(
-    traces: Floats, correct: Flags, is_study: bool, rates: _Rates, after: Floats
+def _fill_changes(
+    traces: Floats,
+    cells: Ints,
+    correct: Flags,
+    is_study: Flags,
+    right_gain: Floats,
+    rates: _Rates,
+    changes: Floats,
 ) -> None:
-    """Fill `after` with each memory's traces after a typical answer."""
-    for n in range(len(traces)):
-        _practise(traces[n], correct[n], is_study, 1.0, rates, after[n])
+    for n, cell in enumerate(cells):
+        _practise(traces[cell], correct[n], is_study[n], right_gain[n], rates, changes[n])
+        for i in range(_TRACES):
+            changes[n, i] -= traces[cell, i]
 
 
 @inlined

@@ -6,7 +6,7 @@ import numpy as np
 
 from teachenv.students.das3h_kernels import to_chances
 from teachenv.students.log_recall import log_recall
-from teachenv.students.memory import Memory
+from teachenv.students.memory import Day, Memory
 from teachenv.students.model import Parameters
 from teachenv.students.practices import Practices
 from teachenv.students.spaced import TIME_SCALES, Spaced
@@ -18,7 +18,7 @@ _TRACES = len(TIME_SCALES)
 
 
 class SpacedMemory(Memory):
-    """Keeps each trace as it is now. The students share a clock, so all fade by one factor."""
+    """Keeps each trace as it is now. All those on one clock fade by the same factors."""
 
     _adds_logits = True
 
@@ -35,21 +35,27 @@ class SpacedMemory(Memory):
         self._traces = np.zeros((len(self._base), _TRACES))
         self._day = -math.inf
 
-    def resume(self, state: Floats, last_practised: Floats, day: float) -> None:
-        self._traces = state * np.exp((last_practised - day)[:, None] / TIME_SCALES)
+    def resume(self, state: Floats, last_practised: Floats, day: Day) -> None:
+        elapsed = self._of_cells(day, np.arange(len(state))) - last_practised
+        self._traces = state * np.exp(-elapsed[:, None] / TIME_SCALES)
         self._set_day(day)
 
-    def advance(self, day: float) -> None:
-        if day != self._day:
-            self._traces *= np.exp((self._day - day) / TIME_SCALES)
+    def advance(self, day: Day) -> None:
+        if not self._is_now(day):
+            _fade(self._traces, np.exp(np.reshape(self._day - day, (-1, 1)) / TIME_SCALES))
             self._set_day(day)
 
-    def _set_day(self, day: float) -> None:
+    def _set_day(self, day: Day) -> None:
         self._day = day
-        self._strength = self._strengths(self._weights[None])[0]
+        self._strength = self._strengths(self._weights[None, None])[0]
 
     def practise(
-        self, skills: Counts, correct: Flags, is_past: bool = False, is_study: bool = False
+        self,
+        skills: Counts,
+        correct: Flags,
+        is_past: bool = False,
+        is_study: bool | Flags = False,
+        seconds: Floats | None = None,
     ) -> None:
         self._add(*self._gains(skills))
 
@@ -76,7 +82,7 @@ class SpacedMemory(Memory):
         return _to_chances(logits)
 
     def recall(self, days: Floats, difficulty: Floats) -> Floats:
-        is_now = len(days) == 1 and days[0] == self._day
+        is_now = len(days) == 1 and self._is_now(days[0])
         strengths = self._strength[None] if is_now else self._strengths(self._readouts(days))
         return self._chance(strengths, difficulty)
 
@@ -135,8 +141,9 @@ class SpacedMemory(Memory):
         return self._strength
 
     def _readouts(self, days: Floats) -> Floats:
-        """Return what a unit of each trace now will add to the logit, as (days, traces)."""
-        return self._weights * np.exp((self._day - days[:, None]) / TIME_SCALES)
+        """Return what a unit of each trace now will add to the logit, as (days, clocks, traces)."""
+        waits = (days if days.ndim == 2 else days[:, None]) - self._day
+        return self._weights * np.exp(-waits[..., None] / TIME_SCALES)
 
     def _strengths(self, readouts: Floats) -> Floats:
         strengths = np.empty((len(readouts), len(self._base)))
@@ -202,9 +209,24 @@ def _traces_before(fading: Floats, saturation: float, spacing: float) -> Floats:
 def _fill_strengths(
     traces: Floats, base: Floats, learnability: Floats, readouts: Floats, strengths: Floats
 ) -> None:
-    for t in range(len(readouts)):
-        for cell in range(len(base)):
-            strengths[t, cell] = base[cell] + learnability[cell] * _dot(traces[cell], readouts[t])
+    days, clocks, _ = readouts.shape
+    cells_on_clock = len(base) // clocks
+    for t in range(days):
+        for clock in range(clocks):
+            readout = readouts[t, clock]
+            for cell in range(clock * cells_on_clock, (clock + 1) * cells_on_clock):
+                at = np.uint64(cell)
+                strengths[t, at] = base[at] + learnability[at] * _dot(traces[at], readout)
+
+
+@leaf
+def _fade(traces: Floats, fading: Floats) -> None:
+    """Multiply each cell's traces by the row of `fading` that belongs to its clock."""
+    cells_on_clock = len(traces) // len(fading)
+    for clock in range(len(fading)):
+        for cell in range(clock * cells_on_clock, (clock + 1) * cells_on_clock):
+            for i in range(_TRACES):
+                traces[np.uint64(cell), i] *= fading[clock, i]
 
 
 @leaf
@@ -268,15 +290,16 @@ def _coming_logits(
 
     Its rows are the present, then each coming day if nothing is practised now, then each if it is.
     """
-    days = len(readouts)
+    days, clocks, _ = readouts.shape
     for n, cell in enumerate(cells):
         b, k = divmod(cell, strength.shape[1])
         logits[0, n] = offset[b] + strength[b, k]
         scale = learnability[cell]
         for t in range(days):
-            idle = offset[b] + base[cell] + scale * _dot(traces[cell], readouts[t])
+            readout = readouts[t, min(b, clocks - 1)]
+            idle = offset[b] + base[cell] + scale * _dot(traces[cell], readout)
             logits[1 + t, n] = idle
-            logits[1 + days + t, n] = idle + scale * _dot(gains[n], readouts[t])
+            logits[1 + days + t, n] = idle + scale * _dot(gains[n], readout)
 
 
 @leaf

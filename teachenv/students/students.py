@@ -22,6 +22,14 @@ class Students(NamedTuple):
     skills: int
     #: The hour at which their day begins, if their clock has hours.
     rollover_hour: float | None = None
+    #: The chance of a right answer on an item that is not recalled.
+    guess: float = 0.0
+    #: Whether a skill has a recall of 0 until its first practice, which is then a study.
+    studies_first: bool = False
+
+    def with_guessing(self, recall: Floats) -> Floats:
+        """Return the chance of a right answer on items that have this `recall`."""
+        return self.guess + (1 - self.guess) * recall if self.guess else recall
 
     @property
     def ability(self) -> Floats:

@@ -64,6 +64,8 @@ class Purpose(IntEnum):
     ABSENCE = 12
     SPILLOVER = 13
     TIES = 14
+    SLOWNESS = 15
+    TRIAL = 16
 
 
 @inlined
