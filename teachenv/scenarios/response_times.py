@@ -15,7 +15,6 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.special import logit
 
 from teachenv.scenarios.settings import Real, Settings
 from teachenv.support.arrays import Flags, Floats
@@ -46,7 +45,8 @@ class ResponseTimes(Settings):
 
     def median_if_right(self, chance: Floats) -> Floats:
         """Return the median time of a right answer that had this `chance`."""
-        z = logit(chance.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
+        chance = chance.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        z = np.log(chance / (1 - chance))
         hesitation = self.hesitation_seconds * np.exp(-self.hesitation_slope * z)
         seconds: Floats = np.minimum(self.quickest_seconds + hesitation, self.wrong_seconds)
         return seconds

@@ -96,13 +96,13 @@ class Sessions(ResponseTimes, StartSettings):
 
     def expected_seconds(self, recall: Floats, is_study: Flags) -> Floats:
         """Return the mean length of trials on cards with this `recall`, over all students."""
-        by_outcome = []
-        for correct in np.array(True), np.array(False):
-            response = self.mean_over_median * self.median(recall, correct, is_study)
-            by_outcome.append(self.trial_seconds(response, correct, is_study))
-        if_right, if_wrong = by_outcome
+        stretch = self.mean_over_median
+        if_right = stretch * self.median_if_right(recall) + self.right_feedback_seconds
+        if_wrong = stretch * self.wrong_seconds + self.wrong_feedback_seconds
         chance = self.guess + (1 - self.guess) * recall
-        return np.asarray(chance * if_right + (1 - chance) * if_wrong)
+        of_question = chance * if_right + (1 - chance) * if_wrong
+        seconds = np.where(is_study, stretch * self.study_seconds, of_question)
+        return np.asarray(np.maximum(seconds, SHORTEST_TRIAL_SECONDS))
 
     def build(self, skills: int) -> Calendar:
         """Return the calendar of a student whose trials are all typical."""

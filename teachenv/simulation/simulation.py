@@ -153,15 +153,17 @@ class Simulation:
             history.open_items()
         reward = None if objective_before is None else self._retained() - objective_before
 
-        # Let time pass, reading recall at the end of each session.
+        # Let time pass, reading recall at the end of each session. All wait at that of the last.
         ended = clocks.spend(trial)
+        ended[~history.is_present] = -1
         if ended.max() >= 0:
             self._read_at_ends(ended)
         history.step += 1
         self.memory.advance(history.now)
         if not history.is_present.any():
-            self._readings_taken = len(self.scenario.calendar.reading_days) - 1
-            self._read(history.objective_days)
+            days = self.scenario.calendar.reading_days
+            self._readings_taken = len(days) - 2
+            self._read(days[-2:])
             history.done = True
 
         if self._reward == "sparse" and history.done:

@@ -32,12 +32,14 @@ class RetrievalMemory(SpacedMemory):
         is_study: bool | Flags = False,
         seconds: Floats | None = None,
     ) -> None:
-        students, cells = self._cells(skills)
-        right_gain = np.ones(len(cells))
+        cells, rooms = self._gains(skills)
+        students = cells // self._shape[1]
+        changes = self._without_success(cells, rooms, self._of_cells(is_study, cells))
         if seconds is not None and self.model.slowness_effect:
-            right_gain = self.model.right_gain(Answer.simulated(correct, seconds=seconds))[students]
-        studied = np.full(len(cells), self._of_cells(is_study, cells))
-        self._add(cells, self._changes(cells, correct[students], studied, right_gain))
+            rooms *= self.model.right_gain(Answer.simulated(correct, seconds=seconds))[
+                students, None
+            ]
+        self._add(cells, np.where(correct[students, None], rooms, changes))
 
     def forecast(
         self,
@@ -49,22 +51,23 @@ class RetrievalMemory(SpacedMemory):
         present: Floats,
         is_log_recall: bool = False,
     ) -> None:
-        _, cells = self._cells(skills)
+        cells, rooms = self._gains(skills)
         gains = out.reshape(-1, 3)
         arguments = days, weight, difficulty, out, present, is_log_recall
-        never = np.zeros(len(cells), np.bool_)
-        typical = np.ones(len(cells))
         # Each pass writes its gain into the columns of both outcomes.
-        self._forecast(cells, self._changes(cells, never, never, typical), *arguments)
+        self._forecast(cells, self._without_success(cells, rooms, False), *arguments)
         of_failure = gains[cells, FAILURE_GAIN]
-        self._forecast(cells, self._changes(cells, ~never, never, typical), *arguments)
+        self._forecast(cells, rooms, *arguments)
         gains[cells, FAILURE_GAIN] = of_failure
 
-    def _changes(self, cells: Ints, correct: Flags, is_study: Flags, right_gain: Floats) -> Floats:
-        """Return what an answer now would add to each trace of these cells."""
-        changes = np.empty((len(cells), _TRACES))
-        rates = _rates_of(self.model)
-        _fill_changes(self._traces, cells, correct, is_study, right_gain, rates, changes)
+    def _without_success(self, cells: Ints, rooms: Floats, is_study: bool | Flags) -> Floats:
+        """Return what a wrong answer or a study would add to each trace of these cells."""
+        model = self.model
+        changes = np.exp(-model.wrong_loss * rooms)
+        studied = np.full(len(cells), is_study)
+        _to_changes(
+            self._traces, cells, rooms, studied, model.study_gain, model.wrong_gain, changes
+        )
         return changes
 
 
@@ -107,19 +110,24 @@ def _traces_before(
 
 
 @leaf
-def _fill_changes(
+def _to_changes(
     traces: Floats,
     cells: Ints,
-    correct: Flags,
+    rooms: Floats,
     is_study: Flags,
-    right_gain: Floats,
-    rates: _Rates,
+    study_gain: Floats,
+    wrong_gain: Floats,
     changes: Floats,
 ) -> None:
-    for n, cell in enumerate(cells):
-        _practise(traces[cell], correct[n], is_study[n], right_gain[n], rates, changes[n])
+    """Turn the share of each trace that a miss would leave into the change of that trace."""
+    for n in range(len(cells)):
+        cell = np.uint64(cells[n])
+        is_empty = True
         for i in range(_TRACES):
-            changes[n, i] -= traces[cell, i]
+            is_empty &= traces[cell, i] == 0
+        for i in range(_TRACES):
+            of_miss = traces[cell, i] * (changes[n, i] - 1) + wrong_gain[i] * rooms[n, i]
+            changes[n, i] = study_gain[i] * rooms[n, i] if is_study[n] | is_empty else of_miss
 
 
 @inlined

@@ -38,16 +38,15 @@ class SpacedMemory(Memory):
     def resume(self, state: Floats, last_practised: Floats, day: Day) -> None:
         elapsed = self._of_cells(day, np.arange(len(state))) - last_practised
         self._traces = state * np.exp(-elapsed[:, None] / TIME_SCALES)
-        self._set_day(day)
+        self._day = day
+        self._strength = self._strengths(self._weights[None, None])[0]
 
     def advance(self, day: Day) -> None:
         if not self._is_now(day):
-            _fade(self._traces, np.exp(np.reshape(self._day - day, (-1, 1)) / TIME_SCALES))
-            self._set_day(day)
-
-    def _set_day(self, day: Day) -> None:
-        self._day = day
-        self._strength = self._strengths(self._weights[None, None])[0]
+            fading = np.exp(np.reshape(self._day - day, (-1, 1)) / TIME_SCALES)
+            strength = _fade(self._traces, self._base, self._learnability, self._weights, fading)
+            self._strength = strength.reshape(self._shape)
+            self._day = day
 
     def practise(
         self,
@@ -219,14 +218,23 @@ def _fill_strengths(
                 strengths[t, at] = base[at] + learnability[at] * _dot(traces[at], readout)
 
 
-@leaf
-def _fade(traces: Floats, fading: Floats) -> None:
-    """Multiply each cell's traces by the row of `fading` that belongs to its clock."""
-    cells_on_clock = len(traces) // len(fading)
+@kernel
+def _fade(
+    traces: Floats, base: Floats, learnability: Floats, weights: Floats, fading: Floats
+) -> Floats:
+    """Multiply each cell's traces by its clock's row of `fading`, and return the new strengths."""
+    strength = np.empty(len(base))
+    cells_on_clock = len(base) // len(fading)
     for clock in range(len(fading)):
         for cell in range(clock * cells_on_clock, (clock + 1) * cells_on_clock):
+            at = np.uint64(cell)
+            total = 0.0
             for i in range(_TRACES):
-                traces[np.uint64(cell), i] *= fading[clock, i]
+                trace = traces[at, i] * fading[clock, i]
+                traces[at, i] = trace
+                total += trace * weights[i]
+            strength[at] = base[at] + learnability[at] * total
+    return strength
 
 
 @leaf
