@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import norm
 from support import irregular_log, shared
 
 from teachenv import InputError, Scenario, Tutor, fit, predict, read_log, simulate_log
@@ -51,10 +52,10 @@ def daily_log(outcomes, card):
     return read_log(table, time_unit="days")
 
 
-def drawn_reviews(model, cards, seed=0):
+def drawn_reviews(model, cards, seed=0, spread=0.5, drift=0.0):
     """One learner's log, in which the grades and times of right answers are drawn at random."""
     rng = np.random.default_rng(seed)
-    parameters = {"easiness": -1.0, "level": rng.normal(0, 0.5, cards), "learnability": 0.3}
+    parameters = {"easiness": -1.0, "level": rng.normal(0, spread, cards), "learnability": 0.3}
     state = np.zeros((cards, 10))
     day = rng.uniform(0, 300, cards)
     elapsed = np.full(cards, np.inf)
@@ -69,6 +70,9 @@ def drawn_reviews(model, cards, seed=0):
         state = model.practise(state, elapsed, correct, parameters, given)
         elapsed = rng.lognormal(1, 1.5, cards)
         day = day + elapsed
+        if drift:
+            noise = rng.normal(0, spread * math.sqrt(1 - (1 - drift) ** 2), cards)
+            parameters["level"] = (1 - drift) * parameters["level"] + noise
     return pd.concat(parts).sort_values("time", ignore_index=True)
 
 
@@ -195,6 +199,31 @@ def test_a_fit_finds_what_grades_times_and_misses_do():
     assert found["typical_grade"] == pytest.approx(3, abs=0.05)
     assert found["typical_seconds"] == pytest.approx(4, rel=0.05)
     assert found["wrong_loss"][1] == pytest.approx(2, abs=0.8)
+    assert "level_drift" not in found
+
+
+def test_a_fit_finds_that_levels_drift():
+    table = drawn_reviews(Retrieval(), cards=1500, spread=2.5, drift=0.1)
+    assert fit(read_log(table, time_unit="days"), "retrieval").scenario.settings["level_drift"] > 0
+
+
+def test_a_drifting_level_is_believed_as_a_filter_on_a_grid_has_it():
+    outcomes = [0] * 8 + [1] * 8 + [0, 1]
+    grid = np.linspace(-6, 6, 601)
+    moves = norm.pdf(grid[:, None], 0.8 * grid, 0.6)
+    density = norm.pdf(grid)
+    exact = []
+    for correct in outcomes:
+        exact.append(np.average(expit(grid), weights=density))
+        density = moves @ (density * expit(grid if correct else -grid))
+    keys = {"trace_weights": [0] * 10, "easiness": 0, "difficulty": 0, "ability": "normal(0, 0)"}
+    deck = DECK.replace(level="normal(0, 1)", **keys)
+    log = daily_log(outcomes, DECK.skill_names[0])
+    drifting = predict(log, deck.replace(level_drift=0.2))["p_correct"]
+    assert drifting.tolist() == pytest.approx(exact, abs=0.015)
+    assert (predict(log, deck)["p_correct"] - exact).abs().max() > 0.1
+    with pytest.raises(InputError, match="level_drift"):
+        deck.replace(level_drift=2)
 
 
 def test_the_default_fit_of_a_deck_takes_it_where_it_is_clearly_better(tmp_path, capsys):

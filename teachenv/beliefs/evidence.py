@@ -36,6 +36,8 @@ class Evidence(NamedTuple):
     slopes: Floats
     #: The chance of a right answer on an item that is not recalled.
     guess: float
+    #: As in the prior.
+    level_drift: float
 
 
 def linearise(prior: Prior, questions: Questions, terms: Floats) -> Evidence:
@@ -53,7 +55,7 @@ def linearise(prior: Prior, questions: Questions, terms: Floats) -> Evidence:
         if len(prior.varied):
             log_slopes = (logs[:, 1:] - logs[:, :1]) / NUDGE
             slopes[:, prior.varied] = by_log[questions.row, None] * log_slopes
-    return Evidence(questions, logit, slopes, prior.average.guess)
+    return Evidence(questions, logit, slopes, prior.average.guess, prior.level_drift)
 
 
 def logit_of_log_chance(log_chance: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from scipy.special import expit
 from teachenv.beliefs.evidence import Evidence
 from teachenv.beliefs.prior import Prior
 from teachenv.support.arrays import Floats, Ints
-from teachenv.support.compiled import kernel
+from teachenv.support.compiled import inlined, kernel
 
 #: The mean of sigmoid(x), for x ~ N(m, v), is very near sigmoid(m / sqrt(1 + PROBIT * v)).
 PROBIT = math.pi / 8
@@ -76,6 +76,7 @@ class Posterior(NamedTuple):
             evidence.slopes,
             scores,
             evidence.guess,
+            evidence.level_drift,
         )
         return Logits(*found)
 
@@ -135,6 +136,7 @@ def _filter(
     slopes: Floats,
     scores: Floats,
     guess: float,
+    level_drift: float,
 ) -> tuple[Floats, Floats]:
     _, q, p = skill_slope.shape
     means = np.empty(len(learners))
@@ -209,4 +211,18 @@ def _filter(
                     skill_slope[cell, j, i] -= gain * curvature * by_learner[i]
                 for k in range(q):
                     skill_covariance[cell, j, k] -= gain * curvature * with_skill[k]
+            if level_drift > 0:
+                _drift(skill_mean[cell], skill_slope[cell], skill_covariance[cell], 1 - level_drift)
     return means, variances
+
+
+@inlined
+def _drift(mean: Floats, slope: Floats, covariance: Floats, kept: float) -> None:
+    """Move a skill's first number, which is its level, part of the way back to the prior."""
+    mean[0] *= kept
+    for i in range(slope.shape[1]):
+        slope[0, i] *= kept
+    for j in range(len(mean)):
+        covariance[0, j] *= kept
+        covariance[j, 0] *= kept
+    covariance[0, 0] += 1 - kept**2

@@ -46,6 +46,8 @@ class Prior:
     level_name: str | None = None
     #: The variance of each item's unknown difficulty. The last is that of an item added later.
     item_variance: Floats | None = None
+    #: After each answer, a level is taken to lose this share and to gain noise in its place.
+    level_drift: float = 0.0
 
     @property
     def hidden(self) -> tuple[Hidden, ...]:
@@ -138,6 +140,7 @@ def learning_prior(
         tuple(of_skill),
         levels[0] if levels else None,
         item_variance,
+        population.level_drift,
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from teachenv.fitting import kinds, validation
+from teachenv.fitting.chances import drift_settings
 from teachenv.fitting.course import course_settings
 from teachenv.fitting.design import Design
 from teachenv.fitting.estimate import Estimate
@@ -183,7 +184,8 @@ def fit(
         course["shows_memory"] = False
     scenario = Scenario(**course, student=design.kind, **student_settings(estimate))
     scores["warnings"] += harms(scenario)
-    scenario = scenario.replace(fit_warnings=scores["warnings"])
+    drift = drift_settings(estimate, np.ones(len(fold), np.bool_))
+    scenario = scenario.replace(fit_warnings=scores["warnings"], **drift)
 
     curve = _free_running(design, scenario, seed)
     calibration = validation.calibration(numbered.score[judged], chances[0][judged])

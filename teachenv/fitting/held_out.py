@@ -4,15 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from teachenv.beliefs.prior import course_prior
-from teachenv.beliefs.scoring import chances_along
+from teachenv.fitting.chances import chances_by, drift_settings
 from teachenv.fitting.design import Design
 from teachenv.fitting.estimate import Estimate
-from teachenv.fitting.fitted_student import parameter_settings
 from teachenv.fitting.solver import solve
-from teachenv.scenarios.population import Population
-from teachenv.students.practices import UNKNOWN_ITEM
-from teachenv.support.arrays import Flags, Floats, Ints
+from teachenv.support.arrays import Floats, Ints
 
 #: A fit that is only scored may stop sooner than one that is kept, and a baseline sooner still.
 _ROUGHNESS = 10.0
@@ -36,22 +32,8 @@ def held_out(
         is_fitted = fold != number
         start = Estimate.start(design, like[number] if like else None)
         estimate = solve(start, is_fitted.astype(np.float64), roughness)
-        chances[~is_fitted] = _chances_by(estimate, is_fitted)[~is_fitted]
+        drift = drift_settings(estimate, is_fitted)
+        chances[~is_fitted] = chances_by(estimate, is_fitted, drift)[~is_fitted]
         estimates.append(estimate)
         advance(1)
     return chances, estimates
-
-
-def _chances_by(estimate: Estimate, is_fitted: Flags) -> Floats:
-    """Return each row's chance as `predict` would give it, from a fit to the rows `is_fitted`."""
-    design = estimate.design
-    log = design.log
-    settings = parameter_settings(estimate)
-    # Items that the fit never saw are left out of its course, and so are new to it.
-    seen = np.unique(log.item[is_fitted & (log.item >= 0)])
-    if design.adds_logits:
-        settings["difficulty"] = np.array(settings["difficulty"])[seen]
-    items = np.where(np.isin(log.item, seen), seen.searchsorted(log.item), UNKNOWN_ITEM)
-    skills = len(log.skill_names)
-    prior = course_prior(Population(design.kind, settings, {}), skills, len(seen))
-    return chances_along(prior, log, np.arange(skills), items)

@@ -17,7 +17,7 @@ from teachenv.students.offsets import Offsets, find_offsets
 from teachenv.students.quirks import quirks_of
 from teachenv.students.students import Students
 from teachenv.support.arrays import Bits, Floats, Ints
-from teachenv.support.errors import InputError, one_of
+from teachenv.support.errors import InputError, is_number, one_of
 from teachenv.support.randomness import Purpose, subkeys
 
 MAX_STUDENT_BYTES = 2**30
@@ -80,6 +80,11 @@ class Population:
         if self._adds_logits and "test_difficulty" in given:
             self.test_difficulty = _parse_test_difficulty(given["test_difficulty"])
             self._options["test_difficulty"] = self.test_difficulty
+        #: The share of what a tutor believes of a level that it lets go after each answer.
+        self.level_drift = 0.0
+        if self._adds_logits and "level_drift" in given:
+            self.level_drift = _parse_level_drift(given["level_drift"])
+            self._options["level_drift"] = self.level_drift
 
     @property
     def skill_features(self) -> dict[str, list[str]]:
@@ -240,7 +245,7 @@ class Population:
         if self.quirks.has_card_types:
             keys.append("card_types")
         if self._adds_logits:
-            keys.append("test_difficulty")
+            keys += ["test_difficulty", "level_drift"]
         return keys
 
     def _shape(self, name: str, skills: int, items: int) -> tuple[int, ...]:
@@ -302,6 +307,12 @@ def _parse_test_difficulty(value: Any) -> float:
     if np.ndim(parsed.written()) or isinstance(parsed, Distribution):
         raise InputError("Bad test_difficulty: expected one number.")
     return parsed.mean
+
+
+def _parse_level_drift(value: Any) -> float:
+    if not is_number(value) or not 0 <= value <= 1:
+        raise InputError("Bad level_drift: expected one number from 0 to 1.")
+    return float(value)
 
 
 def _built(model: type[StudentModel], options: dict[str, Any]) -> StudentModel:

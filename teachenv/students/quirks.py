@@ -18,6 +18,8 @@ class Quirks(NamedTuple):
     has_card_types: bool = False
     #: Whether its logit is linear in all that is fitted, so that a fit needs the slopes only once.
     is_linear: bool = False
+    #: Whether `fit` looks for the scenario key `level_drift`.
+    fits_level_drift: bool = False
     #: Whether it takes a learner's past from a log's row, where rows state it as Duolingo's do.
     reads_stated_pasts: bool = False
     #: The constructor's arguments with which it ignores time, for a log that has only an order.

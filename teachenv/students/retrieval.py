@@ -22,6 +22,7 @@ import numpy as np
 
 from teachenv.students.answer import EASY, HARD, Answer
 from teachenv.students.model import Parameters
+from teachenv.students.quirks import Quirks
 from teachenv.students.spaced import TIME_SCALES, TRACE_WEIGHTS, Spaced
 from teachenv.support.arrays import Flags, Floats
 from teachenv.support.errors import InputError
@@ -60,6 +61,7 @@ class Retrieval(Spaced):
     # A fit starts where the outcome plays no part, so the answers must show that it does.
     _fit_start = {**Spaced._fit_start, "wrong_gain": 1.0, "wrong_loss": 0.0}
     _misses_unlearn = True
+    _quirks = Quirks(fits_level_drift=True)
 
     def __init__(
         self,
