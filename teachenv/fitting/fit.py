@@ -20,6 +20,7 @@ from teachenv.fitting.harm import harms
 from teachenv.fitting.held_out import held_out
 from teachenv.fitting.kinds import KINDS, baselines, compare_kinds, design_of, takes_option
 from teachenv.fitting.numbered_log import NumberedLog, number
+from teachenv.fitting.response_times import time_settings
 from teachenv.fitting.solver import solve
 from teachenv.fitting.verdict import NOT_CONVERGED, shows_memory, verdict
 from teachenv.logs.log import Log
@@ -182,7 +183,7 @@ def fit(
         scores["warnings"].append(NOT_CONVERGED)
     if not shows_memory(scores):
         course["shows_memory"] = False
-    scenario = Scenario(**course, student=design.kind, **student_settings(estimate))
+    scenario = Scenario(**course, student=design.kind, **_settings(estimate, np.ones(len(fold))))
     scores["warnings"] += harms(scenario)
     drift = drift_settings(estimate, np.ones(len(fold), np.bool_))
     scenario = scenario.replace(fit_warnings=scores["warnings"], **drift)
@@ -239,10 +240,16 @@ def _solve_all(
         advance(1)
         refitted = []
         for index in range(refits):
-            weights = _resample(numbered, seed, index)
-            refitted.append(student_settings(solve(estimate, weights, is_resample=True)))
+            weights = resample(numbered, seed, index)
+            refitted.append(_settings(solve(estimate, weights, is_resample=True), weights))
             advance(1)
     return chances, estimate, refitted
+
+
+def _settings(estimate: Estimate, weights: Floats) -> dict[str, Any]:
+    """Return the keys of a fitted student, which in a deck include how long its trials take."""
+    is_deck = estimate.design.log.items_are_skills
+    return student_settings(estimate) | (time_settings(estimate, weights) if is_deck else {})
 
 
 def stored_record(source: object) -> dict[str, Any]:
@@ -304,7 +311,7 @@ def _free_running(fitted: Design, scenario: Scenario, seed: int) -> pd.DataFrame
     return validation.learning_curve(numbered, fitted.scored, chance)
 
 
-def _resample(numbered: NumberedLog, seed: int, index: int) -> Floats:
+def resample(numbered: NumberedLog, seed: int, index: int) -> Floats:
     """Return how many times each answer occurs in one bootstrap sample.
 
     The sample draws whole learners or, if there is only one learner, whole items.

@@ -31,6 +31,8 @@ class NumberedLog(Practices):
     #: How many of the rows are lessons.
     introductions: int
     items_are_skills: bool
+    #: Each row's position in the log's source, if that is known.
+    source_row: Ints | None = None
 
     @property
     def learners(self) -> int:
@@ -59,7 +61,10 @@ class NumberedLog(Practices):
 
 def number(log: Log, table: pd.DataFrame | None = None) -> NumberedLog:
     """Give numbers to the learners, items and skills of a log, or of a `table` of its practice."""
-    table = log.practice() if table is None else table
+    source_row = None
+    if table is None:
+        table = log.practice()
+        source_row = _source_rows(log)
     learner, learner_names = pd.factorize(table["learner"])
     is_lesson = (table["item"] == INTRODUCTION).to_numpy() & (not log.items_are_skills)
     is_study = table["is_study"].to_numpy() | is_lesson
@@ -102,7 +107,17 @@ def number(log: Log, table: pd.DataFrame | None = None) -> NumberedLog:
         start_time=start_time,
         introductions=int(is_lesson.sum()),
         items_are_skills=log.items_are_skills,
+        source_row=source_row,
     )
+
+
+def _source_rows(log: Log) -> Ints | None:
+    """Return the position in the source of each row of `log.practice()`, if that is known."""
+    if log.source_rows is None or log.studied is None:
+        return log.source_rows
+    studied = log.studied.assign(source_row=log.studied.index.get_level_values(0))
+    table = pd.concat([studied, log.answers.assign(source_row=log.source_rows)])
+    return table.sort_values(["learner", "time"], kind="stable")["source_row"].to_numpy()
 
 
 def _number_skills(names: np.ndarray, learner: Ints, day: Floats) -> tuple[Ints, list[str], Floats]:

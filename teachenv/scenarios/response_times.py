@@ -37,6 +37,9 @@ class ResponseTimes(Settings):
     #: The standard deviations of ln(time) between students, and between one student's trials.
     slowness_spread: Spread = 0.2
     seconds_spread: Spread = 0.4
+    #: From the response to the next trial's start.
+    right_feedback_seconds: Seconds = 0.6
+    wrong_feedback_seconds: Seconds = 4.0
 
     def median(self, chance: Floats, correct: Flags, is_study: Flags) -> Floats:
         """Return the median time of each answer, given its `chance` and how it went."""

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from teachenv.scenarios.calendar import MAX_DATES, MAX_DAY, MAX_REVIEWS, Calendar, StartSettings
-from teachenv.scenarios.response_times import ResponseTimes, Seconds
+from teachenv.scenarios.response_times import ResponseTimes
 from teachenv.scenarios.rules import Rules
 from teachenv.scenarios.settings import Real, Whole, Word
 from teachenv.support.arrays import Flags, Floats
@@ -47,8 +47,6 @@ class Sessions(ResponseTimes, StartSettings):
     first_showing: Word[Literal["study", "question"]] = "study"
     #: The number of answers to choose from, if a question offers any.
     choices: Annotated[Whole, Field(ge=2, le=1_000)] | None = None
-    right_feedback_seconds: Seconds = 0.6
-    wrong_feedback_seconds: Seconds = 4.0
 
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:
