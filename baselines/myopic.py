@@ -55,8 +55,9 @@ class Rates(OwnModel):
         self._tests: dict[int, tuple[Test, ...]] = {}
         self._showings = np.zeros(self.shape, np.int64)
         self._last_shown = np.zeros(self.shape)
-        #: The posterior's mean of a, and a * (1 - b) ** (n - 1) at its means.
+        #: The posterior's means of a and of b, and a * (1 - b) ** (n - 1) at those means.
         self._first_rate = np.zeros(self.shape)
+        self._slowing = np.zeros(self.shape)
         self._present_rate = np.zeros(self.shape)
 
     def take(self, encounters: Encounters) -> None:
@@ -80,22 +81,33 @@ class Rates(OwnModel):
         for cell in set(cells):
             first_rate, slowing = _posterior_means(self._tests.get(cell, ()))
             self._first_rate.flat[cell] = first_rate
+            self._slowing.flat[cell] = slowing
             self._present_rate.flat[cell] = first_rate * (1 - slowing) ** (showings.item(cell) - 1)
 
     def priority(self, now: Floats) -> Floats:
         """Return -ln p, which keeps the cards in order even where p itself would round to 0."""
-        is_repeated = self._showings >= 2
-        rate = np.where(is_repeated, self._present_rate, self._usual_rate(is_repeated)[:, None])
-        forgotten = rate * (now[:, None] - self._last_shown)
+        rates, _ = self.rates_and_slowings()
+        forgotten = rates * (now[:, None] - self._last_shown)
         return np.where(self._showings > 0, forgotten, -math.log(self._retention))
 
-    def _usual_rate(self, is_repeated: Flags) -> Floats:
-        """Return each student's a for a card shown only once: the mean of their repeated cards'."""
-        count = is_repeated.sum(axis=1)
-        # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
-        total = np.where(is_repeated, self._first_rate, 0).cumsum(axis=1)[:, -1]
-        usual: Floats = np.where(count > 0, total / np.maximum(count, 1), _FIRST_RATES.mean())
-        return usual
+    def rates_and_slowings(self) -> tuple[Floats, Floats]:
+        """Return each card's present rate of forgetting, and its b.
+
+        One that was shown less than twice takes the means of a and b over the student's others.
+        """
+        is_repeated = self._showings >= 2
+        usual_rate = _mean_of(self._first_rate, is_repeated, otherwise=_FIRST_RATES.mean())
+        usual_slowing = _mean_of(self._slowing, is_repeated, otherwise=_SLOWINGS.mean())
+        rates = np.where(is_repeated, self._present_rate, usual_rate)
+        return rates, np.where(is_repeated, self._slowing, usual_slowing)
+
+
+def _mean_of(values: Floats, is_counted: Flags, otherwise: float) -> Floats:
+    """Return the mean of each row's counted values, as a column."""
+    count = is_counted.sum(axis=1, keepdims=True)
+    # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
+    total = np.where(is_counted, values, 0).cumsum(axis=1)[:, -1:]
+    return np.where(count > 0, total / np.maximum(count, 1), otherwise)
 
 
 @lru_cache(maxsize=4096)  # On a shared clock, many cards have had the same answers.
