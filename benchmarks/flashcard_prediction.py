@@ -17,6 +17,7 @@ import fsrs_rs_python as fsrs
 import numpy as np
 import pandas as pd
 from common import SHARED, keep_to_one_core, print_markdown
+from run_calibration import LONGEST_RUN, runs_before
 
 from teachenv import fit, predict, read_log
 from teachenv.fitting.numbered_log import number
@@ -25,8 +26,6 @@ from teachenv.fitting.validation import auc, log_losses
 FITTED_SHARE = 0.8
 #: In reviews. The moving average takes whichever of these predicts the fitted part best.
 HALF_LIVES = (10, 30, 100, 300, 1000)
-#: Runs of the same outcome that are longer than this are counted with those of this length.
-LONGEST_RUN = 4
 
 
 def read_reviews(path: Path) -> pd.DataFrame:
@@ -98,12 +97,8 @@ def scores(name: str, chances: pd.Series, reviews: pd.DataFrame) -> dict[str, ob
 
 def calibration(chances: dict[str, pd.Series], reviews: pd.DataFrame) -> list[dict[str, object]]:
     """Return the observed and predicted rates after each run of misses or successes on a card."""
-    card = reviews["card"]
     correct = reviews["correct"]
-    run_number = (correct != correct.groupby(card).shift()).groupby(card).cumsum()
-    length = (reviews.groupby([card, run_number]).cumcount() + 1).clip(upper=LONGEST_RUN)
-    run_before = length.where(correct, -length).groupby(card).shift()
-
+    run_before = runs_before(reviews["card"], correct)
     table = pd.DataFrame({"observed": correct, **chances})[~reviews["is_fitted"]]
     rows = []
     for run, after_run in table.groupby(run_before):
