@@ -14,17 +14,20 @@ from teachenv.beliefs.evidence import Questions, linearise
 from teachenv.beliefs.posterior import Logits
 from teachenv.students.equations import widened
 from teachenv.students.replay import Memories
-from teachenv.support.arrays import Flags, Floats, Ints
+from teachenv.support.arrays import Array, Flags, Floats, Ints
+
+EVERY_CELL = slice(None)
 
 
 class Timetables(NamedTuple):
     """Each of N timetables has some schedules of reviews, and the days on which recall is read."""
 
-    #: (N,) the present day. No cell has been practised later, and no review comes earlier.
+    #: (N,) the day from which it starts. A cell that was practised later starts from then, and
+    #: any review or test before a cell's start is moved to it.
     today: Floats
     #: (N, schedules, reviews) the days of the reviews in order, padded at the end with inf.
     days: Floats
-    #: (N, tests) the days of the tests. One that has passed is read as if it were today.
+    #: (N, tests) the days of the tests.
     tests: Floats
     #: (schedules,) 1 if a schedule's answers are right, 0 if wrong, and NaN if left to chance.
     outcomes: Floats
@@ -33,10 +36,10 @@ class Timetables(NamedTuple):
 class Projection(NamedTuple):
     """Where the schedules of a timetable lead some cells."""
 
-    #: (schedules, tests, cells, variants) the term at each test.
-    terms: Floats
+    #: (schedules, tests, cells, ...) the term at each test, in a form that its projector reads.
+    terms: Array
     #: (schedules, reviews, cells) the chance of a right answer at each review, or 0 for none.
-    chances: Floats
+    chances: Array
 
 
 class Projector:
@@ -55,31 +58,35 @@ class Projector:
         self.every_cell = np.arange(belief.learners * belief.skills)
         self._adds_logits = belief.prior.average.model.combines == "logits"
         self._at_zero: Logits | None = None
+        self.refresh()
 
     def refresh(self) -> None:
-        """Forget what was worked out from the posterior."""
-        if self.belief.prior.hidden:
+        """Forget what was worked out before the belief's latest practice."""
+        belief = self.belief
+        #: Whether each cell has no recall at all, until its first practice.
+        self.is_unseen: Flags = np.isinf(belief.memories.last_practised) & (not self._adds_logits)
+        if belief.prior.hidden:
             self._at_zero = None
-
-    @property
-    def is_unseen(self) -> Flags:
-        """Whether each cell has no recall at all, until its first practice."""
-        return ~np.isfinite(self.belief.memories.last_practised) & (not self._adds_logits)
 
     def project(
         self, cells: Ints, timetables: Timetables, timetable_of_cell: Ints, wants_chances: bool
     ) -> Projection:
-        """Run each of `cells` through its timetable. Unless wanted, the chances may be left out."""
-        tests = np.maximum(timetables.tests, timetables.today[:, None])[timetable_of_cell]
-        followed = [
-            self._follow(cells, timetables.days[timetable_of_cell, schedule], tests, outcome)
-            for schedule, outcome in enumerate(timetables.outcomes)
-        ]
+        """Run each of `cells` through its timetable. Unless wanted, the chances may be left out.
+
+        A cell may come several times. `timetable_of_cell` must never fall.
+        """
+        last_practised = self.belief.memories.last_practised[cells]
+        start = np.maximum(timetables.today[timetable_of_cell], last_practised)[:, None]
+        tests = np.maximum(timetables.tests[timetable_of_cell], start)
+        followed = []
+        for schedule, outcome in enumerate(timetables.outcomes):
+            days = np.maximum(timetables.days[timetable_of_cell, schedule], start)
+            followed.append(self._follow(cells, days, tests, outcome))
         terms, chances = zip(*followed, strict=True)
         return Projection(np.stack(terms), np.stack(chances))
 
-    def logits(self, terms: Floats, cells: Ints | slice = slice(None)) -> Logits:
-        """Return the logits on a typical item, given terms of the shape (..., cells, variants).
+    def logits(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Logits:
+        """Return the logits on a typical item, given a projection's terms or a part of them.
 
         The variances may leave out the leading axes, where they are the same along them.
         """
@@ -90,8 +97,8 @@ class Projector:
             self._at_zero = self._predicted(np.zeros((len(self.every_cell), 1)), self.every_cell)
         return Logits(terms[..., 0] + self._at_zero.mean[cells], self._at_zero.variance[cells])
 
-    def recall(self, terms: Floats, cells: Ints | slice = slice(None)) -> Floats:
-        """Return the chances on a typical item, given terms as `logits` takes them."""
+    def recall(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Array:
+        """Return the chances on a typical item in a new array, given terms as for `logits`."""
         if not self._adds_logits and not self.belief.prior.hidden:
             return terms[..., 0].copy()
         return self.logits(terms, cells).chance()
@@ -164,7 +171,7 @@ class KeptProjection:
         """
         self._is_stale |= np.not_equal(moments, self._moments)[:, None]
         self._moments = moments.copy()
-        cells = np.flatnonzero(self._is_stale)
+        (cells,) = self._is_stale.reshape(-1).nonzero()
         if len(cells):
             timetable_of_cell = cells // (self._is_stale.size // len(moments))
             new = self._projector.project(cells, timetables, timetable_of_cell, self._wants_chances)

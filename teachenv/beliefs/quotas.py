@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from teachenv.scenarios.prerequisites import Prerequisites
-from teachenv.support.arrays import Flags, Floats, Ints
+from teachenv.support.arrays import Array, Counts, Features, Flags, Floats, Ints
 from teachenv.support.compiled import kernel, leaf
 
 #: The price is looked for between the best gain for a unit of cost, and this share of it.
 _LOWEST_PRICE = 1e-4
 _BISECTIONS = 11
+#: Where no review gains anything, the price is still above 0.
+_LEAST_PRICE = 1e-9
 _TOLERANCE = 1e-9
 
 
@@ -25,34 +27,39 @@ class Shares(NamedTuple):
     #: (B,) what a unit of the budget is worth, in one skill's recall.
     price: Floats
     #: (B, K) the reviews that each skill gets.
-    quota: Ints
+    quota: Counts
     #: (B, K) the most that one or more reviews would gain a skill, less their price. It is
     #: negative for a skill that is not worth any.
-    surplus: Floats
+    surplus: Features
 
 
 class Chains(NamedTuple):
-    """What a right answer on each skill would open. Each array is (B, K), and 0 after one."""
+    """What a right answer on each skill would open. Each array is (B, K)."""
 
+    #: The reviews expected until a right answer.
+    tries: Array
     #: The surplus of the skills that wait for it, less the price of opening them in turn.
     prize: Floats
     #: The quotas of the skills that wait for it, directly or through others.
     waiting: Floats
 
 
-def share_out(gains: Floats, costs: Floats, budget: Floats) -> Shares:
+def share_out(gains: Features, costs: Features, budget: Floats) -> Shares:
     """Return the price, and each skill's quota and surplus.
 
     Args:
-        gains, costs: (B, N, K) what 0 to N - 1 reviews of each skill gain and cost in all. Both
+        gains, costs: (N, B, K) what 0 to N - 1 reviews of each skill gain and cost in all. Both
             start at 0, and the costs rise.
         budget: (B,) what each learner has left, in the unit of the costs.
     """
-    return Shares(*_share_out(gains, costs, budget))
+    counts, learners, skills = gains.shape
+    by_cell = counts, learners * skills
+    price, quota, surplus = _share_out(gains.reshape(by_cell), costs.reshape(by_cell), budget)
+    return Shares(price, quota.reshape(learners, skills), surplus.reshape(learners, skills))
 
 
 def along_chains(
-    prerequisites: Prerequisites, has_won: Flags, shares: Shares, tries: Floats
+    prerequisites: Prerequisites, has_won: Flags, shares: Shares, tries: Array
 ) -> Chains:
     """Pass the surplus and the quota of each closed skill back to the skills that it waits for.
 
@@ -62,70 +69,96 @@ def along_chains(
     pairs = prerequisites.pairs
     # A skill has fewer dependents than any that it waits for, and so is settled before them.
     pairs = pairs[prerequisites.dependents[pairs[:, 1]].argsort(kind="stable")]
-    return Chains(*_along_chains(pairs, has_won, *shares, tries))
+    return Chains(tries, *_along_chains(pairs, has_won, *shares, tries))
 
 
 @kernel
-def _share_out(gains: Floats, costs: Floats, budget: Floats) -> tuple[Floats, Ints, Floats]:
-    learners, _, skills = gains.shape
-    price = np.zeros(learners)
-    quota = np.zeros((learners, skills), np.int64)
-    surplus = np.zeros((learners, skills))
-    eager = np.zeros(skills, np.int64)
+def _share_out(gain: Features, cost: Features, budget: Floats) -> tuple[Floats, Counts, Features]:
+    """Bisect for all the learners together. Each column of `gain` and `cost` is a cell."""
+    learners = len(budget)
+    cells = gain.shape[1]
+    skills = cells // learners
+    quota = np.zeros(cells, np.int32)
+    surplus = np.zeros(cells, np.float32)
+    scratch = np.empty((2, cells), np.float32)
+    spent = np.empty(learners)
+
+    high = _best_ratios(gain, cost, learners) + _LEAST_PRICE
+    low = high * _LOWEST_PRICE
+    for _ in range(_BISECTIONS):
+        middle = np.sqrt(low * high)
+        _demand(gain, cost, middle, scratch, quota, surplus, spent)
+        for b in range(learners):
+            is_too_low = spent[b] > budget[b] + _TOLERANCE
+            low[b] = middle[b] if is_too_low else low[b]
+            high[b] = high[b] if is_too_low else middle[b]
+    eager = np.zeros(cells, np.int32)
+    _demand(gain, cost, low, scratch, eager, surplus, spent)
+    _demand(gain, cost, high, scratch, quota, surplus, spent)
+
     for b in range(learners):
-        gain = gains[b]
-        cost = costs[b]
-        high = _best_ratio(gain, cost) + _TOLERANCE
-        low = high * _LOWEST_PRICE
-        for _ in range(_BISECTIONS):
-            middle = np.sqrt(low * high)
-            if _demand(gain, cost, middle, eager, surplus[b]) > budget[b] + _TOLERANCE:
-                low = middle
-            else:
-                high = middle
-        price[b] = high
-        _demand(gain, cost, low, eager, surplus[b])
-        left = budget[b] + _TOLERANCE - _demand(gain, cost, high, quota[b], surplus[b])
-
         # Skills that are equally good all drop out at one price. Let in as many as fit.
-        for k in range(skills):
-            extra = cost[eager[k], k] - cost[quota[b, k], k]
+        own = slice(b * skills, (b + 1) * skills)
+        left = budget[b] + _TOLERANCE - spent[b]
+        for cell in range(own.start, own.stop):
+            extra = cost[eager[cell], cell] - cost[quota[cell], cell]
             if extra <= left:
-                quota[b, k] = eager[k]
+                quota[cell] = eager[cell]
                 left -= extra
-        _spend_the_rest(gain, cost, left, quota[b])
-    return price, quota, surplus
+        _spend_the_rest(gain[:, own], cost[:, own], left, quota[own])
+    return high, quota, surplus
 
 
-@leaf
-def _best_ratio(gain: Floats, cost: Floats) -> float:
-    best = 0.0
+@kernel
+def _best_ratios(gain: Features, cost: Features, learners: int) -> Floats:
+    """Return the most that each learner can gain for a unit of cost."""
+    best = np.zeros(gain.shape[1], np.float32)
     for n in range(1, len(gain)):
-        for k in range(gain.shape[1]):
-            best = max(best, gain[n, k] / cost[n, k])
-    return best
+        for cell in range(len(best)):
+            ratio = gain[n, cell] / cost[n, cell]
+            best[cell] = ratio if ratio > best[cell] else best[cell]
+    return np.array([np.float64(row.max()) for row in best.reshape(learners, -1)])
 
 
 @leaf
-def _demand(gain: Floats, cost: Floats, price: float, quota: Ints, surplus: Floats) -> float:
-    """Fill in what each skill asks for at a price, and return what all of that costs."""
-    total = 0.0
-    for k in range(len(quota)):
-        best = -np.inf
-        reviews = 0
-        for n in range(1, len(gain)):
-            net = gain[n, k] - price * cost[n, k]
-            reviews = n if net > best else reviews
-            best = net if net > best else best
-        reviews *= best > 0
-        surplus[k] = best
-        quota[k] = reviews
-        total += cost[reviews, k]
-    return total
+def _demand(
+    gain: Features,
+    cost: Features,
+    price: Floats,
+    scratch: Features,
+    quota: Counts,
+    surplus: Features,
+    spent: Floats,
+) -> None:
+    """Fill in what each cell asks for at its learner's price, and what each learner would spend."""
+    skills = len(quota) // len(price)
+    cell_price = scratch[0]
+    cell_cost = scratch[1]
+    for b in range(len(price)):
+        for k in range(skills):
+            cell_price[np.uint64(b * skills + k)] = price[b]
+    surplus.fill(-np.inf)
+    for n in range(1, len(gain)):
+        gains = gain[n]
+        costs = cost[n]
+        for cell in range(len(quota)):
+            net = gains[cell] - cell_price[cell] * costs[cell]
+            is_better = net > surplus[cell]
+            quota[cell] = np.int32(n) if is_better else quota[cell]
+            cell_cost[cell] = costs[cell] if is_better else cell_cost[cell]
+            surplus[cell] = net if is_better else surplus[cell]
+    for cell in range(len(quota)):
+        quota[cell] = quota[cell] if surplus[cell] > 0 else np.int32(0)
+        cell_cost[cell] = cell_cost[cell] if surplus[cell] > 0 else np.float32(0)
+    for b in range(len(price)):
+        total = 0.0
+        for k in range(skills):
+            total += cell_cost[np.uint64(b * skills + k)]
+        spent[b] = total
 
 
 @leaf
-def _spend_the_rest(gain: Floats, cost: Floats, left: float, quota: Ints) -> None:
+def _spend_the_rest(gain: Features, cost: Features, left: float, quota: Counts) -> None:
     """Raise quotas while that fits into what is `left`, the best gain for its cost first."""
     while left > 2 * _TOLERANCE:
         best = 0.0
@@ -147,7 +180,7 @@ def _spend_the_rest(gain: Floats, cost: Floats, left: float, quota: Ints) -> Non
 
 @kernel
 def _along_chains(
-    pairs: Ints, has_won: Flags, price: Floats, quota: Ints, surplus: Floats, tries: Floats
+    pairs: Ints, has_won: Flags, price: Floats, quota: Counts, surplus: Features, tries: Array
 ) -> tuple[Floats, Floats]:
     prize = np.zeros(has_won.shape)
     waiting = np.zeros(has_won.shape)

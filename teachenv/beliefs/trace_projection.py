@@ -1,7 +1,7 @@
 """The compiled projection of `spaced` and `retrieval` students. A test holds it to the plain one.
 
-Cells that share a timetable go through it side by side, as the columns of single-precision arrays,
-so that the processor works on eight at a time.
+Cells go through their schedules side by side, as the columns of single-precision arrays, so that
+the processor works on many at a time.
 """
 
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from teachenv.beliefs.belief import Belief
-from teachenv.beliefs.posterior import PROBIT
-from teachenv.beliefs.projection import Projection, Projector, Timetables
+from teachenv.beliefs.posterior import PROBIT, Logits
+from teachenv.beliefs.projection import EVERY_CELL, Projection, Projector, Timetables
 from teachenv.students.retrieval import Retrieval
 from teachenv.students.spaced import TIME_SCALES, Spaced
-from teachenv.support.arrays import Features, Flags, Floats, Ints
+from teachenv.support.arrays import Array, Features, Flags, Floats, Ints
 from teachenv.support.compiled import inlined, kernel, leaf
 
 _TRACES = len(TIME_SCALES)
@@ -22,6 +22,11 @@ _RATES = (1 / TIME_SCALES).astype(np.float32)
 _SIDE_BY_SIDE = 256
 _ZERO = np.float32(0)
 _ONE = np.float32(1)
+_PROBIT = np.float32(PROBIT)
+#: Three strengths are enough to find a curve.
+_PROBES = np.array([-1.0, 0.0, 1.0])[:, None, None]
+#: It fills the places that a `spaced` student does not use.
+_DEFAULT_OUTCOMES = Retrieval()
 
 
 class _Model(NamedTuple):
@@ -33,6 +38,7 @@ class _Model(NamedTuple):
     study_gain: Features
     wrong_gain: Features
     wrong_loss: Features
+    guess: np.float32
     outcome_matters: bool
     reads_first: bool
     answers_are_drawn: bool
@@ -45,9 +51,10 @@ def projector_for(belief: Belief, reads_first: bool, answers_are_drawn: bool) ->
 
 
 class TraceProjector(Projector):
-    """Follows each cell's *strength*, the weighted sum of its traces, in which a term is linear."""
+    """Its terms are *strengths*: the weighted sums of the traces, in which a logit is linear."""
 
     def __init__(self, belief: Belief, reads_first: bool, answers_are_drawn: bool) -> None:
+        self._kept_curves: Features | None = None
         super().__init__(belief, reads_first, answers_are_drawn)
         model = belief.prior.average.model
         assert isinstance(model, Spaced)
@@ -59,13 +66,19 @@ class TraceProjector(Projector):
             outcomes.study_gain.astype(np.float32),
             outcomes.wrong_gain.astype(np.float32),
             outcomes.wrong_loss.astype(np.float32),
+            guess=np.float32(0),
             outcome_matters=outcomes is model,
             reads_first=reads_first,
             answers_are_drawn=answers_are_drawn,
         )
         parameters = belief.prior.cell_parameters
-        self._base = parameters["easiness"] + parameters["level"]
-        self._learnability = parameters["learnability"]
+        base = parameters["easiness"] + parameters["level"]
+        self._probed_terms = base + _PROBES * parameters["learnability"]
+
+    def refresh(self) -> None:
+        super().refresh()
+        if self.belief.prior.hidden:
+            self._kept_curves = None
 
     def project(
         self, cells: Ints, timetables: Timetables, timetable_of_cell: Ints, wants_chances: bool
@@ -73,52 +86,89 @@ class TraceProjector(Projector):
         is_left_to_chance = self._model.outcome_matters and np.isnan(timetables.outcomes).any()
         needs_chances = bool(wants_chances or is_left_to_chance)
         _, schedules, reviews = timetables.days.shape
-        strengths = np.empty((schedules, timetables.tests.shape[1], len(cells)))
-        chances = np.zeros((schedules, reviews if needs_chances else 0, len(cells)))
+        strengths = np.empty((schedules, timetables.tests.shape[1], len(cells)), np.float32)
+        chances = np.zeros((schedules, reviews * needs_chances, len(cells)), np.float32)
+        curves = self._curves(cells) if needs_chances else np.empty((5, 0), np.float32)
         _project(
             self._model,
             *self.belief.memories,
+            self.is_unseen,
             cells,
             *timetables,
             timetable_of_cell,
-            self._curves(cells) if needs_chances else np.empty((5, 0), np.float32),
-            self.is_unseen,
+            curves,
             strengths,
             chances,
         )
-        terms = strengths[..., None] * self._learnability.take(cells, axis=0)
-        terms += self._base.take(cells, axis=0)
-        return Projection(terms, chances)
+        return Projection(strengths, chances)
 
-    def _curves(self, cells: Ints) -> Features:
-        """Return five rows that give a logit from a strength s: the coefficients of two curves.
+    def logits(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Logits:
+        mean_0, mean_1, variance_0, variance_1, variance_2 = self._curves(cells)
+        variance = variance_0 + terms * (variance_1 + terms * variance_2)
+        return Logits(mean_0 + terms * mean_1, np.maximum(variance, 0))
 
-        Its mean is linear in s, and 1 + PROBIT * its variance is quadratic, so three points do.
+    def recall(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Features:
+        strengths = np.ascontiguousarray(terms).reshape(-1, terms.shape[-1])
+        return _recall(strengths, self._curves(cells)).reshape(terms.shape)
+
+    def _curves(self, cells: Ints | slice) -> Features:
+        """Return five rows that give some cells' logits from a strength.
+
+        They are the coefficients of its mean, which is linear, and its variance, a quadratic.
         """
-        strengths = np.array([-1.0, 0.0, 1.0])[:, None, None]
-        mean, variance = self.logits(
-            self._base[cells] + strengths * self._learnability[cells], cells
-        )
-        below, middle, above = 1 + PROBIT * np.broadcast_to(variance, mean.shape)
-        of_mean = mean[1], mean[2] - mean[1]
-        of_variance = middle, (above - below) / 2, (above + below) / 2 - middle
-        return np.array([*of_mean, *of_variance], np.float32)
-
-
-#: It fills the places that a `spaced` student does not use.
-_DEFAULT_OUTCOMES = Retrieval()
+        if self._kept_curves is None:
+            mean, variance = super().logits(self._probed_terms)
+            curves = np.zeros((5, len(self.every_cell)), np.float32)
+            curves[0] = mean[1]
+            curves[1] = mean[2] - mean[1]
+            if variance.ndim == 1:
+                curves[2] = variance
+            else:
+                below, middle, above = variance
+                curves[2:] = middle, (above - below) / 2, (above + below) / 2 - middle
+            self._kept_curves = curves
+        return self._kept_curves if isinstance(cells, slice) else self._kept_curves.take(cells, 1)
 
 
 @inlined
 def _decay(x: np.float32) -> np.float32:
-    """Return exp(-x) for x >= 0, to within 1e-5 of itself or 1e-8, with no call to a library."""
-    y = (x if x < np.float32(20) else np.float32(20)) * np.float32(-1 / 32)
-    series = np.float32(1 / 120) + y * np.float32(1 / 720)
-    series = np.float32(1 / 6) + y * (np.float32(1 / 24) + y * series)
-    power = _ONE + y * (_ONE + y * (np.float32(1 / 2) + y * series))
-    for _ in range(5):
-        power *= power
-    return power
+    """Return exp(-x) for x >= 0 to within 1e-6, with no call to a library.
+
+    It is the series of exp(x / 8), whose last term is raised to stand for the rest, to the power -8.
+    """
+    y = (x if x < np.float32(30) else np.float32(30)) * np.float32(1 / 8)
+    square = y * y
+    tail = np.float32(1 / 24) + y * np.float32(1 / 110)
+    power = _ONE + y + square * (np.float32(1 / 2) + y * np.float32(1 / 6) + square * tail)
+    power *= power
+    power *= power
+    return _ONE / (power * power)
+
+
+@kernel
+def _recall(strengths: Features, curves: Features) -> Features:
+    recall = np.empty_like(strengths)
+    for row in range(len(strengths)):
+        _find_recall(strengths[row], curves, 0, recall[row])
+    return recall
+
+
+@leaf
+def _find_recall(strength: Features, curves: Features, first: int, recall: Features) -> None:
+    """Fill in `recall` as `Logits.chance` does, for the cells from number `first` on."""
+    mean_0 = curves[0, first:]
+    mean_1 = curves[1, first:]
+    variance_0 = curves[2, first:]
+    variance_1 = curves[3, first:]
+    variance_2 = curves[4, first:]
+    for n in range(len(recall)):
+        s = strength[n]
+        variance = variance_0[n] + s * (variance_1[n] + s * variance_2[n])
+        logit = (mean_0[n] + s * mean_1[n]) / np.sqrt(_ONE + _PROBIT * variance)
+        odds = _decay(abs(logit) * np.float32(1 / 4))  # Small chances need the relative precision.
+        odds *= odds
+        odds *= odds
+        recall[n] = (_ONE if logit > 0 else odds) / (_ONE + odds)
 
 
 @kernel
@@ -126,6 +176,7 @@ def _project(
     model: _Model,
     state: Floats,
     last_practised: Floats,
+    is_unseen: Flags,
     cells: Ints,
     today: Floats,
     days: Floats,
@@ -133,172 +184,241 @@ def _project(
     outcomes: Floats,
     timetable_of_cell: Ints,
     curves: Features,
-    is_unseen: Flags,
-    strengths: Floats,
-    chances: Floats,
+    strengths: Features,
+    chances: Features,
 ) -> None:
     """Fill in `strengths`, and `chances` if it has room for them, a few cells at a time."""
-    present = np.empty((_TRACES, _SIDE_BY_SIDE), np.float32)
-    traces = np.empty((_TRACES, _SIDE_BY_SIDE), np.float32)
-    strength = np.empty(_SIDE_BY_SIDE, np.float32)
-    chance = np.zeros(_SIDE_BY_SIDE, np.float32)
-    faster = np.empty(_SIDE_BY_SIDE, np.float32)
-    end = 0
-    while end < len(cells):
-        first = end
-        table = timetable_of_cell[first]
-        while end < min(first + _SIDE_BY_SIDE, len(cells)) and timetable_of_cell[end] == table:
-            end += 1
-        count = end - first
-        _load(state, last_practised, cells[first:end], today[table], strength, present)
+    for first in range(0, len(cells), _SIDE_BY_SIDE):
+        own = slice(first, first + _SIDE_BY_SIDE)
+        tables = timetable_of_cell[own]
+        count = len(tables)
+        start = np.empty(count)
+        at_start = np.empty((_TRACES, count), np.float32)
+        scratch = np.empty((4, count), np.float32)
+        wait, strength, right = scratch[0], scratch[1], scratch[2]
+        _load(state, last_practised, cells[own], today, tables, start, wait, at_start)
+        is_study = is_unseen[cells[own]]
+        test_days = np.empty((tests.shape[1], count))
+        for test in range(len(test_days)):
+            _gather(tests[:, test], tables, start, test_days[test])
 
+        traces = np.empty((_TRACES, count), np.float32)
+        clock = np.empty(count)
+        day = np.empty(count)
+        is_read = np.empty(test_days.shape, np.bool_)
         for schedule, outcome in enumerate(outcomes):
-            source = present
-            clock = today[table]
-            previous = -np.inf
+            _copy(at_start.reshape(-1), traces.reshape(-1))
+            _copy(start, clock)
+            is_read.fill(False)
             for review in range(days.shape[2] + 1):
-                day = days[table, schedule, review] if review < days.shape[2] else np.inf
+                if review < days.shape[2]:
+                    _gather(days[:, schedule, review], tables, start, day)
+                else:
+                    day.fill(np.inf)
 
-                # Read the tests that fall between the previous review and this one.
-                for test in range(tests.shape[1]):
-                    at = max(tests[table, test], today[table])
-                    if previous < at <= day if model.reads_first else previous <= at < day:
-                        _read(model, source, count, at - clock, strength)
-                        _copy(strength, strengths[schedule, test, first:end])
-                if day == np.inf:
+                for test, at in enumerate(test_days):
+                    readings = strengths[schedule, test, own]
+                    _read_if_due(model, traces, clock, at, day, scratch, is_read[test], readings)
+                if _find_waits(clock, day, wait) == 0:
                     break
 
+                _fade(wait, traces)
                 if chances.shape[1]:
-                    _read(model, source, count, day - clock, strength)
-                    _find_chances(strength, curves, first, count, chance)
-                    for n in range(count if review == 0 else 0):
-                        chance[n] *= not is_unseen[cells[first + n]]
-                    _copy(chance, chances[schedule, review, first:end])
+                    _weigh(model, traces, strength)
+                    chance = chances[schedule, review, own]
+                    _find_recall(strength, curves, first, chance)
+                    _as_chances(model, day, is_study, review == 0, chance)
+                    _copy(chance, right)
                 if model.outcome_matters:
-                    _settle(model, outcome, count, chance)
-                    _answer(model, source, count, day - clock, chance, strength, faster, traces)
+                    _settle(model, outcome, is_study, review == 0, right)
+                    _answer(model, right, strength, scratch[3], traces)
                 else:
-                    _practise(model, source, count, day - clock, faster, traces)
-                source = traces
-                clock = previous = day
+                    _practise(model, scratch[3], traces)
+                _copy(day, clock)
 
 
 @leaf
-def _copy(row: Features, into: Floats) -> None:
+def _copy(row: Array, into: Array) -> None:
     for n in range(len(into)):
         into[n] = row[n]
 
 
 @leaf
-def _load(
-    state: Floats, last_practised: Floats, cells: Ints, day: float, idle: Features, traces: Features
-) -> None:
-    """Fill the columns of `traces` with some cells' traces as they are on `day`."""
-    for n, cell in enumerate(cells):
-        idle[n] = day - last_practised[cell]
-        for i in range(_TRACES):
-            traces[i, n] = state[cell, 0, i]
-    for i in range(_TRACES):
-        trace = traces[i]
-        for n in range(len(cells)):
-            trace[n] *= _decay(idle[n] * _RATES[i])
+def _gather(by_table: Floats, tables: Ints, start: Floats, days: Floats) -> None:
+    """Fill in a day of each cell's timetable, which is no earlier than the cell's start."""
+    if tables[0] == tables[-1]:
+        day = by_table[tables[0]]
+        for n in range(len(days)):
+            days[n] = day if day > start[n] else start[n]
+    else:
+        for n in range(len(days)):
+            days[n] = max(by_table[np.uint64(tables[n])], start[n])
 
 
 @leaf
-def _read(model: _Model, traces: Features, count: int, wait: float, strength: Features) -> None:
-    """Fill in each cell's strength after so many days."""
-    for n in range(count):
+def _load(
+    state: Floats,
+    last_practised: Floats,
+    cells: Ints,
+    today: Floats,
+    tables: Ints,
+    start: Floats,
+    idle: Features,
+    traces: Features,
+) -> None:
+    """Fill in the day on which each cell starts, and its traces on that day."""
+    for n in range(len(cells)):
+        cell = np.uint64(cells[n])
+        start[n] = max(today[tables[n]], last_practised[cell])
+        idle[n] = start[n] - last_practised[cell]
+        for i in range(_TRACES):
+            traces[i, n] = state[cell, 0, i]
+    _fade(idle, traces)
+
+
+@leaf
+def _find_waits(clock: Floats, day: Floats, wait: Features) -> int:
+    """Fill in the days until each cell's next review, and count the cells that have one."""
+    going_on = 0
+    for n in range(len(wait)):
+        going_on += day[n] < np.inf
+        wait[n] = day[n] - clock[n] if day[n] < np.inf else 0.0
+    return going_on
+
+
+@leaf
+def _is_uniform(wait: Features) -> bool:
+    others = 0
+    for n in range(len(wait)):
+        others += wait[n] != wait[0]
+    return others == 0
+
+
+@leaf
+def _fade(wait: Features, traces: Features) -> None:
+    """Let the traces fade over a wait. Cells that wait alike share the work."""
+    is_uniform = _is_uniform(wait)
+    for i in range(_TRACES):
+        trace = traces[i]
+        if is_uniform:
+            share = _decay(wait[0] * _RATES[i])
+            for n in range(len(wait)):
+                trace[n] *= share
+        else:
+            for n in range(len(wait)):
+                trace[n] *= _decay(wait[n] * _RATES[i])
+
+
+@leaf
+def _weigh(model: _Model, traces: Features, strength: Features) -> None:
+    for n in range(len(strength)):
         strength[n] = 0
     for i in range(_TRACES):
-        weight = model.weights[i] * _decay(np.float32(wait) * _RATES[i])
         trace = traces[i]
-        for n in range(count):
+        weight = model.weights[i]
+        for n in range(len(strength)):
             strength[n] += weight * trace[n]
 
 
 @leaf
-def _find_chances(
-    strength: Features, curves: Features, first: int, count: int, chance: Features
+def _read_if_due(
+    model: _Model,
+    traces: Features,
+    clock: Floats,
+    test_day: Floats,
+    next_review: Floats,
+    scratch: Features,
+    is_read: Flags,
+    readings: Features,
 ) -> None:
-    mean_0 = curves[0, first:]
-    mean_1 = curves[1, first:]
-    spread_0 = curves[2, first:]
-    spread_1 = curves[3, first:]
-    spread_2 = curves[4, first:]
-    for n in range(count):
-        s = strength[n]
-        spread = spread_0[n] + s * (spread_1[n] + s * spread_2[n])
-        logit = (mean_0[n] + s * mean_1[n]) / np.sqrt(spread)
-        odds = _decay(abs(logit))
-        chance[n] = (_ONE if logit > 0 else odds) / (_ONE + odds)
+    """Fill in the strength at a test, of the cells for which it comes before the next review."""
+    wait = scratch[0]
+    strength = scratch[1]
+    is_due = scratch[2]
+    due = 0
+    for n in range(len(wait)):
+        is_tied = model.reads_first & (test_day[n] == next_review[n])
+        is_now = ((test_day[n] < next_review[n]) | is_tied) & (not is_read[n])
+        is_due[n] = is_now
+        due += is_now
+    if due == 0:
+        return
+    for n in range(len(wait)):
+        wait[n] = abs(test_day[n] - clock[n])
+        strength[n] = 0
+    is_uniform = _is_uniform(wait)
+    for i in range(_TRACES):
+        trace = traces[i]
+        weight = model.weights[i]
+        if is_uniform:
+            share = weight * _decay(wait[0] * _RATES[i])
+            for n in range(len(wait)):
+                strength[n] += trace[n] * share
+        else:
+            for n in range(len(wait)):
+                strength[n] += trace[n] * (weight * _decay(wait[n] * _RATES[i]))
+    for n in range(len(wait)):
+        readings[n] = strength[n] if is_due[n] else readings[n]
+        is_read[n] |= is_due[n] != 0
 
 
 @leaf
-def _settle(model: _Model, outcome: float, count: int, chance: Features) -> None:
+def _as_chances(
+    model: _Model, day: Floats, is_study: Flags, is_first: bool, recall: Features
+) -> None:
+    """Turn each recall into the chance of a right answer, which is 0 where nothing is asked."""
+    for n in range(len(recall)):
+        is_asked = (day[n] < np.inf) & (not (is_first & is_study[n]))
+        recall[n] = model.guess + (_ONE - model.guess) * recall[n] if is_asked else _ZERO
+
+
+@leaf
+def _settle(
+    model: _Model, outcome: float, is_study: Flags, is_first: bool, chance: Features
+) -> None:
     """Turn each chance into the share of the answer that counts as right."""
     if not np.isnan(outcome):
-        for n in range(count):
-            chance[n] = outcome
+        for n in range(len(chance)):
+            chance[n] = 0.0 if is_first & is_study[n] else outcome
     elif not model.answers_are_drawn:
-        for n in range(count):
+        for n in range(len(chance)):
             chance[n] = chance[n] > 0.5
 
 
 @leaf
-def _practise(
-    model: _Model, before: Features, count: int, wait: float, faster: Features, after: Features
-) -> None:
-    """Fill in the traces after a wait and a practice, as `Spaced.practise` does."""
-    _fade(before, count, wait, after)
-    for n in range(count):
+def _practise(model: _Model, faster: Features, traces: Features) -> None:
+    """Give the traces a practice, as `Spaced.practise` does."""
+    for n in range(len(faster)):
         faster[n] = 0
     for i in range(_TRACES):
-        traces = after[i]
-        for n in range(count):
-            trace = traces[n]
-            traces[n] = trace + _decay(model.saturation * trace + model.spacing * faster[n])
+        row = traces[i]
+        for n in range(len(faster)):
+            trace = row[n]
+            row[n] = trace + _decay(model.saturation * trace + model.spacing * faster[n])
             faster[n] += trace
 
 
 @leaf
 def _answer(
-    model: _Model,
-    before: Features,
-    count: int,
-    wait: float,
-    right: Features,
-    total: Features,
-    faster: Features,
-    after: Features,
+    model: _Model, right: Features, total: Features, faster: Features, traces: Features
 ) -> None:
-    """Fill in the traces after a wait and a partly `right` answer, as `Retrieval.practise` does."""
-    _fade(before, count, wait, after)
-    for n in range(count):
+    """Give the traces an answer that is partly `right`, as `Retrieval.practise` does."""
+    for n in range(len(right)):
         faster[n] = 0
         total[n] = 0
     for i in range(_TRACES):
-        traces = after[i]
-        for n in range(count):
-            total[n] += traces[n]
+        row = traces[i]
+        for n in range(len(right)):
+            total[n] += row[n]
     for i in range(_TRACES):
-        traces = after[i]
+        row = traces[i]
         study_gain = model.study_gain[i]
         wrong_gain = model.wrong_gain[i]
         wrong_loss = model.wrong_loss[i]
-        for n in range(count):
-            trace = traces[n]
+        for n in range(len(right)):
+            trace = row[n]
             room = _decay(model.saturation * trace + model.spacing * faster[n])
             gain = wrong_gain if total[n] > _ZERO else study_gain
             if_wrong = trace * _decay(wrong_loss * room) + gain * room
-            traces[n] = if_wrong + right[n] * (trace + room - if_wrong)
+            row[n] = if_wrong + right[n] * (trace + room - if_wrong)
             faster[n] += trace
-
-
-@leaf
-def _fade(before: Features, count: int, wait: float, after: Features) -> None:
-    for i in range(_TRACES):
-        share = _decay(np.float32(wait) * _RATES[i])
-        old = before[i]
-        new = after[i]
-        for n in range(count):
-            new[n] = old[n] * share

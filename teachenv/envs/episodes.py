@@ -100,6 +100,8 @@ class Episodes:
         self.actions = make_actions(actions, scenario)
         self.layout = Layout(scenario, self.actions, knowledge, observations)
         self._reward = one_of("reward", reward, REWARDS)
+        if reward == "believed" and knowledge == "full":  # The belief is then the truth.
+            self._reward = "dense"
         #: Whether a teacher may be told the chance that `step` returns, which is then no secret.
         self.shows_chances = knowledge == "full" or reward == "believed"
         self._simulation: Simulation | None = None

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from teachenv.beliefs.outlook import MOST_REVIEWS, Horizon
+from teachenv.beliefs.horizon import Horizon
+from teachenv.beliefs.outlook import MOST_REVIEWS
 from teachenv.scenarios.calendar import WEEK
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.actions import Actions

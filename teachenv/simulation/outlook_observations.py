@@ -6,15 +6,17 @@ number of skills, so a network that is shared among the skills can learn on a sm
 
 import numpy as np
 
+from teachenv.beliefs.appraisal import Appraisal
 from teachenv.beliefs.outlook import MOST_REVIEWS
 from teachenv.scenarios.calendar import WEEK
 from teachenv.simulation.layout import BOUND, COURSE_FEATURES, Layout, as_features
 from teachenv.simulation.masks import ActionMask
 from teachenv.simulation.observations import LOGIT_SCALE
-from teachenv.simulation.prospects import Appraisal, Prospects
+from teachenv.simulation.prospects import Prospects
 from teachenv.simulation.tally import ATTEMPTS, ATTEMPTS_ON_LAST_DAY, MISSES, WINS
 from teachenv.students.memory import LEAST_RECALL
 from teachenv.support.arrays import Array, Features, Flags, Floats
+from teachenv.support.compiled import leaf
 
 #: In one skill's recall: a gain well below this is as good as none.
 _SMALL_GAIN = 1e-3
@@ -55,15 +57,14 @@ class OutlookObserver:
             rows[:, layout.course_features.index(name)] = values
         for name, values in self._skill_features(appraisal, ability).items():
             self._by_skill[layout.skill_features.index(name)] = values
-        by_skill = rows[:, layout.skill_part].reshape(len(rows), layout.skills, -1)
-        by_skill[:] = self._by_skill.transpose(1, 2, 0)
         if layout.items:
             bank = history.bank
             item_skills = bank.item_skills.reshape(len(bank.item_skills), -1)
             rows[:, layout.item_part] = as_features((item_skills + 1) / layout.skills)[bank.row]
         rows[:, layout.difficulty_part] = difficulty / LOGIT_SCALE
         rows[:, layout.mask_part] = self.mask
-        return rows.clip(-BOUND, BOUND, out=rows)
+        _finish_rows(self._by_skill, layout.skill_part.start, rows)
+        return rows
 
     def _parameters(self) -> list[Floats]:
         """Return a (students, skills) array for each number of the known parameters."""
@@ -133,7 +134,7 @@ class OutlookObserver:
             "log_surplus": _log_scaled(surplus),
         }
         for reviews in range(1, MOST_REVIEWS + 1):
-            features[f"outlook_{reviews}"] = appraisal.future.gains[:, reviews]
+            features[f"outlook_{reviews}"] = appraisal.future.gains[reviews]
         if "quota_before_exam" in self._layout.skill_features:
             features["quota_before_exam"] = np.log1p(appraisal.quota_before_exam)
         if "cost" in self._layout.skill_features:
@@ -168,19 +169,35 @@ class OutlookObserver:
     def _chain_features(self, appraisal: Appraisal) -> dict[str, Array]:
         """Return the features of prerequisites, if the course has any."""
         prerequisites = self._history.prerequisites
-        if not prerequisites or appraisal.chains is None or appraisal.tries is None:
+        if not prerequisites or appraisal.chains is None:
             return {}
         return {
             "dependents": np.log1p(prerequisites.dependents),
             "opens": ~appraisal.moment.has_won & (prerequisites.dependents > 0),
-            "tries": np.log(appraisal.tries),
+            "tries": np.log(appraisal.chains.tries),
             "prize": appraisal.chains.prize,
             "waiting_quota": np.log1p(appraisal.chains.waiting),
         }
 
 
-def _log_scaled(gains: Floats) -> Features:
+def _log_scaled(gains: Array) -> Features:
     """Return gains on a scale that is logarithmic in their size, and keeps their sign."""
     sizes = np.log1p(np.abs(gains) / _SMALL_GAIN, dtype=np.float32) / 4
     scaled: Features = np.copysign(sizes, gains, dtype=np.float32)
     return scaled
+
+
+@leaf
+def _finish_rows(by_skill: Features, start: int, rows: Features) -> None:
+    """Write each skill's features in turn from column `start` on, and bound every feature."""
+    features, students, skills = by_skill.shape
+    bound = np.float32(BOUND)
+    for b in range(students):
+        row = rows[b]
+        for feature in range(features):
+            values = by_skill[feature, b]
+            for k in range(skills):
+                row[np.uint64(start + k * features + feature)] = values[k]
+        for column in range(len(row)):
+            value = bound if row[column] > bound else row[column]
+            row[column] = -bound if value < -bound else value

@@ -4,108 +4,30 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teachenv.beliefs.appraisal import Appraisal, Appraiser, Costs, Moment
 from teachenv.beliefs.belief import Belief
-from teachenv.beliefs.outlook import MOST_REVIEWS, Future, Horizon, Outlook, Present
-from teachenv.beliefs.quotas import Chains, Shares, along_chains, share_out
-from teachenv.scenarios.prerequisites import Prerequisites
+from teachenv.beliefs.horizon import Horizon
+from teachenv.beliefs.outlook import Outlook
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.history import Event, History
 from teachenv.simulation.tally import WINS
 from teachenv.students.practices import LESSON, Practices
-from teachenv.support.arrays import Flags, Floats, Ints
-
-_REVIEWS = np.arange(MOST_REVIEWS + 1.0)[:, None]
+from teachenv.support.arrays import Floats, Ints
 
 
 class Terms(NamedTuple):
     """The rules of a scenario that bear on what its reviews are worth, and hold no secret."""
 
     answers_are_drawn: bool
-    #: What a wrong answer adds to the cost of a review, which is otherwise 1.
-    wrong_answer_cost: float
+    costs: Costs
     #: The chance that a student misses a sitting.
     miss_rate: float
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Terms":
         rules = scenario.rules
-        return cls(rules.answers == "drawn", rules.wrong_answer_cost, rules.miss_rate)
-
-
-class Moment(NamedTuple):
-    """Where B students are in their course. The first three have one entry, or one for each."""
-
-    today: Floats
-    #: The first occasion of the present sitting, and the present one.
-    sitting_start: Ints
-    occasion: Ints
-    #: (B,) what is left to spend, in the cost of a typical review.
-    budget: Floats
-    #: (B, K) whether each skill has had a right answer.
-    has_won: Flags
-
-
-class Appraisal(NamedTuple):
-    """What each skill's reviews are worth at one moment, and how the budget is best shared."""
-
-    moment: Moment
-    present: Present
-    future: Future
-    shares: Shares
-    #: (B, K) how much of each quota comes before the next exam, and the cost of one review.
-    quota_before_exam: Ints
-    cost: Floats
-    #: The occasions and the days that are left before the next exam, for all students or for each.
-    occasions_before_exam: Ints
-    days_to_exam: Floats
-    #: (B, K) the reviews expected until a right answer, and what it opens. Both are None in a
-    #: course without prerequisites.
-    tries: Floats | None
-    chains: Chains | None
-
-
-class Appraiser:
-    """Appraises the skills of a belief, at any moment of a course."""
-
-    def __init__(
-        self, belief: Belief, horizon: Horizon, terms: Terms, prerequisites: Prerequisites | None
-    ) -> None:
-        self.outlook = Outlook(belief, horizon, counts_misses=terms.wrong_answer_cost > 0)
-        self._terms = terms
-        self._prerequisites = prerequisites
-
-    def appraise(self, moment: Moment) -> Appraisal:
-        """Return the appraisal at a moment, which is no earlier than the last one asked for."""
-        outlook = self.outlook
-        future = outlook.future(moment.today, moment.sitting_start)
-        costs = np.ascontiguousarray(_REVIEWS + self._terms.wrong_answer_cost * future.misses)
-        # No skill is to count on more reviews than the whole budget.
-        affordable = np.ceil(moment.budget).clip(0, MOST_REVIEWS).astype(np.int64)
-        learners = np.arange(len(affordable))[:, None]
-        gains = future.gains[learners, np.minimum(np.arange(MOST_REVIEWS + 1), affordable[:, None])]
-        shares = share_out(gains, costs, moment.budget)
-
-        tries = chains = None
-        if self._prerequisites:
-            tries = outlook.tries(moment.today, moment.occasion)
-            chains = along_chains(self._prerequisites, moment.has_won, shares, tries)
-        before_exam = shares.quota
-        horizon = outlook.horizon
-        exam = horizon.next_exam(moment.today)
-        if horizon.has_early_exam:
-            before_exam = np.take_along_axis(future.before_exam, shares.quota[:, None], 1)[:, 0]
-        return Appraisal(
-            moment=moment,
-            present=outlook.present(moment.today),
-            future=future._replace(gains=gains),
-            shares=shares,
-            quota_before_exam=before_exam,
-            cost=costs[:, 1],
-            occasions_before_exam=horizon.occasions_before[exam] - moment.occasion,
-            days_to_exam=np.maximum(horizon.tests[exam] - moment.today, 0),
-            tries=tries,
-            chains=chains,
-        )
+        wrong = 1 + rules.wrong_answer_cost
+        return cls(rules.answers == "drawn", Costs(1.0, wrong, wrong), rules.miss_rate)
 
 
 class Prospects:
@@ -129,7 +51,8 @@ class Prospects:
             reads_first=history.reads_first,
             answers_are_drawn=terms.answers_are_drawn,
         )
-        self._appraiser = Appraiser(belief, self.horizon, terms, history.prerequisites)
+        self.outlook = Outlook(belief, self.horizon, counts_misses=terms.costs.vary)
+        self._appraiser = Appraiser(self.outlook, terms.costs, history.prerequisites)
         self._events = events
         self._observed = observed
         self._appraised_at: tuple[int, int] | None = None
@@ -155,8 +78,8 @@ class Prospects:
             budget = np.minimum(budget, history.reviews_left)
         return Moment(
             today=today,
-            sitting_start=np.minimum(history.review_days.searchsorted(today), occasion),
             occasion=occasion,
+            stretch_start=np.minimum(history.review_days.searchsorted(today), occasion),
             budget=budget,
             has_won=history.tally().counts[..., WINS] > 0,
         )
@@ -183,7 +106,7 @@ class Prospects:
         passed = self.horizon.tests_before(day)
         kept = self._objective
         if kept is None or kept[0] != self._observed or not np.array_equal(kept[1], passed):
-            kept = self._observed, passed, self._appraiser.outlook.objective(day)
+            kept = self._observed, passed, self.outlook.objective(day)
             self._objective = kept
         return kept[2]
 
@@ -195,7 +118,7 @@ class Prospects:
             practices = as_practices(unseen, belief.prior.average.rollover_hour)
             belief.observe(practices)
             cells = practices.learner[practices.row] * belief.skills + practices.skill
-            self._appraiser.outlook.note(cells)
+            self.outlook.note(cells)
             self._observed = end
 
 
