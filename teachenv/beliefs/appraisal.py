@@ -108,6 +108,6 @@ class Appraiser:
 
 
 def _keep_within(gains: Features, budget: Floats) -> None:
-    """Make reviews beyond a learner's whole budget gain nothing more, so that none are counted on."""
+    """Make reviews beyond a learner's whole budget gain nothing, so that none is counted on."""
     for reviews in range(max(int(np.ceil(budget.min())), 0), MOST_REVIEWS):
         np.copyto(gains[reviews + 1], gains[reviews], where=(budget <= reviews)[:, None])

@@ -65,25 +65,18 @@ class Belief:
 
     def observe(self, practices: Practices) -> None:
         """Take in practices, each of which is no earlier than the last on the same skills."""
-        if not len(practices.row):
-            return
-        cells = practices.learner[practices.row] * self.skills + practices.skill
-        practised = cells[practices.firsts]
-        is_informative = bool(self.prior.hidden) or self._keeps_surprise
-        model = self.prior.average.model
-        parameters = self._parameters_of(practised)
-        before = self.memories_of(practised)
-        terms, after = replay(model, practices, parameters, before, is_informative)
-        assert after is not None
-        self._store(practised, after)
-        if not is_informative:
-            return
-        logits = learn(self.prior, self.posterior, practices, terms, practices.item, cells)
-        if self._keeps_surprise:
-            recall = self._unbounded(logits.mean)
-            missed_by = practices.score - self.prior.average.with_guessing(recall)
-            missed_by[practices.is_study] = 0
-            np.add.at(self.surprise, cells, missed_by[practices.row])
+        if len(practices.row):
+            self._take_in(practices, bool(self.prior.hidden) or self._keeps_surprise)
+
+    def predict_and_observe(self, practices: Practices) -> Floats:
+        """Take in practices as `observe` does, and return the chance that each was given before.
+
+        It is the chance of a right answer, and so 0 for a study.
+        """
+        logits = self._take_in(practices, is_informative=True) if len(practices.row) else None
+        if logits is None:
+            return np.zeros(len(practices.day))
+        return np.where(practices.is_study, 0.0, self.prior.average.with_guessing(logits.chance()))
 
     def chance(self, items: ArrayLike, at: ArrayLike) -> Floats:
         """Return each learner's chance of a right answer, averaged over what is not known of them.
@@ -236,6 +229,26 @@ class Belief:
             return terms
         ability = self.prior.average.ability[cells // self.skills]
         return np.asarray(expit(ability - self.prior.test_difficulty + terms))
+
+    def _take_in(self, practices: Practices, is_informative: bool) -> Logits | None:
+        """Update the memories and, if it `is_informative`, the rest from each row's logit."""
+        cells = practices.learner[practices.row] * self.skills + practices.skill
+        practised = cells[practices.firsts]
+        model = self.prior.average.model
+        parameters = self._parameters_of(practised)
+        before = self.memories_of(practised)
+        terms, after = replay(model, practices, parameters, before, is_informative)
+        assert after is not None
+        self._store(practised, after)
+        if not is_informative:
+            return None
+        logits = learn(self.prior, self.posterior, practices, terms, practices.item, cells)
+        if self._keeps_surprise:
+            recall = self._unbounded(logits.mean)
+            missed_by = practices.score - self.prior.average.with_guessing(recall)
+            missed_by[practices.is_study] = 0
+            np.add.at(self.surprise, cells, missed_by[practices.row])
+        return logits
 
     @property
     def _adds_logits(self) -> bool:

@@ -46,6 +46,10 @@ class Horizon:
         """Count the tests that come before a review on each of `days`."""
         return self.tests.searchsorted(days, "right" if self.reads_first else "left")
 
+    def day_of(self, occasions: Ints) -> Floats:
+        """Return the days of some occasions, and inf for any after the last."""
+        return self._occasions_and_never.take(occasions, mode="clip")
+
     @cached_property
     def occasions_before(self) -> Ints:
         """For each test, the number of occasions that come before it."""
@@ -91,6 +95,10 @@ class Horizon:
         exam = self.occasions_before[self.next_exam(today)]
         end = self.occasions_before[-1]
         return _even_schedules(self.occasions, next_occasion, exam, end, splits)
+
+    @cached_property
+    def _occasions_and_never(self) -> Floats:
+        return np.append(self.occasions, np.inf)
 
     @cached_property
     def _tests_to_come(self) -> tuple[Floats, Floats]:

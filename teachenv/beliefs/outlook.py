@@ -13,6 +13,7 @@ from teachenv.beliefs.horizon import Horizon
 from teachenv.beliefs.posterior import Logits
 from teachenv.beliefs.projection import KeptProjection, Timetables
 from teachenv.beliefs.trace_projection import projector_for
+from teachenv.students.practices import Practices
 from teachenv.support.arrays import Array, Features, Floats, Ints
 from teachenv.support.compiled import leaf
 
@@ -32,6 +33,8 @@ class Present(NamedTuple):
     #: The logit of recall now, and its chance.
     logits: Logits
     recall: Array
+    #: The chance of a right answer at a review now.
+    chance: Array
     #: The score at the coming tests if nothing more is reviewed.
     retention: Array
     #: What a right and a wrong answer now would add to that.
@@ -44,7 +47,7 @@ class Present(NamedTuple):
     @property
     def expected_gain(self) -> Array:
         """What an answer now would add to `retention`, weighted by the chance of each outcome."""
-        gain: Array = self.failure_gain + self.recall * (self.win_gain - self.failure_gain)
+        gain: Array = self.failure_gain + self.chance * (self.win_gain - self.failure_gain)
         return gain
 
 
@@ -89,8 +92,9 @@ class Outlook:
             ]
         )
 
-    def note(self, cells: Ints) -> None:
-        """Take note that the belief has had practice on some cells."""
+    def note(self, practices: Practices) -> None:
+        """Take note that the belief has just observed some practices."""
+        cells = practices.learner[practices.row] * self.belief.skills + practices.skill
         self.projector.refresh()
         for kept in (self._idle, self._present, self._future, self._tries):
             kept.forget(cells)
@@ -119,12 +123,15 @@ class Outlook:
 
         projector = self.projector
         mean, variance = projector.logits(terms[_NOTHING, 0])
-        recall = projector.recall(terms[_NOTHING, 0]) * ~projector.is_unseen
+        is_seen = ~projector.is_unseen
+        recall = projector.recall(terms[_NOTHING, 0]) * is_seen
+        chance = projector.chance(terms[_NOTHING, 0]) * is_seen
         scores = self._scores(terms[:, 1:], weights)
         at_exam = projector.logits(terms[:_WRONG, -1]).mean.reshape(-1, *self._shape)
         return Present(
             logits=Logits(mean.reshape(self._shape), variance.reshape(self._shape)),
             recall=recall.reshape(self._shape),
+            chance=chance.reshape(self._shape),
             retention=scores[_NOTHING],
             win_gain=scores[_RIGHT] - scores[_NOTHING],
             failure_gain=scores[_WRONG] - scores[_NOTHING],
@@ -137,7 +144,8 @@ class Outlook:
         horizon = self.horizon
         tests, weights = horizon.coming_tests(today)
         days = horizon.even_schedules(today, next_occasion, self._splits)
-        timetables = Timetables(today, days, tests, np.full(len(self._splits), np.nan))
+        since = np.minimum(today, horizon.day_of(next_occasion))
+        timetables = Timetables(since, days, tests, np.full(len(self._splits), np.nan))
         moments = next_occasion + horizon.tests_before(today)  # Neither ever falls.
         terms, chances = self._future.at(timetables, moments)
 
@@ -160,10 +168,9 @@ class Outlook:
 
         It is an array of (learners, skills), and at most MOST_REVIEWS.
         """
-        occasions = np.append(self.horizon.occasions, np.inf)
-        coming = next_occasion[:, None, None] + np.arange(MOST_REVIEWS - 1)
-        days = occasions.take(coming, mode="clip")
-        timetables = Timetables(today, days, np.empty((len(today), 0)), np.zeros(1))
+        days = self.horizon.day_of(next_occasion[:, None, None] + np.arange(MOST_REVIEWS - 1))
+        since = np.minimum(today, days[:, 0, 0])
+        timetables = Timetables(since, days, np.empty((len(today), 0)), np.zeros(1))
         _, (chances,) = self._tries.at(timetables, next_occasion)
         tries = np.ones(chances.shape[1], chances.dtype)
         for chance in chances[::-1]:

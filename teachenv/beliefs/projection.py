@@ -1,10 +1,12 @@
 """Runs believed memories through schedules of reviews, for any kind of student.
 
 A *cell* is one skill of one learner, and a *term* is what it brings to an item's chance, as in
-belief.py. A planned review is on a typical item of the cell's skill alone. Its answer is only
-supposed: it is right and wrong in proportion to their chances, and says nothing of the learner.
+belief.py. A planned review is on the cell's skill alone, and as hard as that skill's items are on
+average. Its answer is only supposed: it is right and wrong in proportion to their chances, and says
+nothing of the learner.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +66,7 @@ class Projector:
         """Forget what was worked out before the belief's latest practice."""
         belief = self.belief
         #: Whether each cell has no recall at all, until its first practice.
-        self.is_unseen: Flags = np.isinf(belief.memories.last_practised) & (not self._adds_logits)
+        self.is_unseen: Flags = ~belief._has_recall(belief.memories)
         if belief.prior.hidden:
             self._at_zero = None
 
@@ -86,7 +88,7 @@ class Projector:
         return Projection(np.stack(terms), np.stack(chances))
 
     def logits(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Logits:
-        """Return the logits on a typical item, given a projection's terms or a part of them.
+        """Return the logits at a test, given a projection's terms or a part of them.
 
         The variances may leave out the leading axes, where they are the same along them.
         """
@@ -98,10 +100,34 @@ class Projector:
         return Logits(terms[..., 0] + self._at_zero.mean[cells], self._at_zero.variance[cells])
 
     def recall(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Array:
-        """Return the chances on a typical item in a new array, given terms as for `logits`."""
+        """Return the recall at a test in a new array, given terms as for `logits`."""
         if not self._adds_logits and not self.belief.prior.hidden:
             return terms[..., 0].copy()
         return self.logits(terms, cells).chance()
+
+    def chance(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Array:
+        """Return the chances of a right answer at a review, given terms as for `logits`."""
+        if self._adds_logits:
+            mean, variance = self.logits(terms, cells)
+            recall = Logits(mean + self._review_ease[cells], variance).chance()
+        else:
+            recall = self.recall(terms, cells)
+        return self.belief.prior.average.with_guessing(recall)
+
+    @cached_property
+    def _review_ease(self) -> Floats:
+        """For each cell, how much higher the logit is on its skill's items than at a test."""
+        belief = self.belief
+        average = belief.prior.average
+        runs = max(len(belief.item_skills), len(average.item_difficulty))
+        item_skills = np.broadcast_to(belief.item_skills, (runs, *belief.item_skills.shape[1:]))
+        difficulty = np.broadcast_to(average.item_difficulty, item_skills.shape[:2])
+        run, item, place = np.nonzero(item_skills >= 0)
+        owner = run * belief.skills + item_skills[run, item, place]
+        ease = belief.prior.test_difficulty - difficulty[run, item]
+        counts = np.bincount(owner, minlength=runs * belief.skills)
+        means = np.bincount(owner, ease, len(counts)) / np.maximum(counts, 1)
+        return means.reshape(runs, -1).take(average.run, axis=0, mode="clip").ravel()
 
     def _predicted(self, terms: Floats, cells: Ints) -> Logits:
         prior = self.belief.prior
@@ -131,7 +157,7 @@ class Projector:
             if not len(rows):
                 break
             at = days[rows, review]
-            chance = self.recall(belief._terms(cells[rows], memories.take(rows), at), cells[rows])
+            chance = self.chance(belief._terms(cells[rows], memories.take(rows), at), cells[rows])
             chance[self.is_unseen[cells[rows]] & (review == 0)] = 0
             chances[review, rows] = chance
             after = self._answered(cells[rows], memories.take(rows), at, chance, outcome)

@@ -66,7 +66,7 @@ class TraceProjector(Projector):
             outcomes.study_gain.astype(np.float32),
             outcomes.wrong_gain.astype(np.float32),
             outcomes.wrong_loss.astype(np.float32),
-            guess=np.float32(0),
+            guess=np.float32(belief.prior.average.guess),
             outcome_matters=outcomes is model,
             reads_first=reads_first,
             answers_are_drawn=answers_are_drawn,
@@ -88,7 +88,7 @@ class TraceProjector(Projector):
         _, schedules, reviews = timetables.days.shape
         strengths = np.empty((schedules, timetables.tests.shape[1], len(cells)), np.float32)
         chances = np.zeros((schedules, reviews * needs_chances, len(cells)), np.float32)
-        curves = self._curves(cells) if needs_chances else np.empty((5, 0), np.float32)
+        curves = self._review_curves(cells) if needs_chances else np.empty((5, 0), np.float32)
         _project(
             self._model,
             *self.belief.memories,
@@ -108,8 +108,16 @@ class TraceProjector(Projector):
         return Logits(mean_0 + terms * mean_1, np.maximum(variance, 0))
 
     def recall(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Features:
-        strengths = np.ascontiguousarray(terms).reshape(-1, terms.shape[-1])
-        return _recall(strengths, self._curves(cells)).reshape(terms.shape)
+        return _along_curves(terms, self._curves(cells))
+
+    def chance(self, terms: Array, cells: Ints | slice = EVERY_CELL) -> Array:
+        recall: Array = _along_curves(terms, self._review_curves(cells))
+        return self.belief.prior.average.with_guessing(recall)
+
+    def _review_curves(self, cells: Ints | slice) -> Features:
+        curves = self._curves(cells).copy()
+        curves[0] += self._review_ease[cells]
+        return curves
 
     def _curves(self, cells: Ints | slice) -> Features:
         """Return five rows that give some cells' logits from a strength.
@@ -130,11 +138,17 @@ class TraceProjector(Projector):
         return self._kept_curves if isinstance(cells, slice) else self._kept_curves.take(cells, 1)
 
 
+def _along_curves(strengths: Features, curves: Features) -> Features:
+    """Return the recall at some strengths, whose last axis has the cells of `curves`."""
+    rows = np.ascontiguousarray(strengths).reshape(-1, strengths.shape[-1])
+    return _recall(rows, curves).reshape(strengths.shape)
+
+
 @inlined
 def _decay(x: np.float32) -> np.float32:
     """Return exp(-x) for x >= 0 to within 1e-6, with no call to a library.
 
-    It is the series of exp(x / 8), whose last term is raised to stand for the rest, to the power -8.
+    It is the series of exp(x / 8) to the power -8. The last term is raised, to stand for the rest.
     """
     y = (x if x < np.float32(30) else np.float32(30)) * np.float32(1 / 8)
     square = y * y

@@ -267,7 +267,7 @@ def _outlook_skill_features(scenario: Scenario, parameters: tuple[str, ...]) -> 
     names = [*SKILL_FEATURES, *OUTLOOK_SKILL_FEATURES]
     if Horizon.of(scenario).has_early_exam:
         names.extend(EXAM_FEATURES)
-    if scenario.rules.wrong_answer_cost:
+    if scenario.rules.wrong_answer_cost or scenario.sessions:
         names.extend(COST_FEATURES)
     if scenario.rules.prerequisites:
         names.extend(CHAIN_FEATURES)

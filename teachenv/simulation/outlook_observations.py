@@ -52,7 +52,7 @@ class OutlookObserver:
         ability = self._ability()
         rows = np.empty((len(self.mask), layout.size), np.float32)
 
-        rows[:, : len(COURSE_FEATURES) - 1] = layout.calendar_features[history.step]
+        rows[:, : len(COURSE_FEATURES) - 1] = layout.calendar_features[appraisal.moment.occasion]
         for name, values in self._course_features(appraisal, ability).items():
             rows[:, layout.course_features.index(name)] = values
         for name, values in self._skill_features(appraisal, ability).items():
@@ -104,7 +104,7 @@ class OutlookObserver:
             "quotas_per_occasion": appraisal.quota_before_exam.sum(axis=1) / before_exam,
             "share_before_exam": before_exam / occasions,
         }
-        if history.time_left is not None and not history.done:
+        if history.time_left is not None:
             features["reviews_left_today"] = np.log(np.maximum(history.time_left, 1))
         return features
 

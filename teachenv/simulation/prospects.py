@@ -9,10 +9,16 @@ from teachenv.beliefs.belief import Belief
 from teachenv.beliefs.horizon import Horizon
 from teachenv.beliefs.outlook import Outlook
 from teachenv.scenarios.scenario import Scenario
+from teachenv.scenarios.sessions import Sessions
 from teachenv.simulation.history import Event, History
 from teachenv.simulation.tally import WINS
 from teachenv.students.practices import LESSON, Practices
-from teachenv.support.arrays import Floats, Ints
+from teachenv.support.arrays import Flags, Floats, Ints
+
+#: A planned right answer takes as long as one that had this chance.
+_USUAL_RECALL = 0.8
+#: Timed sessions have at least so many stretches in all, and no stretch spans two sessions.
+_FEWEST_STRETCHES = 16
 
 
 class Terms(NamedTuple):
@@ -27,7 +33,17 @@ class Terms(NamedTuple):
     def of(cls, scenario: Scenario) -> "Terms":
         rules = scenario.rules
         wrong = 1 + rules.wrong_answer_cost
-        return cls(rules.answers == "drawn", Costs(1.0, wrong, wrong), rules.miss_rate)
+        costs = _trial_costs(scenario.sessions) if scenario.sessions else Costs(1.0, wrong, wrong)
+        return cls(rules.answers == "drawn", costs, rules.miss_rate)
+
+
+def _trial_costs(sessions: Sessions) -> Costs:
+    """Return the mean lengths of the three kinds of trial, in typical trials."""
+    correct = np.array([True, False, False])
+    is_study = np.array([False, False, True])
+    medians = sessions.median(np.full(3, _USUAL_RECALL), correct, is_study)
+    seconds = sessions.trial_seconds(sessions.mean_over_median * medians, correct, is_study)
+    return Costs(*(seconds / sessions.typical_trial_seconds).tolist())
 
 
 class Prospects:
@@ -70,6 +86,9 @@ class Prospects:
     def moment(self) -> Moment:
         """Return where the students are now."""
         history = self.history
+        has_won = history.tally().counts[..., WINS] > 0
+        if history.sessions and history.clocks is not None:
+            return self._timed_moment(history.sessions, history.clocks, has_won)
         today = np.array([history.day])
         occasion = np.array([history.step])
         occasions_left = self.horizon.occasions_before[-1] - history.step
@@ -81,7 +100,7 @@ class Prospects:
             occasion=occasion,
             stretch_start=np.minimum(history.review_days.searchsorted(today), occasion),
             budget=budget,
-            has_won=history.tally().counts[..., WINS] > 0,
+            has_won=has_won,
         )
 
     def score_answers(self) -> tuple[Floats, Floats]:
@@ -94,13 +113,31 @@ class Prospects:
         while self._events[number].items is None:  # Lessons may have followed it.
             number -= 1
         answers = self._events[number]
-        assert answers.items is not None
         self._observe(number)
-        day = np.array([answers.day])
+        day = np.atleast_1d(answers.day)
         before = self._believed_objective(day)
-        chance = self.belief.chance(answers.items, answers.day)
-        self._observe(number + 1)
+        practices = self._unseen_practices(number + 1)
+        chance = self.belief.predict_and_observe(practices)
+        self.outlook.note(practices)
         return self._believed_objective(day) - before, chance
+
+    def _timed_moment(self, sessions: Sessions, clocks: Floats, has_won: Flags) -> Moment:
+        """Place each student on the calendar of one whose trials are all typical."""
+        history = self.history
+        assert history.reviews_left is not None
+        assert history.seconds_left is not None
+        assert history.time_left is not None
+        occasions = len(history.review_days)
+        occasion = occasions - history.reviews_left
+        stretch = min(max(occasions // _FEWEST_STRETCHES, 1), sessions.typical_trials)
+        in_later_sessions = history.reviews_left - history.time_left
+        return Moment(
+            today=clocks.copy(),
+            occasion=occasion,
+            stretch_start=occasion - occasion % sessions.typical_trials % stretch,
+            budget=history.seconds_left / sessions.typical_trial_seconds + in_later_sessions,
+            has_won=has_won,
+        )
 
     def _believed_objective(self, day: Floats) -> Floats:
         passed = self.horizon.tests_before(day)
@@ -113,13 +150,15 @@ class Prospects:
     def _observe(self, end: int) -> None:
         """Give the belief the events before number `end` that it has not had."""
         if self._observed < end:
-            belief = self.belief
-            unseen = self._events[self._observed : end]
-            practices = as_practices(unseen, belief.prior.average.rollover_hour)
-            belief.observe(practices)
-            cells = practices.learner[practices.row] * belief.skills + practices.skill
-            self.outlook.note(cells)
-            self._observed = end
+            practices = self._unseen_practices(end)
+            self.belief.observe(practices)
+            self.outlook.note(practices)
+
+    def _unseen_practices(self, end: int) -> Practices:
+        """Return the events before number `end` that are new, which from now on count as seen."""
+        unseen = self._events[self._observed : end]
+        self._observed = end
+        return as_practices(unseen, self.belief.prior.average.rollover_hour)
 
 
 def as_practices(events: list[Event], rollover_hour: float | None) -> Practices:
