@@ -1,4 +1,4 @@
-"""The teacher behind advice: greedy, but it lets a skill rest, and returns to what was missed."""
+"""A teacher that is greedy, but lets a skill rest, and returns to what was missed twice."""
 
 import numpy as np
 
@@ -30,14 +30,23 @@ class GreedyRested(ModelBased, Ranking):
 
     def priority(self, view: View) -> Floats:
         misses = view.misses
-        waits = np.maximum(view.objective_days - view.day, 0)
-        tests_left = np.maximum((waits > 0).sum(axis=-1, keepdims=True), 1)
-        gap = np.maximum(_GAP_SHARE * waits.sum(axis=-1, keepdims=True) / tests_left, _SHORTEST_GAP)
+        gap = best_gap(view)
         gaps = np.where(misses > 0, np.minimum(gap, SHORT_REST), gap)
-        gaps_rested = (view.day - view.last_practised) / gaps
-        readiness = _LEAST_READINESS - np.expm1(-gaps_rested)
-        gain = np.maximum(view.model.expected_gain(), 0) + _LEAST_GAIN
-        is_stuck = (misses >= MISSES_WHEN_STUCK) & (gaps_rested >= 1)
+        is_stuck = (misses >= MISSES_WHEN_STUCK) & (view.day - view.last_practised >= gaps)
         urgency = np.where(is_stuck, np.minimum(misses, _MOST_MISSES), 0)
-        priority: Floats = (gain * readiness + urgency) / (_MOST_MISSES + 2)  # From 0 to 1.
+        priority: Floats = (rested_gain(view, gaps) + urgency) / (_MOST_MISSES + 2)  # From 0 to 1.
         return priority
+
+
+def best_gap(view: View) -> Floats:
+    """Return the days that should part two reviews of a skill, given the time to the tests."""
+    waits = np.maximum(view.objective_days - view.day, 0)
+    tests_left = np.maximum((waits > 0).sum(axis=-1, keepdims=True), 1)
+    mean_wait = waits.sum(axis=-1, keepdims=True) / tests_left
+    return np.asarray(np.maximum(_GAP_SHARE * mean_wait, _SHORTEST_GAP))
+
+
+def rested_gain(view: View, gaps: Floats) -> Floats:
+    """Return each skill's expected gain, which counts less until it has been idle for its gap."""
+    readiness = _LEAST_READINESS - np.expm1((view.last_practised - view.day) / gaps)
+    return np.asarray(readiness * (np.maximum(view.model.expected_gain(), 0) + _LEAST_GAIN))

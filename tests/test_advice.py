@@ -53,7 +53,7 @@ def test_with_no_memory_it_says_so_and_the_hardest_skill_is_not_given_up(forget_
     rates = log.answers.groupby(log.answers["skills"].str[0])["correct"].mean()
     some = log.answers["learner"].unique()[:40]
     advice = recommend(log, fitted.scenario, learners=some)
-    assert "no better than having no memory" in advice.attrs["notes"][-1]
+    assert any("no better than having no memory" in note for note in advice.attrs["notes"])
     assert advice["skills"].str[0].value_counts().index[0] == rates.idxmin()
     tutor = Tutor(fitted)
     tutor.observe_log(log)
@@ -67,7 +67,8 @@ def test_with_a_distant_exam_fading_cards_come_before_those_just_answered(model)
     last = log.answers.groupby("item")["time"].max()
     tutor = Tutor(fit(log, model), exam=last.max() + 200 * DAY)
     tutor.observe_log(log)
-    advice = tutor.next("learner", last.max())
+    ends_right = log.answers.groupby("item")["correct"].last()
+    advice = tutor.next("learner", last.max(), among=ends_right.index[ends_right])
     assert (last.max() - last[advice["item"]]).min() > 14 * DAY
     assert advice["recall"].mean() < tutor.mastery(last.max())["recall"].mean() - 0.2
 

@@ -223,7 +223,7 @@ def test_new_items_and_cards_survive_a_save(tmp_path):
     tutor.save(tmp_path / "deck")
     tutor = Tutor.load(tmp_path / "deck")
     pd.testing.assert_frame_equal(tutor.mastery(200 * DAY)[:16], before)
-    assert "new" in set(tutor.next("ann", 200 * DAY)["item"])
+    assert "new" in set(tutor.next("ann", 200 * DAY, 17)["item"])
     assert tutor.observe("ann", "new", True, 200 * DAY)
     assert tutor.predict("ann", "new", 200 * DAY) > 0.8
 

@@ -24,7 +24,7 @@ def add_arguments(parser: Parser) -> None:
     add_class(parser)
     add_network(parser)
     add = parser.option
-    add("--teacher SPEC", "default: greedy-rested")
+    add("--teacher SPEC", "default: steady")
     add("--objective NAME", "log_recall (the default without --teacher), or mean_recall")
     add("--exam TIME", "when the learners are tested (default: the scenario's test days)")
     add("--count N", "items for each learner (default: a usual sitting)")

@@ -35,7 +35,7 @@ def format_advice(advice: pd.DataFrame, style: str) -> str:
         document = {
             "format_version": FORMAT_VERSION,
             **advice.attrs,
-            "recommendations": advice.to_dict("records"),
+            "recommendations": _without_nan(advice).to_dict("records"),
         }
         return json.dumps(document, indent=2) + "\n"
     flat = _with_joined_skills(advice)
@@ -56,14 +56,21 @@ def _with_joined_skills(advice: pd.DataFrame) -> pd.DataFrame:
     return advice.assign(skills=advice["skills"].map("; ".join).astype(str))
 
 
+def _without_nan(advice: pd.DataFrame) -> pd.DataFrame:
+    """Put None in the place of a chance that is not shown, since JSON has no NaN."""
+    return advice.astype(object).where(advice.notna(), None)
+
+
 def _aligned(flat: pd.DataFrame) -> str:
     """Lay out advice for a terminal, without the columns that would only repeat others."""
-    flat = flat.drop(columns=["forecast", "no_review"], errors="ignore")
+    flat = flat.drop(columns=["forecast", "no_review", "expected_gain"], errors="ignore")
     if (flat["skills"] == flat["item"]).all():  # Cards.
         flat = flat.drop(columns="skills")
-    for column, form in (("recall", "{:.0%}"), ("expected_gain", "{:+.4f}")):
+    for column, form in (("recall", "{:.0%}"), ("gain_points", "{:+.1f}")):
         if column in flat:
-            flat[column] = flat[column].map(form.format)
+            flat[column] = flat[column].map(form.format, na_action="ignore").fillna("-")
+    if "reason" in flat:  # It is the longest by far.
+        flat["reason"] = flat.pop("reason")
     if "text" in flat:
         after_item = list(flat).index("item") + 1
         flat.insert(after_item, "text", flat.pop("text").map(label))

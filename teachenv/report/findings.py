@@ -36,6 +36,7 @@ _HEURISTICS = {
     *DECK.heuristics,
     "greedy-rested",
     "paced",
+    "steady",
 }
 
 

@@ -1,11 +1,10 @@
-"""What is said about the chosen items: their gains, a reason for each, and a plan's forecast."""
+"""What advice should achieve: the gain of each item, and the forecast of a plan."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from teachenv.beliefs.belief import Belief
-from teachenv.simulation.tally import MISSES
 from teachenv.support.arrays import Floats, Ints
 from teachenv.tutoring.sitting import Review, Sitting
 
@@ -16,8 +15,8 @@ _DRAWN_ANSWERS = 600
 _MOST_PASSES = 16
 
 
-def expected_gains(sitting: Sitting, items: Ints, chances: Floats) -> Floats:
-    """Return what each item alone should add to mean recall at the test."""
+def skill_gains(sitting: Sitting, items: Ints, chances: Floats) -> Floats:
+    """Return what each item alone should add to its own skills' recall at the coming tests."""
     course = sitting.course
     if not len(items):
         return np.empty(0)
@@ -33,25 +32,13 @@ def expected_gains(sitting: Sitting, items: Ints, chances: Floats) -> Floats:
         np.concatenate([skills] * 3), days[:, None], correct, tests
     )
     idle, failed, won = logits.chance().sum(axis=0).reshape(3, -1) / len(tests)
-    gains = np.bincount(rows, failed + chances[rows] * (won - failed) - idle)
-    return gains * len(coming) / (len(sitting.tests) * course.scenario.skills)
+    return np.asarray(np.bincount(rows, failed + chances[rows] * (won - failed) - idle), np.float64)
 
 
-def reason(sitting: Sitting, item: int, chance: float, has_times: bool) -> str:
-    """Tell the learner of their own answers on the item's skill that has gone worst of late."""
-    scenario = sitting.course.scenario
-    standing = sitting.standing
-    misses = standing.tally.counts[0, :, MISSES]
-    skill = max(
-        sitting.course.skills_of(item), key=lambda k: (misses[k], -standing.last_answered[k])
-    )
-    past = _past_of(sitting, skill, has_times)
-    now = f"Your chance on this {scenario.protocol.item} now is about {chance:.0%}."
-    if scenario.protocol.items_are_skills:
-        return f"{past.capitalize()}. {now}"
-    name = scenario.skill_names[skill]
-    label = f"Skill {name}" if name.isdecimal() else name
-    return f"{label}: {past}. {now}"
+def as_mean_recall(sitting: Sitting, gains: Floats) -> Floats:
+    """Return what `skill_gains` add to the mean over all the course's skills and test days."""
+    share_to_come = float((sitting.tests > sitting.day).mean())
+    return gains * share_to_come / sitting.course.scenario.skills
 
 
 def forecast(sitting: Sitting, reviews: list[Review]) -> float:
@@ -106,33 +93,3 @@ def _with_lessons(sitting: Sitting, reviews: list[Review], exam: float) -> Belie
             if day < lesson_days[skill]:
                 standing.introduced[skill] = day
     return standing.on(exam).belief
-
-
-def _past_of(sitting: Sitting, skill: int, has_times: bool) -> str:
-    standing = sitting.standing
-    outcomes = f"{standing.outcomes.item(skill):b}"[1:]
-    asked = len(outcomes)
-    missed = outcomes.count("0")
-    if not asked:
-        return "you have not been asked about it yet"
-    if asked == 1:
-        past = f"you {'missed it' if missed else 'got it right'} the one time you were asked"
-    else:
-        which = f"the last {asked}" if missed in (0, asked) else f"{missed} of the last {asked}"
-        past = f"you missed {which}" if missed else f"you got {which} right"
-    if not has_times:
-        return past
-    answered = standing.last_answered.item(skill)
-    practised = standing.tally.last_practised.item(skill)
-    ago = _ago(sitting.day - answered)
-    past += f", {ago}" if asked == 1 else f", and last tried {ago}"
-    if practised > answered:
-        past += f"; you studied it {_ago(sitting.day - practised)}"
-    return past
-
-
-def _ago(days: float) -> str:
-    for unit, count in (("days", days), ("hours", 24 * days), ("minutes", 1440 * days)):
-        if count >= 1.5:
-            return f"{count:.0f} {unit} ago"
-    return "just now"

@@ -21,7 +21,7 @@ from teachenv.teachers.loop import layout_for
 from teachenv.teachers.specs import ready_teacher
 from teachenv.tutoring import fallback
 
-DEFAULT_TEACHER = "greedy-rested"
+DEFAULT_TEACHER = "steady"
 #: What a belief is for. Every number that a Tutor shows comes from the first. The teacher's
 #: `view.model` and `view.belief` come from it too, unless the course has a prior for those roles:
 #: for a history teacher, for one that assumes another kind of student, or if a fit has no memory.

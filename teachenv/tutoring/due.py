@@ -8,19 +8,19 @@ from teachenv.beliefs.belief import Belief
 from teachenv.simulation.tally import MISSES
 from teachenv.support.arrays import Floats, Ints
 from teachenv.support.errors import InputError, is_number
-from teachenv.teachers.resting import SHORT_REST
+from teachenv.teachers.resting import RETRY_AFTER, SHORT_REST
+from teachenv.tutoring.reach import chances_on
 from teachenv.tutoring.sitting import Sitting
 
-#: In days: a skill that was missed is due again ten minutes later, as in Anki.
-RETRY_AFTER = 10 / 1440
 #: So many halvings find the moment at which a skill fell due to within a minute in a year.
 _HALVINGS = 20
 
 
 class Due(NamedTuple):
-    """An item for each skill that is due, the day since which it is, and the skill's recall."""
+    """Each skill that is due has an item, the day since which it is due, and its recall."""
 
     items: Ints
+    skills: Ints
     days: Floats
     recall: Floats
 
@@ -36,7 +36,7 @@ def due_items(sitting: Sitting, retention: float) -> Due:
     skills = np.flatnonzero(np.isfinite(tally.last_practised[0]))
     recall = _recall(belief, skills, np.full(len(skills), sitting.day))
     is_missed = tally.counts[0, skills, MISSES] > 0
-    days = tally.last_practised[0, skills] + np.where(is_missed, RETRY_AFTER, SHORT_REST)
+    days = _ends_of_rest(sitting, skills)
     is_due = (days <= sitting.day) & (is_missed | (recall < retention))
     faded = is_due & ~is_missed
     days[faded] = _first_day_below(belief, skills[faded], retention, days[faded], sitting.day)
@@ -44,7 +44,22 @@ def due_items(sitting: Sitting, retention: float) -> Due:
     order = np.flatnonzero(is_due)[np.lexsort((recall[is_due], days[is_due]))]
     items = _items_for(sitting, skills[order])
     order = order[items >= 0][: sitting.reviews_left]
-    return Due(items[items >= 0][: len(order)], days[order], recall[order])
+    return Due(items[items >= 0][: len(order)], skills[order], days[order], recall[order])
+
+
+def are_all_resting(sitting: Sitting, items: Ints) -> bool:
+    """Return whether there are some items, and all their skills were practised too recently."""
+    skills = sitting.course.item_skills[items]
+    skills = skills[skills >= 0]
+    return len(items) > 0 and bool((_ends_of_rest(sitting, skills) > sitting.day).all())
+
+
+def _ends_of_rest(sitting: Sitting, skills: Ints) -> Floats:
+    tally = sitting.standing.tally
+    is_missed = tally.counts[0, skills, MISSES] > 0
+    return np.asarray(
+        tally.last_practised[0, skills] + np.where(is_missed, RETRY_AFTER, SHORT_REST)
+    )
 
 
 def _recall(belief: Belief, skills: Ints, days: Floats) -> Floats:
@@ -72,11 +87,14 @@ def _items_for(sitting: Sitting, skills: Ints) -> Ints:
     course = sitting.course
     if course.scenario.protocol.items_are_skills:
         return np.where(sitting.open_items[skills], skills, -1)
+    belief = sitting.standing.belief
     items = np.full(len(skills), -1)
     covered: set[int] = set()
     for place, skill in enumerate(skills.tolist()):
-        choices = np.flatnonzero(sitting.open_items & (course.item_skills == skill).any(axis=1))
-        if len(choices) and skill not in covered:
-            items[place] = choices[sitting.chances(choices).argmax()]
+        if skill in covered:
+            continue
+        choices, chances = chances_on(belief, sitting.day, skill, sitting.open_items)
+        if len(choices):
+            items[place] = choices[chances.argmax()]
             covered.update(course.skills_of(items[place]))
     return items

@@ -8,7 +8,7 @@ from teachenv.plans.sweeps import Sweeps
 from teachenv.simulation.tally import MISSES, WINS
 from teachenv.students.log_recall import LOG_RECALL
 from teachenv.support.arrays import Floats
-from teachenv.teachers.resting import MISSES_WHEN_STUCK, SHORT_REST
+from teachenv.teachers.resting import MISSES_WHEN_SET_ASIDE, SHORT_REST
 from teachenv.tutoring.sitting import Review, Sitting
 
 _MOST_SWEEPS = 6
@@ -21,12 +21,13 @@ _OVERHEAD = 1000
 def default_plan(sitting: Sitting, days: Floats) -> list[Review]:
     """Return a learner's plan. `days` has the day of each occasion for a review."""
     problem = _problem(sitting, days)
-    is_stuck = sitting.standing.tally.counts[0, :, MISSES] >= MISSES_WHEN_STUCK
+    misses = sitting.standing.tally.counts[0, :, MISSES]
+    is_missed = (misses > 0) & (misses < MISSES_WHEN_SET_ASIDE)
 
     def urgency(now: Rehearsal, day: float) -> Floats:
-        """Return 1 for a skill that is stuck and -1 for one that must rest, like greedy-rested."""
+        """Return 1 for a skill that was last missed, and -1 for one that must rest."""
         is_resting = day - now.memories.last_practised < SHORT_REST
-        return np.where(is_resting, -1.0, is_stuck)
+        return np.where(is_resting, -1.0, is_missed)
 
     is_used = problem.spread_occasions()
     sweeps = Sweeps(Rehearsal.start(problem), is_used, sitting.repeats, urgency)

@@ -1,6 +1,7 @@
 """One learner at one moment, and how their teacher is asked what they should review."""
 
 import dataclasses
+import math
 import zlib
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
@@ -18,15 +19,21 @@ from teachenv.support.errors import InputError
 from teachenv.support.randomness import Purpose, student_keys, uniforms
 from teachenv.support.units import INSTANT
 from teachenv.teachers.loop import choose
+from teachenv.teachers.resting import DAYS_TO_CATCH_UP, SHORT_REST
 from teachenv.tutoring import fallback
 from teachenv.tutoring.course import Course
 from teachenv.tutoring.learner import Learner
+from teachenv.tutoring.reach import manageable_item
 from teachenv.tutoring.standing import INTRODUCED, RIGHT, STUDIED, RecordRow, Standing
 
 #: A review that is advised: its day and its item.
 Review = tuple[float, int]
 #: A teacher that has a state is shown so many of the latest practices again.
 _MOST_REPLAYED = 200
+#: A learner's pace is that of so many of the latest days.
+_DAYS_OF_HABIT = 14
+#: The default teacher looks at only so many of the test days, which keeps a large deck quick.
+_MOST_TESTS = 3
 
 
 class Sitting:
@@ -61,8 +68,18 @@ class Sitting:
         self.standing = learner.standing(course, self._rows_so_far).on(self.day)
 
     def next_items(self, count: int) -> Ints:
-        """Return the teacher's next items, as a sitting within the course's own calendar."""
-        reviews = self._ask(*self._within_calendar(count), count)
+        """Return the teacher's next items.
+
+        A named teacher keeps to the course's calendar, as in the simulator. The default one is
+        told how many reviews this learner really does.
+        """
+        course = self.course
+        if not course.has_default_teacher:
+            reviews = self._ask(*self._within_calendar(count), count)
+        elif course.scenario.protocol.items_are_skills and not self.repeats:
+            return self._best_cards(count)
+        else:
+            reviews = self._ask(self._at_own_pace(count), 0, count)
         return np.array([item for _, item in reviews], np.int64)
 
     def schedule(self, days: Floats) -> list[Review]:
@@ -156,6 +173,7 @@ class Sitting:
         offered = np.ones(course.scenario.items, np.bool_) if self.offered is None else self.offered
         left_today = offered.copy()
         estimate = cache(partial(self._estimate, history, view))
+        prefers_manageable = course.has_default_teacher and not course.scenario.is_deck
         for day in review_days[step : step + count].tolist():
             if history.reviews_left == 0:
                 return
@@ -167,12 +185,24 @@ class Sitting:
             choice = choose(course.teacher, view, course.actions)
             items = course.actions.items(history, choice, luck[:, history.step])
             item = items.item()
+            if item >= 0 and prefers_manageable:
+                is_open = history.bank.ready[0] < day
+                item = manageable_item(self.standing.belief, day, item, choice[0], is_open)
+                items = np.array([item])
             if item >= 0:
                 left_today[item] = self.repeats
                 yield day, item
             if history.step < step + count - 1:
                 correct = items >= 0 if day > self.day else estimate().p_correct(items) > 0.5
                 _suppose_answer(history, items, correct)
+
+    def _best_cards(self, count: int) -> Ints:
+        """Return the default teacher's first cards. No card bears on another, so it ranks once."""
+        _, view = self._view(self._at_own_pace(count), 0)
+        (priority,) = choose(self.course.teacher, view, self.course.actions)
+        cards = np.flatnonzero(self.open_items)
+        best = cards[np.argsort(-priority[cards], kind="stable")[:count]]
+        return best[: self.reviews_left]
 
     def _estimate(self, history: History, view: View) -> Predictions:
         """Return the Tutor's own predictions, which follow a history as answers are supposed."""
@@ -186,11 +216,12 @@ class Sitting:
         course = self.course
         scenario = course.scenario
         standing = self.teachers_standing
+        tests = _a_few(self.tests, self.day) if course.has_default_teacher else self.tests
         calendar = dataclasses.replace(
             scenario.calendar,
             introduction_days=self.introduction_days,
             review_days=review_days,
-            readings={scenario.objective: self.tests},
+            readings={scenario.objective: tests},
         )
         history = History(
             scenario, course.cohort.item_skills, course.cohort.run, self._keys, calendar
@@ -200,7 +231,7 @@ class Sitting:
         if self.reviews_left is not None:
             history.reviews_left = np.array([self.reviews_left])
         history.open_items(None if self.offered is None else self.offered[None])
-        layout = course.layout.on_calendar(review_days, self.tests)
+        layout = course.layout.on_calendar(review_days, tests)
         model = standing.belief_for("view.model")
         return history, View(scenario, history, layout, model, standing.belief_for("view.belief"))
 
@@ -218,6 +249,22 @@ class Sitting:
         today = np.full(max(end - first, done + count), self.day)
         later = planned[end : None if self.exam is None else planned.searchsorted(self.exam)]
         return np.concatenate([planned[:first], today, later]), first + done
+
+    def _at_own_pace(self, count: int) -> Floats:
+        """Return the days of `count` reviews now, and of those to expect in the next few days.
+
+        The learner is expected to go on as in the last fortnight, not counting today. Without such
+        a past, they are expected to have one sitting a day.
+        """
+        learner = self.learner
+        earlier = learner.count_by(self.day - SHORT_REST)
+        recent = earlier - learner.count_by(self.day - _DAYS_OF_HABIT - SHORT_REST)
+        per_day = max(count, self.course.usual_count)
+        if recent:
+            days = min(round(self.day - learner.record[0].day), _DAYS_OF_HABIT)
+            per_day = round(recent / max(days, 1))
+        days_ahead = np.arange(DAYS_TO_CATCH_UP + 1, dtype=np.float64)
+        return self.day + days_ahead.repeat([count] + [per_day] * DAYS_TO_CATCH_UP)
 
     def _go_to(self, history: History, day: float) -> None:
         """Move a history on to `day`, with the lessons that the calendar gives on the way."""
@@ -250,6 +297,12 @@ class Sitting:
         is_number = name.isdecimal() and len(name) < 10
         number = int(name) if is_number else zlib.crc32(name.encode(errors="replace"))
         return student_keys(self.course.run_key, range(number, number + 1))
+
+
+def _a_few(tests: Floats, day: float) -> Floats:
+    """Return an even sample of the tests after `day`, which ends with the last."""
+    coming = tests[tests > day]
+    return coming[:: -math.ceil(len(coming) / _MOST_TESTS)][::-1].copy()
 
 
 def _suppose_answer(history: History, items: Ints, correct: Flags) -> None:

@@ -14,10 +14,19 @@ from teachenv.tutoring import advice, due, fallback
 from teachenv.tutoring.clock import Clock
 from teachenv.tutoring.course import Course
 from teachenv.tutoring.planning import default_plan
+from teachenv.tutoring.reasons import contradicted, reason
 from teachenv.tutoring.sitting import Sitting
 
 MAX_COUNT = 1000
 BUDGET_SPENT = "A learner whose answers have used up the scenario's review_budget gets no items."
+CONTRADICTED = (
+    "Where a learner's latest answers contradict the model, no chance is shown. If that is common, "
+    "fit a model to the course's own log."
+)
+NOTHING_DUE = "Nothing is due."
+ONLY_EXTRA_PRACTICE = (
+    "Nothing is due, and nothing is new. These items are on what has only just been practised."
+)
 EXAM_OVER = "The Tutor's exam is over, so this advice is for later recall. `next` takes a new exam."
 
 
@@ -45,22 +54,40 @@ class Tables:
         items = sitting.next_items(_checked_count(sitting, "count", count, least=1))
         chances = sitting.chances(items)
         reasons = [
-            advice.reason(sitting, item, chance, self.has_times)
+            reason(sitting, item, chance, self.has_times)
             for item, chance in zip(items.tolist(), chances.tolist(), strict=True)
         ]
-        gains = advice.expected_gains(sitting, items, chances)
-        rank = {"rank": np.arange(1, len(items) + 1)}
+        is_contradicted = np.array([each.is_contradicted for each in reasons], np.bool_)
+        gains = advice.skill_gains(sitting, items, chances)
         table = self._table(
-            sitting, rank, items, recall=chances, expected_gain=gains, reason=reasons
+            sitting,
+            {"rank": np.arange(1, len(items) + 1)},
+            items,
+            recall=np.where(is_contradicted, np.nan, chances),
+            expected_gain=advice.as_mean_recall(sitting, gains),
+            reason=[each.text for each in reasons],
+            gain_points=np.where(is_contradicted, np.nan, 100 * gains),
         )
+        notes = table.attrs["notes"]
+        if is_contradicted.any():
+            notes.append(CONTRADICTED)
+        if sitting.course.has_default_teacher and due.are_all_resting(sitting, items):
+            notes.append(ONLY_EXTRA_PRACTICE)
         if sitting.exam is None and self.exam is not None:
-            table.attrs["notes"].append(EXAM_OVER)
+            notes.append(EXAM_OVER)
         return table
 
     def due_items(self, sitting: Sitting, retention: float) -> pd.DataFrame:
         """Return the table of `Tutor.due`."""
-        items, days, recall = due.due_items(sitting, retention)
-        return self._table(sitting, {}, items, due=self.clock.times(days), recall=recall)
+        items, skills, days, recall = due.due_items(sitting, retention)
+        is_contradicted = contradicted(sitting, skills, recall)
+        shown = np.where(is_contradicted, np.nan, recall)
+        table = self._table(sitting, {}, items, due=self.clock.times(days), recall=shown)
+        if is_contradicted.any():
+            table.attrs["notes"].append(CONTRADICTED)
+        if table.empty:
+            table.attrs["notes"].append(NOTHING_DUE)
+        return table
 
     def plan(self, sitting: Sitting, at: Any, per_day: int | None) -> pd.DataFrame:
         """Return the table of `Tutor.plan`, for the time `at` as the user gave it."""
@@ -113,6 +140,8 @@ class Tables:
         }
         if self.texts:
             columns["text"] = [self.texts.get(name, "") for name in names]
+        if "gain_points" in columns:  # Programs that count columns still find the older ones.
+            columns["gain_points"] = columns.pop("gain_points")
         table = small_table(columns, len(names))
         table.attrs["notes"] = list(self.notes)
         if sitting.reviews_left == 0:
