@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from teachenv.fitting.numbered_log import NumberedLog
-from teachenv.fitting.unknowns import HIDDEN_SCOPES, by_parameter, unknowns_of
+from teachenv.fitting.unknowns import HIDDEN_SCOPES, Held, by_parameter, unknowns_of
 from teachenv.fitting.values import Values
 from teachenv.students.model import StudentModel
 from teachenv.students.quirks import quirks_of
@@ -43,6 +43,7 @@ class Design:
 
     Args:
         constrained: whether what the model calls `never_negative` is kept so.
+        held: values for some unknowns. Those that the kind does not have are ignored.
         options: the arguments of the model's constructor that are given, and so are not fitted.
     """
 
@@ -51,6 +52,7 @@ class Design:
         kind: type[StudentModel],
         log: NumberedLog,
         constrained: bool = True,
+        held: Held | None = None,
         **options: Any,
     ) -> None:
         self.kind = kind
@@ -58,6 +60,9 @@ class Design:
         self.options = kind._options_for(log.answer) | options
         self.adds_logits = kind.combines == "logits"
         self.unknowns = unknowns_of(kind, self.options, log, constrained)
+        for index, unknown in enumerate(self.unknowns):
+            if held and (unknown.name, unknown.place) in held:
+                self.unknowns[index] = unknown.held_at(held[unknown.name, unknown.place])
         self._groups = [unknown.groups(log) for unknown in self.unknowns]
         sizes = [int(groups.max()) + 1 for groups in self._groups]
         self._ends = np.cumsum(sizes)

@@ -43,7 +43,7 @@ def parameter_settings(estimate: Estimate, shares_difficulty: bool = False) -> d
     settings = {name: _rounded(value) for name, value in values.items()}
     for unknown, mean, spread in zip(unknowns, estimate.means, estimate.spreads, strict=True):
         if unknown.scope in HIDDEN_SCOPES:
-            settings[unknown.name] = _distribution(unknown, mean, spread)
+            settings[unknown.name] = distribution(unknown, mean, spread)
     if design.adds_logits:
         settings["test_difficulty"] = _rounded(np.mean(settings["difficulty"]))
     known = [each.name for each in unknowns if each.scope in ("skill", "item")]
@@ -66,8 +66,8 @@ def _parameter_values(estimate: Estimate) -> dict[str, Floats]:
     return by_parameter(design.unknowns, of_unknowns)
 
 
-def _distribution(unknown: Unknown, mean: float, spread: float) -> str:
-    """Write how a learner's parameter is drawn.
+def distribution(unknown: Unknown, mean: float, spread: float) -> str:
+    """Write how a parameter is drawn.
 
     One that does not vary gets a spread of 0, because a tutor would not know a fixed number.
     """

@@ -9,6 +9,7 @@ from teachenv.fitting import validation
 from teachenv.fitting.design import Design
 from teachenv.fitting.held_out import held_out
 from teachenv.fitting.numbered_log import NumberedLog, number
+from teachenv.fitting.unknowns import Held
 from teachenv.logs.log import Log
 from teachenv.scenarios.student_kinds import model_class
 from teachenv.students.das3h import Das3h
@@ -56,10 +57,16 @@ def takes_option(name: str, option: str) -> bool:
     return option in inspect.signature(model_class(name)).parameters
 
 
-def design_of(name: str, log: NumberedLog, constrained: bool, options: dict[str, Any]) -> Design:
+def design_of(
+    name: str,
+    log: NumberedLog,
+    constrained: bool,
+    options: dict[str, Any],
+    held: Held | None = None,
+) -> Design:
     """Lay out the fit of a kind, with those of the `options` that its constructor takes."""
     own_options = {key: value for key, value in options.items() if takes_option(name, key)}
-    design = Design(model_class(name), log, constrained, **own_options)
+    design = Design(model_class(name), log, constrained, held, **own_options)
     scored = design.scored.sum()
     if scored < _LEAST_SCORED:
         raise InputError(

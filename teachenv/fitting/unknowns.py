@@ -21,6 +21,8 @@ _FACTOR_SPREAD = 0.25
 
 #: The lowest and the highest mean of each parameter that has a range, by name.
 Ranges = dict[str, tuple[Any, Any]]
+#: The values of the unknowns that are not to be fitted, by name and place.
+Held = dict[tuple[str, int | None], float]
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Unknown:
     def usual_spread(self) -> float:
         """The standard deviation that its departures are taken to have before the fit."""
         return _FACTOR_SPREAD if self.is_factor else self.scale / 2
+
+    def held_at(self, value: float) -> "Unknown":
+        """Return this unknown with one value for all, which a fit cannot move."""
+        return replace(self, varies=False, start=value, low=value, high=value)
 
     def groups(self, log: NumberedLog) -> Ints:
         """Return the group of each pair of a row and a skill. A group shares one departure."""
