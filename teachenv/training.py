@@ -1,5 +1,6 @@
 """`train` decides what to train, on what, and where. The agents package does the learning."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any
 
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
 from teachenv.scenarios.tasks import BY_ID, TASKS, task_id
+from teachenv.scenarios.term import late_skill_warnings
 from teachenv.simulation.actions import KINDS, make_actions
 from teachenv.simulation.layout import KNOWLEDGE_LEVELS
 from teachenv.support.errors import InputError, one_of, whole_number
@@ -144,6 +146,8 @@ def train(
     if task is not None:
         scenario, asked = _on_task(task_id(task), asked)
     loaded = None if scenario is None else Scenario.load(scenario)
+    for warning in late_skill_warnings(loaded.calendar) if loaded else ():
+        warnings.warn(warning, stacklevel=2)
     plan = load_plugin("agents", "plan")
     with ExitStack() as while_planning, ExitStack() as while_training:
         while_planning.enter_context(owned(folder))

@@ -276,6 +276,6 @@ def test_fsrs_keeps_to_its_pace_of_new_cards():
     for teacher, is_paced in (("fsrs:retention=0.3", False), ("fsrs:new_per_day=1.5", True)):
         log = teachenv.simulate_log(scenario, teacher, students=3).query("phase == 'study'")
         met = pd.crosstab(log["time"] // DAY, log["learner"]).cumsum()
-        assert (met.to_numpy().T == [2, 3, 5, 6, 8, 9][: len(met)]).all() == is_paced
+        assert ([2, 3, 5, 6, 8, 9][: len(met)] == met.to_numpy().T).all() == is_paced
     with pytest.raises(InputError, match="new_per_day"):
         teachenv.simulate_log(scenario, "fsrs:new_per_day=0")

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 
 import teachenv
 from teachenv.cli import options as shared
@@ -53,6 +54,7 @@ def run(options: argparse.Namespace) -> None:
         scenario = shared.read_scenario(options)
         if not options.quiet:  # Also before the work, which the user may then spare themselves.
             shared.warn_of_fit(scenario, sys.stderr)
+        warnings.filterwarnings("ignore", ".* skills open after the exam")  # It is printed here.
     try:
         folder = teachenv.train(
             out,

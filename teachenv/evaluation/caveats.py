@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from teachenv.evaluation.arms import Arm
 from teachenv.scenarios.scenario import Scenario
+from teachenv.scenarios.term import late_skill_warnings
 
 
 def scenario_warnings(scenario: Scenario) -> list[str]:
-    """Return the warnings of the fit that a scenario came from, worded to stand alone."""
-    return [f"From the scenario's fit: {text}" for text in scenario.fit_warnings]
+    """Return the warnings of a scenario's fit and of its calendar, worded to stand alone."""
+    from_fit = [f"From the scenario's fit: {text}" for text in scenario.fit_warnings]
+    return from_fit + late_skill_warnings(scenario.calendar)
 
 
 def teacher_warnings(arms: Iterable[Arm], scenario: Scenario) -> list[str]:

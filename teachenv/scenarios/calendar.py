@@ -158,7 +158,7 @@ def _check_pair(value: Any) -> Any:
     return value
 
 
-def _parse_day(value: Any) -> float | date:
+def parse_day(value: Any) -> float | date:
     """Read a day that is given either as a number of days from the start or as a date."""
     if isinstance(value, str) and value.strip().isdecimal():
         value = int(value)
@@ -169,7 +169,7 @@ def _parse_day(value: Any) -> float | date:
     return float(value)
 
 
-Day = Annotated[Any, PlainValidator(_parse_day)]
+Day = Annotated[Any, PlainValidator(parse_day)]
 Days = Annotated[OneOrMore[Day], Field(min_length=1, max_length=MAX_DATES)]
 Reviews = Annotated[Whole, Field(ge=0, le=MAX_REVIEWS)]
 Sitting = Annotated[tuple[Day, Reviews], BeforeValidator(_check_pair)]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from teachenv.scenarios import files, student_kinds
+from teachenv.scenarios import files, student_kinds, term
 from teachenv.scenarios.calendar import USUAL_ROLLOVER_HOUR, CalendarSettings
 from teachenv.scenarios.card_types import TYPED_PARAMETERS
 from teachenv.scenarios.curriculum import CurriculumSettings
@@ -176,6 +176,23 @@ class Scenario:
         if "student" in changes:  # A new kind of student brings its own parameters.
             settings = {key: settings[key] for key in settings if key not in self.population.keys}
         return Scenario(**_overridden(settings, changes))
+
+    def for_term(self, start: Any, exam: Any, per_day: int = term.USUAL_PER_DAY) -> "Scenario":
+        """Return a copy whose calendar is a term, with reviews on each day before one exam.
+
+        The skills keep their order, and all open within the term's first three quarters.
+
+        Args:
+            start, exam: two dates, or two days of the present calendar. `start` becomes day 0.
+            per_day: the reviews in a day.
+        """
+        if self.sessions:
+            raise InputError("A deck with timed sessions has its own calendar. Change their keys.")
+        start, days = term.checked_term(start, exam, per_day)
+        clock = term.clock_from(start, self.start_time, self.has_dates)
+        if self.is_deck:
+            return self.replace(**clock, **term.deck_term(days, per_day))
+        return self.replace(**clock, **term.course_term(self.calendar, days, per_day))
 
     def population_of(self, student: "str | Scenario") -> Population:
         """Return the students that a teacher believes in, on this scenario's curriculum.

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from teachenv.scenarios.calendar import MAX_REVIEWS
+from teachenv.scenarios.term import late_skill_warnings
 from teachenv.support.arrays import Floats, Ints
 from teachenv.support.errors import InputError, whole_number
 from teachenv.support.tables import small_table
@@ -32,7 +33,8 @@ EXAM_OVER = "The Tutor's exam is over, so this advice is for later recall. `next
 
 def notes_on_course(course: Course, exam: float | None) -> list[str]:
     """Return what the owner of a course should know about all its advice."""
-    return [fallback.NOTE] if course.falls_back else []
+    notes = [f"Warning: {text}" for text in late_skill_warnings(course.given.calendar, exam)]
+    return [*notes, fallback.NOTE] if course.falls_back else notes
 
 
 @dataclass(frozen=True)
