@@ -17,6 +17,9 @@ from teachenv.logs.times import moment_text
 from teachenv.scenarios.scenario import ScenarioLike
 from teachenv.support.storage import PathLike
 from teachenv.tutoring import log_answers
+from teachenv.tutoring.arguments import checked_name
+from teachenv.tutoring.learner import Learner
+from teachenv.tutoring.store.schema import StoredRow
 from teachenv.tutoring.tutor import Tutor, check_mastery_size
 
 NEW_LEARNER = "new learner"
@@ -69,11 +72,14 @@ class ClassTutor(Tutor):
     ) -> None:
         log = read_log(log, allow_empty=True, require_skills=False)
         super().__init__(scenario, teacher, **settings)
-        course = self._course.scenario
+        course = self._roster.course.scenario
         if log.answers.empty:
             log = dataclasses.replace(log, has_dates=course.has_dates)
         self._clock.check(log)
-        self._describe_as(log)
+        with self._roster.store.changing() as catalogue:
+            log_answers.describe(log, catalogue)
+        self._roster.catch_up()
+        self._rows: dict[str, list[StoredRow]] = {}
         self._exam = None if exam is None else self._clock.day(parse_moment(exam, log))
         self._log = log
         self._practice = log.practice()
@@ -99,7 +105,7 @@ class ClassTutor(Tutor):
         """Return what `ask` gives for each learner, with the time and the notes as `attrs`."""
         log = self._log
         rows = self._practice[self._practice["time"] <= self.now]
-        practices, unmatched = log_answers.by_learner(log, rows, self._course, self._clock)
+        self._rows, unmatched = log_answers.by_learner(log, rows, self._roster.course, self._clock)
         notes = list(self._remarks)
         advice_notes = dict.fromkeys(self.notes)
         parts = []
@@ -108,9 +114,7 @@ class ClassTutor(Tutor):
             name = tidy_name(learner)
             if learners is not None and name not in self._logged:
                 notes.append(_newcomer(name, list(self._logged)))
-            self._take({name: practices.get(name, [])}, log)
             part = ask(name).assign(learner=learner)
-            del self._learners[name], self._ready[name]
             if "forecast" in part.attrs:  # A plan with no rows has one too.
                 forecasts[learner] = part.attrs["forecast"], part.attrs["no_review"]
             advice_notes |= dict.fromkeys(part.attrs.get("notes", []))
@@ -126,12 +130,21 @@ class ClassTutor(Tutor):
 
     def mastery_table(self, learners: Sequence[str] | None = None) -> pd.DataFrame:
         """Return the mastery of all the learners, or of some, as `table` gives it."""
-        check_mastery_size(len(self._asked_for(learners)), self._course.scenario.skills)
+        check_mastery_size(len(self._asked_for(learners)), self._roster.course.scenario.skills)
         return self.table(lambda name: self.mastery(self.now, name), learners)
 
     def _coming_exam(self, day: float) -> float | None:
         """Return the exam as it was given. Advice for one moment refuses an exam that is over."""
         return self._exam
+
+    def _learner(self, name: Any, enrols: bool = False) -> Learner:
+        """Return a learner straight from the log, whose rows need not pass through a store."""
+        name = checked_name(name)
+        course = self._roster.course_of(name)
+        arrival = log_answers.arrival(self._rows.get(name, []), self._log, course)
+        learner = Learner(name, course, arrival.profile)
+        learner.extend(arrival.rows, self._clock)
+        return learner
 
     def _asked_for(self, learners: Sequence[str] | None) -> list[str]:
         if learners is None:

@@ -207,7 +207,7 @@ def test_new_items_and_cards_survive_a_save(tmp_path):
     tutor = fed(answers())
     before = tutor.mastery(200 * DAY)
     tutor.add_item("new", ["2"], text="What is 7 x 8?")
-    for skills, message in (("9", "no skill '9'"), (None, "at least one"), ("1", "other skills")):
+    for skills, message in ((None, "at least one"), ("1", "other skills")):
         with pytest.raises(InputError, match=message):
             tutor.add_item("new", skills)
     tutor.save(tmp_path / "course")
@@ -240,25 +240,36 @@ def test_a_file_is_never_code_nor_overwritten_nor_trusted_when_damaged(tmp_path)
     with pytest.raises(InputError, match="not a saved tutor"):
         tutor.save(code)
     whole = path.read_bytes()
+    old = (SAMPLES / "v2" / "tutor").read_bytes()
     for content, message in [
-        (whole[:-9], "Cannot read"),
-        (whole[:400] + b"\xff" + whole[401:], "damaged"),
-        (whole.replace(b'"format_version":"2"', b'"format_version":"3"'), "upgrade teachenv"),
+        (whole[:-5000], "damaged"),
+        (whole.replace(b"q12", b"q13"), "damaged"),
+        (whole.replace(b'"needs_code":true', b'"needs_code":7777'), "damaged"),
+        (b"", "it is empty"),
+        (old[:-9], "Cannot read"),
+        (old[:400] + b"\xff" + old[401:], "damaged"),
+        (old.replace(b'"format_version":"2"', b'"format_version":"9"'), "upgrade teachenv"),
     ]:
         path.write_bytes(content)
         with pytest.raises(InputError, match=message):
-            Tutor.load(path)
+            Tutor.load(path, "greedy")
 
 
 def test_a_killed_save_leaves_the_last_one_whole(tmp_path):
     path = tmp_path / "tutor"
     tutor = fed(answers())
     tutor.save(path)
-    stall = "import os, sys, time, teachenv; tutor = teachenv.Tutor.load(sys.argv[1]); "
-    stall += "tutor.observe('bob', 'q1', True, 5); os.fsync = lambda _: time.sleep(99); "
-    process = subprocess.Popen([sys.executable, "-c", stall + "tutor.save(sys.argv[1])", path])
+    stall = """
+import sys, time, teachenv
+from teachenv.tutoring.store.store import Store
+tutor = teachenv.Tutor.load(sys.argv[1])
+tutor.observe("bob", "q1", True, 5)
+Store.set_profile = lambda *_: time.sleep(99)
+tutor.save(sys.argv[1])
+"""
+    process = subprocess.Popen([sys.executable, "-c", stall, path])
     try:
-        wait_for(lambda: any(tmp_path.glob("*.partial")))
+        wait_for(lambda: any(tmp_path.glob("*-journal")))
     finally:
         process.kill()
         process.wait()

@@ -163,7 +163,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def check_version(path: Path, version: object, newest: int) -> None:
+def check_version(path: Path | str, version: object, newest: int) -> None:
     """Refuse a format version that is not a number from 1 to `newest`."""
     if str(version) not in map(str, range(1, newest + 1)):
         raise InputError(

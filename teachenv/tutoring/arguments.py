@@ -11,7 +11,8 @@ import pandas as pd
 from teachenv.logs.cells import tidy_name
 from teachenv.students.answer import AGAIN, GRADES
 from teachenv.support.errors import InputError, is_number
-from teachenv.tutoring.standing import RIGHT, STUDIED, WRONG
+from teachenv.tutoring.course import Course, listed
+from teachenv.tutoring.store.schema import RIGHT, STUDIED, WRONG
 
 _OUTCOMES: dict[object, int] = {True: RIGHT, False: WRONG, None: STUDIED}
 
@@ -23,6 +24,22 @@ def checked_name(name: Any) -> str:
     return tidy_name(name)
 
 
+def checked_skills(item: str, skills: Any, course: Course) -> list[str]:
+    """Return the names of the skills of an item that is being added to a course."""
+    names = [] if skills is None else list(dict.fromkeys(map(checked_name, listed(skills))))
+    problem = f"Bad skills for the new {course.scenario.protocol.item} {item!r}."
+    if course.scenario.protocol.items_are_skills:
+        if names not in ([], [item]):
+            raise InputError(f"{problem} A card is its own skill: give none.")
+        return [item]
+    if not names:
+        raise InputError(f"{problem} Give at least one.")
+    number = course.find_item(item)
+    if number >= 0 and set(names) != set(map(tidy_name, course.skill_names_of(number))):
+        raise InputError(f"The course already has the item {item!r}, on other skills.")
+    return names
+
+
 def checked_outcome(correct: Any) -> int:
     """Return `correct` as the outcome of a practice."""
     if not isinstance(correct, Real | np.bool_ | None) or correct not in _OUTCOMES:
@@ -30,10 +47,10 @@ def checked_outcome(correct: Any) -> int:
     return _OUTCOMES[correct]
 
 
-def checked_grade(grade: Any, outcome: int) -> float:
-    """Return a grade as a record keeps it. None and NaN, as in a table's empty cell, are none."""
+def checked_grade(grade: Any, outcome: int) -> float | None:
+    """Return a grade as the store keeps it. None and NaN, as in a table's empty cell, are none."""
     if _is_missing(grade):
-        return math.nan
+        return None
     if not is_number(grade) or grade not in GRADES:
         raise InputError(f"grade must be 1 (Again), 2 (Hard), 3 (Good) or 4 (Easy), not {grade!r}.")
     if outcome != (WRONG if grade == AGAIN else RIGHT):
@@ -44,10 +61,10 @@ def checked_grade(grade: Any, outcome: int) -> float:
     return float(grade)
 
 
-def checked_seconds(seconds: Any) -> float:
-    """Return a response time, or NaN if there is none."""
+def checked_seconds(seconds: Any) -> float | None:
+    """Return a response time, or None if there is none."""
     if _is_missing(seconds):
-        return math.nan
+        return None
     if not is_number(seconds) or not 0 <= seconds < math.inf:
         raise InputError(f"seconds must be a number that is not negative, not {seconds!r}.")
     return float(seconds)

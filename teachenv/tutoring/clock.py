@@ -26,8 +26,11 @@ class Clock:
 
     def day(self, time: Any) -> float:
         """Return the day of one time, as a user gives it."""
-        seconds, _ = self._read(time)
-        return self.days(np.array([seconds]), repr(time)).item()
+        return self.days(np.array([self.seconds(time)]), repr(time)).item()
+
+    def seconds(self, time: Any) -> float:
+        """Return the seconds of one time, as a user gives it."""
+        return self._read(time)[0]
 
     def days(self, seconds: Floats, given: str | None = None) -> Floats:
         """Return the days of some times in seconds. An error quotes the time as it was `given`."""

@@ -1,7 +1,7 @@
 """What a tutor's learners share: the items, the teacher, and what is believed before any answer."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,7 +10,6 @@ import numpy as np
 from teachenv.beliefs.prior import Prior, course_prior
 from teachenv.fitting.matching import numbers_of
 from teachenv.logs.cells import tidy_name
-from teachenv.scenarios.distributions import Fixed
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.cohort import Cohort
 from teachenv.students.log_recall import LOG_RECALL
@@ -81,39 +80,35 @@ class Course:
         return int(np.median(sizes)) if len(sizes) else 1
 
     def item(self, name: object) -> int:
-        """Return the number of the item with this name."""
-        return _place(self._items, name, "item", "Add it with add_item.")
+        """Return the number of the item with this name, which the course must have."""
+        number = self.find_item(name)
+        if number < 0:
+            names = list(self._items)[:_MOST_NAMES_COMPARED]
+            close = difflib.get_close_matches(str(name), names, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            raise InputError(f"The course has no item {str(name)!r}.{hint} Add it with add_item.")
+        return number
 
     def items(self, names: Iterable[object] | object) -> Ints:
         return np.array([self.item(name) for name in listed(names)], np.int64)
 
-    def has_item(self, name: object) -> bool:
-        return tidy_name(name) in self._items
+    def find_item(self, name: object) -> int:
+        """Return the number of the item with this name, or -1 if there is none."""
+        return _place(self._items, name)
 
-    def skills(self, names: Iterable[object] | object) -> list[int]:
-        """Return the numbers of the skills with these names, in order."""
-        fix = "A new skill needs a new fit."
-        return sorted({_place(self._skills, name, "skill", fix) for name in listed(names)})
+    def find_skills(self, names: Iterable[object]) -> tuple[int, ...]:
+        """Return the numbers, in order, of those of some skills that the course has."""
+        return tuple(sorted({_place(self._skills, name) for name in names} - {-1}))
 
     def skills_of(self, item: int) -> tuple[int, ...]:
-        return tuple(skill for skill in self.item_skills[item].tolist() if skill >= 0)
+        return self._skills_of_items[item]
 
-    def extended(self, item: str, skills: Sequence[int]) -> Scenario:
-        """Return the given scenario with one more typical item or, with no `skills`, card."""
-        scenario = self.given
-        population = scenario.population
-        names = [*scenario.item_names, item]
-        changes: dict[str, Any] = {"cards": len(names), "card_names": names}
-        if skills:
-            rows = [*scenario.settings["item_skills"], list(skills)]
-            changes = {"item_skills": rows, "item_names": names, "skills": scenario.skills}
-        for name, parameter in population.parameters.items():
-            if not isinstance(parameter, Fixed):
-                continue
-            is_list = parameter.values.ndim > len(population.model.parameter_shape(name))
-            if is_list and (population.scopes[name] == "item" or not skills):
-                changes[name] = [*parameter.values, parameter.values.mean(axis=0)]
-        return scenario.replace(**changes)
+    def skill_names_of(self, item: int) -> list[str]:
+        return [self.scenario.skill_names[skill] for skill in self.skills_of(item)]
+
+    @cached_property
+    def _skills_of_items(self) -> list[tuple[int, ...]]:
+        return [tuple(skill for skill in row if skill >= 0) for row in self.item_skills.tolist()]
 
     def _for_real_learners(self, objective: str) -> Scenario:
         given = self.given
@@ -157,10 +152,6 @@ def _objective(scenario: Scenario, chosen: str | None, has_default_teacher: bool
     return scenario.protocol.objective if chosen == "mean_recall" else chosen
 
 
-def _place(places: dict[str, int], name: object, what: str, fix: str) -> int:
-    for spelling in (str, tidy_name):
-        if spelling(name) in places:
-            return places[spelling(name)]
-    close = difflib.get_close_matches(str(name), list(places)[:_MOST_NAMES_COMPARED], n=1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
-    raise InputError(f"The course has no {what} {str(name)!r}.{hint} {fix}")
+def _place(places: dict[str, int], name: object) -> int:
+    text = str(name)
+    return places[text] if text in places else places.get(tidy_name(name), -1)

@@ -1,4 +1,4 @@
-"""A log's rows as the records of a tutor's learners."""
+"""A log's rows as a store keeps them."""
 
 import numpy as np
 import pandas as pd
@@ -6,78 +6,100 @@ import pandas as pd
 from teachenv.fitting.matching import matched
 from teachenv.logs import duolingo
 from teachenv.logs.log import Log
-from teachenv.students.practices import LESSON, UNKNOWN_ITEM
-from teachenv.support.errors import InputError
+from teachenv.students.practices import LESSON
 from teachenv.tutoring.clock import Clock
 from teachenv.tutoring.course import Course
-from teachenv.tutoring.learner import Learner
-from teachenv.tutoring.standing import INTRODUCED, STUDIED, RecordRow
+from teachenv.tutoring.store.merging import Arrival
+from teachenv.tutoring.store.schema import (
+    INTRODUCED,
+    STUDIED,
+    Catalogue,
+    Profile,
+    StoredRow,
+)
+
+#: A row's item and skills.
+_Subject = tuple[str, tuple[str, ...]]
 
 
 def by_learner(
     log: Log, rows: pd.DataFrame, course: Course, clock: Clock
-) -> tuple[dict[str, list[RecordRow]], list[str]]:
-    """Return each learner's practices among some `rows` of a log, and notes on those not used."""
+) -> tuple[dict[str, list[StoredRow]], list[str]]:
+    """Return each learner's rows among some `rows` of a log, and notes on those not used.
+
+    The latter are returned too, since a later model may have their skills.
+    """
     if rows.empty:
         return {}, []
     clock.check(log)
-    rows, notes = matched(log, rows, course.scenario)
-    if _states_pasts(log, course) and len(rows):
+    rows = rows.reset_index(drop=True)
+    numbered, notes = matched(log, rows.assign(is_study=False), course.scenario)
+    clock.days(numbered["time"].to_numpy())  # This refuses a time that is far off.
+    subjects = _subjects(rows, numbered, course)
+    rows = rows.assign(is_lesson=rows.index.isin(numbered.index[numbered["item"] == LESSON]))
+    if _states_pasts(log, course):
         rows = pd.concat([duolingo.with_pasts(own) for _, own in rows.groupby("learner")])
-    is_lesson = (rows["item"] == LESSON).to_numpy()
-    table = pd.DataFrame(
-        {
-            "learner": rows["learner"].to_numpy(),
-            "day": clock.days(rows["time"].to_numpy()),
-            "item": rows["item"].clip(lower=UNKNOWN_ITEM).to_numpy(),
-            "outcome": np.select(
-                [is_lesson, rows["is_study"]], [INTRODUCED, STUDIED], rows["correct"]
-            ),
-            "skills": rows["skills"].map(tuple).to_numpy(),
-        }
-    )
+
+    logged = zip(rows["item"].tolist(), rows["skills"].tolist(), strict=True)
+    table = pd.DataFrame([subjects.get(pair, pair) for pair in logged], columns=["item", "skills"])
+    table["learner"] = rows["learner"].to_numpy()
+    table["time"] = rows["time"].to_numpy(np.float64)
+    kinds = [rows["is_study"], rows["is_lesson"]]
+    table["outcome"] = np.select(kinds, [STUDIED, INTRODUCED], rows["correct"])
     # `read_log` has dropped the copies, so rows that are alike are true repeats.
-    table["attempt"] = table.groupby(list(table.columns), sort=False).cumcount()
-    table["grade"] = rows["grade"].to_numpy()
-    table["seconds"] = rows["seconds"].to_numpy()
-    columns = [table[name].tolist() for name in ("learner", *RecordRow._fields)]
-    practices: dict[str, list[RecordRow]] = {}
+    table["lesson"] = table["skills"].where(table["outcome"] == INTRODUCED, "")
+    alike = table.groupby(["learner", "time", "item", "outcome", "lesson"], sort=False)
+    table["attempt"] = alike.cumcount()
+    for name in ("grade", "seconds"):
+        table[name] = rows[name].astype(object).where(rows[name].notna(), None).to_numpy()
+
+    columns = [table[name].tolist() for name in ("learner", *StoredRow._fields)]
+    found: dict[str, list[StoredRow]] = {}
     for learner, *fields in zip(*columns, strict=True):
-        practices.setdefault(learner, []).append(RecordRow(*fields))
-    return practices, notes
+        found.setdefault(learner, []).append(StoredRow(*fields))
+    return found, notes
 
 
-def with_log(learner: Learner, practices: list[RecordRow], log: Log, course: Course) -> Learner:
-    """Return a new learner, who has both what `learner` had and the practices from a log."""
-    if _states_pasts(log, course):  # Its rows tell of all that came before them.
-        learner = Learner(learner.name)
-    merged = Learner(learner.name)
-    logged = {_key(practice) for practice in practices} if learner.record else set()
-    others = [practice for practice in learner.record if _key(practice) not in logged]
-    merged.record = sorted(others + practices, key=lambda practice: practice.day)
+def arrival(rows: list[StoredRow], log: Log, course: Course) -> Arrival:
+    """Return all that a log says of a learner who has these rows in it."""
+    return Arrival(
+        rows,
+        Profile(rollover_hour=log.rollover_hour, retired=sorted(log.retired)),
+        # A card that a later export has in use again is no longer retired.
+        revives=log.format == "anki",
+        states_pasts=_states_pasts(log, course),
+    )
 
-    summed_up = sum(practice.day <= learner.first_open_day for practice in practices)
-    if not summed_up:
-        merged.summary = learner.summary
-    elif learner.summary and summed_up < learner.summary.practices:
-        raise InputError(
-            f"The log has only {summed_up:,} of the {learner.summary.practices:,} older answers of "
-            f"{learner.name!r}, which the tutor has summed up. Give their whole history, or only "
-            "newer answers."
-        )
 
-    merged.rollover_hour = learner.rollover_hour if log.rollover_hour is None else log.rollover_hour
-    # A card that a later export has in use again is no longer retired.
-    in_use = {practice.item for practice in practices} if log.format == "anki" else set()
-    retired = {course.item(name) for name in log.retired if course.has_item(name)}
-    merged.retired = (learner.retired - in_use) | retired
-    return merged
+def describe(log: Log, catalogue: Catalogue) -> None:
+    """Write what a log says of its course into a catalogue."""
+    catalogue.texts |= log.texts
+    catalogue.has_times = not log.is_order_only
+
+
+def _subjects(
+    rows: pd.DataFrame, numbered: pd.DataFrame, course: Course
+) -> dict[_Subject, _Subject]:
+    """Return what the store keeps for each logged item and skills that are on the course.
+
+    Args:
+        rows, numbered: the log's rows, and what `matched` made of them.
+    """
+    scenario = course.scenario
+    distinct = rows.loc[numbered.index, ["item", "skills"]].drop_duplicates()
+    found = numbered.loc[distinct.index, ["item", "skills"]]
+    subjects = {}
+    for (item, logged), (number, skills) in zip(distinct.values, found.values, strict=True):
+        counted = {scenario.skill_names[skill] for skill in skills}
+        names_more = counted < set(logged)
+        if number >= 0 and tuple(skills) == course.skills_of(number) and not names_more:
+            own_skills: tuple[str, ...] = ()
+        else:
+            own_skills = tuple(sorted(counted.union(logged)))
+        subjects[item, logged] = scenario.item_names[number] if number >= 0 else item, own_skills
+    return subjects
 
 
 def _states_pasts(log: Log, course: Course) -> bool:
     """Return whether each row's past is taken from the row, as it is when the model is fitted."""
     return log.pasts is not None and course.given.population.quirks.reads_stated_pasts
-
-
-def _key(practice: RecordRow) -> tuple[object, ...]:
-    return round(practice.day, 9), practice.identity

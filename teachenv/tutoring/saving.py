@@ -1,122 +1,119 @@
-"""A tutor's file: one list of numbers, and a record in JSON that says how to cut it into arrays.
+"""A save is a store in a file, which also has the arguments of the Tutor that wrote it."""
 
-Version 1 had no grades or response times, and summed up each learner's older answers.
-"""
-
-import json
-import math
-import zlib
-from itertools import islice
+import secrets
+import shutil
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
-
-from teachenv.support.arrays import Array
 from teachenv.support.errors import InputError
-from teachenv.support.file_names import warn_of_format
-from teachenv.support.storage import PathLike, check_version, owned, write_atomically
-from teachenv.tutoring.learner import Learner
-from teachenv.tutoring.standing import RecordRow
-from teachenv.tutoring.summaries import Summary
+from teachenv.support.file_names import promised_format, warn_of_format
+from teachenv.support.storage import PathLike, owned
+from teachenv.tutoring import old_saves
+from teachenv.tutoring.store.database import NotADatabase
+from teachenv.tutoring.store.merging import merge_store
+from teachenv.tutoring.store.places import Place, in_file
+from teachenv.tutoring.store.schema import SavedSettings
+from teachenv.tutoring.store.store import Store
 
-FORMAT_VERSION = 2
-_KIND = "teachenv tutor"
-#: A practice's day, item, outcome, attempt, number of skills, grade and seconds.
-_COLUMNS = 7
-
-
-def write(path: PathLike, record: dict[str, Any], learners: dict[str, Learner]) -> None:
-    """Write a tutor's settings and learners. An earlier save stays whole until this one is."""
-    arrays = {name: _arrays(learner) for name, learner in learners.items()}
-    record = record | {
-        "learners": {name: [[a.dtype.name, *a.shape] for a in arrays[name]] for name in arrays},
-        "rollover_hours": {name: learner.rollover_hour for name, learner in learners.items()},
-        "retired": {name: sorted(learner.retired) for name, learner in learners.items()},
-    }
-    flat = [array.ravel() for own in arrays.values() for array in own]
-    parts = {
-        "numbers": np.concatenate([np.empty(0), *flat]),
-        "record": np.frombuffer(json.dumps(record).encode(), np.uint8),
-    }
-    about = {"kind": _KIND, "format_version": str(FORMAT_VERSION), "check": _checksum(parts)}
-    with owned(path) as file:
-        if file.exists() and not (file.is_file() and _may_overwrite(file)):
-            raise InputError(f"{path} exists, and is not a saved tutor. Choose another name.")
-        warn_of_format(file, "safetensors")
-        write_atomically(file, save(parts, about))
+#: Numbers that change whenever a save's contents do.
+Stamp = tuple[int | None, ...]
 
 
-def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Learner]]:
-    """Return the settings and the learners in a file of any version."""
-    parts = _read_parts(Path(path).expanduser())
-    record = json.loads(parts["record"].tobytes())
-    learners = {}
-    start = 0
-    for name, shapes in record["learners"].items():
-        arrays = []
-        for kind, *shape in shapes:
-            end = start + math.prod(shape)
-            arrays.append(parts["numbers"][start:end].astype(kind).reshape(shape))
-            start = end
-        learner = _learner(name, arrays)
-        learner.rollover_hour = record.get("rollover_hours", {}).get(name)
-        learner.retired = set(record.get("retired", {}).get(name, ()))
-        learners[name] = learner
-    return record, learners
-
-
-def _read_parts(path: Path) -> dict[str, Array]:
-    try:
-        with safe_open(path, "numpy") as file:
-            about = file.metadata() or {}
-            if about.get("kind") == _KIND:
-                check_version(path, about.get("format_version"), FORMAT_VERSION)
-            parts = {name: file.get_tensor(name) for name in ("numbers", "record")}
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"Cannot read {path} as a saved tutor ({error}).") from None
-    if about.get("check") != _checksum(parts):
-        raise InputError(f"{path} is damaged. Restore it, or give the log to a new tutor.")
-    return parts
-
-
-def _arrays(learner: Learner) -> list[Array]:
-    """Return the extent of any summary, the practices, their skills, and the summary's arrays."""
-    summary = learner.summary or Summary(0, -math.inf, [])
-    rows = [
-        (day, item, outcome, attempt, len(skills), grade, seconds)
-        for day, item, outcome, attempt, skills, grade, seconds in learner.record
-    ]
-    return [
-        np.array([summary.practices, summary.last_day]),
-        np.array(rows, np.float64).reshape(-1, _COLUMNS),
-        np.array([skill for practice in learner.record for skill in practice.skills], np.int64),
-        *summary.arrays,
-    ]
-
-
-def _learner(name: str, arrays: list[Array]) -> Learner:
-    (summed_up, last_day), rows, all_skills, *summary = arrays
-    learner = Learner(name)
-    if summary:
-        learner.summary = Summary(int(summed_up), float(last_day), summary)
-    unread_skills = iter(all_skills.tolist())
-    for day, item, outcome, attempt, skill_count, *details in rows.tolist():
-        skills = tuple(islice(unread_skills, int(skill_count)))
-        learner.record.append(
-            RecordRow(day, int(item), int(outcome), int(attempt), skills, *details)
+def read(path: PathLike) -> tuple[Store, SavedSettings, Stamp]:
+    """Return a save of any version, with its settings and its stamp."""
+    place = in_file(path)
+    if not _file(place).exists():
+        raise InputError(f"Cannot read {path} as a saved tutor: there is no such file.")
+    store = _opened(place)
+    if store is None:
+        raise InputError(f"Cannot read {path} as a saved tutor: it is empty.")
+    store.database.check_pages()
+    settings = store.catalogue().saved
+    if settings is None:
+        raise InputError(
+            f"{path} is a store that no Tutor was saved to, so it has no scenario. Open it with "
+            "Tutor(scenario, store=path)."
         )
-    return learner
+    return store, settings, _stamp(store, place)
 
 
-def _checksum(parts: dict[str, Array]) -> str:
-    return str(zlib.crc32(parts["numbers"].data, zlib.crc32(parts["record"].data)))
+def write(
+    source: Store, settings: SavedSettings, path: PathLike, own: Stamp | None
+) -> Stamp | None:
+    """Save a store at `path`, where an earlier save stays whole until this one is.
+
+    Args:
+        own: the stamp that the file had when the source last had all of it. If it still has that,
+            it is replaced. Otherwise its answers are kept, since others have put them there.
+
+    Returns:
+        The file's new stamp, or None if it has answers that the source may lack.
+    """
+    place = in_file(path)
+    with owned(_file(place)) as file:
+        if promised_format(Path(path)) not in ("sqlite3", "db"):
+            warn_of_format(Path(path), "sqlite")
+        earlier = _opened(place) if file.exists() else None
+        if earlier is not None and not earlier.database.place.is_memory:
+            return _write_into(earlier, source, settings, own)
+
+        # A new file, or one of an older format, is made beside its place and then moved there.
+        partial = file.with_name(f".{file.name}.{secrets.token_hex(4)}.partial")
+        try:
+            target = Store.open(Place(place.name, partial), source.catalogue().has_dates)
+            if file.exists():
+                shutil.copymode(file, partial)
+            if earlier is not None and _stamp(earlier, place) != own:
+                merge_store(earlier, target)
+            stamp = _write_into(target, source, settings, own=None)
+            target.database.close()
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+        return stamp
 
 
-def _may_overwrite(path: Path) -> bool:
-    """Return whether a file is a saved tutor, or else empty and so holds nothing to lose."""
-    with path.open("rb") as file:
-        start = file.read(1000)
-    return not start or _KIND.encode() in start
+def _write_into(
+    target: Store, source: Store, settings: SavedSettings, own: Stamp | None
+) -> Stamp | None:
+    """Write a save in one transaction. The file stays the same file, with its mode and links."""
+    place = target.database.place
+    with target.writing():
+        is_replaced = _stamp(target, place) == own
+        with target.changing() as catalogue:
+            if is_replaced:
+                for learner in target.learners():
+                    target.remove_learner(learner.name)
+            has_others = bool(target.learners())
+            catalogue.saved = settings
+        merge_store(source, target)
+        stamp = None if has_others else _stamp(target, place)
+    if is_replaced:  # The source may have forgotten a learner.
+        target.database.wipe()
+    target.database.close()
+    return stamp
+
+
+def _opened(place: Place) -> Store | None:
+    """Return the store in a file, or None if it is empty. An old save is read into memory."""
+    file = _file(place)
+    store = Store(place)
+    try:
+        if file.is_file():
+            return store if store.exists() else None
+    except NotADatabase:
+        if old_saves.is_old_save(file):
+            return old_saves.read(file)
+    raise InputError(f"{place.name} is not a saved tutor, or is damaged. Give another file.")
+
+
+def _stamp(store: Store, place: Place) -> Stamp:
+    if store.database.place.is_memory:  # It is an old save, and those were always written anew.
+        status = _file(place).stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    with store.reading():
+        return store.revision(), sum(1 + learner.last_number for learner in store.learners())
+
+
+def _file(place: Place) -> Path:
+    assert place.file is not None
+    return place.file

@@ -24,7 +24,8 @@ from teachenv.tutoring import fallback
 from teachenv.tutoring.course import Course
 from teachenv.tutoring.learner import Learner
 from teachenv.tutoring.reach import manageable_item
-from teachenv.tutoring.standing import INTRODUCED, RIGHT, STUDIED, RecordRow, Standing
+from teachenv.tutoring.standing import RecordRow, Standing
+from teachenv.tutoring.store.schema import INTRODUCED, RIGHT, STUDIED
 
 #: A review that is advised: its day and its item.
 Review = tuple[float, int]

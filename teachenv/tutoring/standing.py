@@ -14,23 +14,19 @@ from teachenv.students.practices import LESSON, Practices
 from teachenv.support.arrays import Floats, Ints
 from teachenv.support.units import INSTANT
 from teachenv.tutoring.course import Course, Role
+from teachenv.tutoring.store.schema import INTRODUCED, RIGHT, STUDIED, WRONG
 
-#: A row is a wrong or a right answer, an item that was studied without an answer, or a skill's
-#: introduction, which is also called its lesson. Saved tutors hold these numbers.
-WRONG, RIGHT, STUDIED, INTRODUCED = range(4)
 #: A reason tells of so many of the latest answers on a skill.
 REMEMBERED_OUTCOMES = 3
 
 
 class RecordRow(NamedTuple):
-    """One row of a learner's record: an answer, a study or a lesson."""
+    """An answer, a study or a lesson, in the days and numbers of one course."""
 
     day: float
     #: Its number in the course, or -1 if the course lacks it.
     item: int
     outcome: int
-    #: Tells apart answers that are the same in every other way.
-    attempt: int
     skills: tuple[int, ...]
     grade: float = np.nan
     seconds: float = np.nan
@@ -38,11 +34,6 @@ class RecordRow(NamedTuple):
     @property
     def is_answer(self) -> bool:
         return self.outcome in (WRONG, RIGHT)
-
-    @property
-    def identity(self) -> tuple[object, ...]:
-        """What, besides the time, two practices share if they are one practice given twice."""
-        return self.item, self.outcome, self.attempt, self.skills
 
 
 @dataclass
@@ -157,7 +148,7 @@ class Standing:
 
 def _as_arrays(record: Sequence[RecordRow], rollover_hour: float | None) -> Practices:
     """Return one learner's practices as a belief takes them."""
-    days, items, outcomes, _, skills, grades, seconds = zip(*record, strict=True)
+    days, items, outcomes, skills, grades, seconds = zip(*record, strict=True)
     outcome = np.array(outcomes)
     return Practices.of(
         learner=np.zeros(len(record), np.int64),

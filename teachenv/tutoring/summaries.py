@@ -3,8 +3,6 @@
 The answers behind a summary are gone, so it is kept as it was, and each belief starts from it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from teachenv.beliefs.belief import Belief
@@ -12,50 +10,44 @@ from teachenv.beliefs.prior import Hidden
 from teachenv.students.equations import widened
 from teachenv.students.model import StudentModel
 from teachenv.students.replay import Memories
-from teachenv.support.arrays import Array, Floats
+from teachenv.support.arrays import Floats
 from teachenv.tutoring.course import Course
 from teachenv.tutoring.standing import Standing
+from teachenv.tutoring.store.schema import Summary
 
 _ARRAYS_IN_BELIEF = 5
 #: The columns of a saved `abilities` and `levels`.
 _MEAN, _VARIANCE, _SLOPE = range(3)
 
 
-class Summary(NamedTuple):
-    #: The number of practices that it sums up, and the day of the last.
-    practices: int
-    last_day: float
-    #: Five about each skill, and then five for the tutor's belief and five for any of its teacher.
-    arrays: list[Array]
-
-    def restore(self, standing: Standing) -> None:
-        """Write the summary into a new standing, whose course may have gained cards since."""
-        counts, last_practised, last_answered, introduced, outcomes, *saved = self.arrays
-        skills = len(counts)
-        standing.tally.counts[0, :skills] = counts
-        standing.tally.last_practised[0, :skills] = last_practised
-        standing.last_answered[:skills] = last_answered
-        standing.introduced[:skills] = introduced
-        standing.outcomes[:skills] = outcomes
-        standing.answers = self.practices
-        for role, belief in standing.beliefs.items():
-            arrays = saved[:_ARRAYS_IN_BELIEF] if role == "shown" else saved[-_ARRAYS_IN_BELIEF:]
-            _restore_belief(belief, *arrays)
+def restore(summary: Summary, standing: Standing) -> None:
+    """Write a summary into a new standing, whose course may have gained skills since."""
+    arrays = [np.reshape(numbers, shape) for shape, numbers in summary.arrays]
+    counts, last_practised, last_answered, introduced, outcomes, *saved = arrays
+    skills = len(counts)
+    standing.tally.counts[0, :skills] = counts
+    standing.tally.last_practised[0, :skills] = last_practised
+    standing.last_answered[:skills] = last_answered
+    standing.introduced[:skills] = introduced
+    standing.outcomes[:skills] = outcomes
+    standing.answers = summary.practices
+    for role, belief in standing.beliefs.items():
+        own = saved[:_ARRAYS_IN_BELIEF] if role == "shown" else saved[-_ARRAYS_IN_BELIEF:]
+        _restore_belief(belief, *own)
 
 
-def fingerprint(course: Course) -> list[float]:
-    """Return numbers that tell whether a course has the models for which a summary holds."""
-    return [
-        float(sum(np.sum(values) for values in prior.average.parameters.values()))
+def holds_for(summary: Summary, course: Course) -> bool:
+    """Return whether a course has the models under which a summary was made."""
+    scenario = course.scenario
+    skills = len(summary.skills)
+    if (scenario.skill_names[:skills], scenario.start_time) != (summary.skills, summary.start_time):
+        return False
+    models = [
+        sum(np.sum(values[:, :skills]) for values in prior.average.parameters.values())
         for role, prior in course.priors.items()
         if role != "view.belief"
     ]
-
-
-def hold_for(course: Course, saved: list[float]) -> bool:
-    """Return whether summaries that were saved with this fingerprint hold for a course."""
-    own = fingerprint(course)
-    return len(own) == len(saved) and np.allclose(own, saved, rtol=1e-9)
+    return len(models) == len(summary.models) and np.allclose(models, summary.models, rtol=1e-9)
 
 
 def _restore_belief(
