@@ -12,7 +12,7 @@ from support import SMALL, SMALL_DECK, Levels, play, play_randomly
 from teachenv import Policy, Scenario, Teacher
 from teachenv.beliefs import outlook
 from teachenv.beliefs.projection import Projector
-from teachenv.beliefs.quotas import Shares, along_chains, share_out
+from teachenv.beliefs.quotas import Locks, share_along_chains, share_out
 from teachenv.envs.episodes import Episodes, prospects_in
 from teachenv.scenarios.prerequisites import Prerequisites
 from teachenv.scenarios.tasks import BY_ID
@@ -124,14 +124,18 @@ def test_quotas_against_trying_every_way_to_share(is_concave):
     np.testing.assert_allclose(surplus, (gains - price[:, None] * costs)[1:].max(axis=0), atol=1e-5)
 
 
-def test_a_closed_skills_surplus_is_a_prize_for_the_skills_that_open_it():
-    chain = Prerequisites([(0, 1), (1, 2)], 3)
-    shares = Shares(np.full(2, 0.1), np.int32([[0, 1, 4]] * 2), np.float32([[-1, 0.2, 0.5]] * 2))
-    has_won = np.array([[False, False, False], [True, False, False]])
-    _, prize, waiting = along_chains(chain, has_won, shares, tries=np.full((2, 3), 3.0))
-    # Skill 1 needs two tries beyond its quota before it opens skill 2.
-    np.testing.assert_allclose(prize, [[0.2 + 0.5 - 2 * 0.1, 0.5, 0], [0, 0.5, 0]], atol=1e-6)
-    assert waiting.tolist() == [[5, 4, 0], [0, 4, 0]]
+def test_a_chain_is_opened_only_if_its_prize_pays_for_the_tries():
+    # Skill 0 gains nothing and opens skill 1, which two reviews complete. Skill 2 stands alone.
+    by_reviews = [[0, 0, 0], [0, 0.3, 0.2], [0, 1, 0.4], [0, 1, 0.6], [0, 1, 0.8], [0, 1, 1]]
+    gains = np.repeat(np.float32(by_reviews)[:, None], 3, axis=1)
+    costs = np.arange(6, dtype=np.float32)[:, None, None] * np.ones_like(gains)
+    has_won = np.array([[False] * 3, [False] * 3, [True, False, False]])
+    tries = np.array([[2.0, 1, 1], [4, 1, 1], [4, 1, 1]])
+    locks = Locks.of(Prerequisites([(0, 1)], 3), has_won, tries)
+    shares, chains = share_along_chains(gains, costs, np.full(3, 5.0), locks)
+    assert shares.quota[:, 1].tolist() == [2, 0, 2]
+    assert chains.waiting[:, 0].tolist() == [2, 0, 0]
+    np.testing.assert_allclose(chains.prize[0, 0], 1 - 2 * shares.price[0], atol=1e-6)
 
 
 def with_other_hidden_parameters(monkeypatch):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teachenv.beliefs.outlook import MOST_REVIEWS, Future, Outlook, Present
-from teachenv.beliefs.quotas import Chains, Shares, along_chains, share_out
+from teachenv.beliefs.quotas import Chains, Locks, Shares, share_along_chains, share_out
 from teachenv.scenarios.prerequisites import Prerequisites
 from teachenv.support.arrays import Array, Features, Flags, Floats, Ints
 
@@ -72,12 +72,14 @@ class Appraiser:
         future = outlook.future(moment.today, moment.stretch_start)
         _keep_within(future.gains, moment.budget)
         costs = self._expected_costs(future)
-        shares = share_out(future.gains, costs, moment.budget)
-
         chains = None
         if self._prerequisites:
             tries = outlook.tries(moment.today, moment.occasion)
-            chains = along_chains(self._prerequisites, moment.has_won, shares, tries)
+            locks = Locks.of(self._prerequisites, moment.has_won, tries)
+            shares, chains = share_along_chains(future.gains, costs, moment.budget, locks)
+        else:
+            shares = share_out(future.gains, costs, moment.budget)
+
         before_exam: Array = shares.quota
         if future.before_exam is not None:
             before_exam = np.take_along_axis(future.before_exam, shares.quota[None], 0)[0]

@@ -29,6 +29,8 @@ class Horizon:
     #: Whether a test comes before the reviews of the same day.
     reads_first: bool
     answers_are_drawn: bool
+    #: How far through its share of the occasions each planned review comes, from 0 to below 1.
+    lateness: float = 0.5
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Horizon":
@@ -94,7 +96,7 @@ class Horizon:
         """
         exam = self.occasions_before[self.next_exam(today)]
         end = self.occasions_before[-1]
-        return _even_schedules(self.occasions, next_occasion, exam, end, splits)
+        return _even_schedules(self.occasions, next_occasion, exam, end, splits, self.lateness)
 
     @cached_property
     def _occasions_and_never(self) -> Floats:
@@ -112,20 +114,22 @@ class Horizon:
 
 
 @kernel
-def _even_schedules(occasions: Floats, first: Ints, exam: Ints, end: int, splits: Ints) -> Floats:
+def _even_schedules(
+    occasions: Floats, first: Ints, exam: Ints, end: int, splits: Ints, lateness: float
+) -> Floats:
     days = np.full((len(first), len(splits), splits.sum(axis=1).max()), np.inf)
     for b in range(len(first)):
         middle = max(exam[b], first[b])
         for schedule, (before, after) in enumerate(splits):
-            placed = _spread(occasions[first[b] : middle], before, days[b, schedule])
-            _spread(occasions[middle:end], after, days[b, schedule, placed:])
+            placed = _spread(occasions[first[b] : middle], before, lateness, days[b, schedule])
+            _spread(occasions[middle:end], after, lateness, days[b, schedule, placed:])
     return days
 
 
 @leaf
-def _spread(occasions: Floats, wanted: int, days: Floats) -> int:
-    """Put each review in the middle of its equal share of the occasions. Return how many fit."""
+def _spread(occasions: Floats, wanted: int, lateness: float, days: Floats) -> int:
+    """Give each review an equal share of the occasions, and a day in it. Return how many fit."""
     reviews = min(wanted, len(occasions))
     for review in range(reviews):
-        days[review] = occasions[int((review + 0.5) * len(occasions) / reviews)]
+        days[review] = occasions[int((review + lateness) * len(occasions) / reviews)]
     return reviews

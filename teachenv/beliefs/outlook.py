@@ -21,6 +21,8 @@ from teachenv.support.compiled import leaf
 MOST_REVIEWS = 7
 #: At most so many of them are planned for after the next exam.
 _MOST_AFTER_EXAM = 3
+#: This bounds the tries expected of a hopeless skill.
+_LEAST_CHANCE = 0.02
 #: The schedules of a projection from the present: no review, a right answer now, and a wrong one.
 _NOTHING, _RIGHT, _WRONG = range(3)
 _WAITS = np.array([np.inf, 0, 0])[:, None]
@@ -166,14 +168,14 @@ class Outlook:
     def tries(self, today: Floats, next_occasion: Ints) -> Array:
         """Return the reviews expected until a right answer, if a skill took every next occasion.
 
-        It is an array of (learners, skills), and at most MOST_REVIEWS.
+        It is an array of (learners, skills). The chance stays as it is after the first few tries.
         """
         days = self.horizon.day_of(next_occasion[:, None, None] + np.arange(MOST_REVIEWS - 1))
         since = np.minimum(today, days[:, 0, 0])
         timetables = Timetables(since, days, np.empty((len(today), 0)), np.zeros(1))
         _, (chances,) = self._tries.at(timetables, next_occasion)
-        tries = np.ones(chances.shape[1], chances.dtype)
-        for chance in chances[::-1]:
+        tries = 1 / np.maximum(chances[-1], _LEAST_CHANCE)
+        for chance in chances[-2::-1]:
             tries = 1 + (1 - chance) * tries
         return tries.reshape(self._shape)
 

@@ -209,7 +209,9 @@ def _project(
         start = np.empty(count)
         at_start = np.empty((_TRACES, count), np.float32)
         scratch = np.empty((4, count), np.float32)
-        wait, strength, right = scratch[0], scratch[1], scratch[2]
+        wait = scratch[0]
+        strength = scratch[1]
+        right = scratch[2]
         _load(state, last_practised, cells[own], today, tables, start, wait, at_start)
         is_study = is_unseen[cells[own]]
         test_days = np.empty((tests.shape[1], count))

@@ -15,6 +15,10 @@ from teachenv.simulation.tally import WINS
 from teachenv.students.practices import LESSON, Practices
 from teachenv.support.arrays import Flags, Floats, Ints
 
+#: On average a review comes midway through its share of the occasions. But it can come late if the
+#: early occasions go unused, or go to opening other skills.
+_MIDWAY = 0.5
+_LATE = 0.85
 #: A planned right answer takes as long as one that had this chance.
 _USUAL_RECALL = 0.8
 #: Timed sessions have at least so many stretches in all, and no stretch spans two sessions.
@@ -28,13 +32,16 @@ class Terms(NamedTuple):
     costs: Costs
     #: The chance that a student misses a sitting.
     miss_rate: float
+    #: As for `Horizon`.
+    lateness: float
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Terms":
         rules = scenario.rules
         wrong = 1 + rules.wrong_answer_cost
         costs = _trial_costs(scenario.sessions) if scenario.sessions else Costs(1.0, wrong, wrong)
-        return cls(rules.answers == "drawn", costs, rules.miss_rate)
+        lateness = _LATE if rules.can_wait or rules.prerequisites else _MIDWAY
+        return cls(rules.answers == "drawn", costs, rules.miss_rate, lateness)
 
 
 def _trial_costs(sessions: Sessions) -> Costs:
@@ -66,6 +73,7 @@ class Prospects:
             is_log_recall=history.is_log_recall,
             reads_first=history.reads_first,
             answers_are_drawn=terms.answers_are_drawn,
+            lateness=terms.lateness,
         )
         self.outlook = Outlook(belief, self.horizon, counts_misses=terms.costs.vary)
         self._appraiser = Appraiser(self.outlook, terms.costs, history.prerequisites)
