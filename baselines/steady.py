@@ -11,6 +11,7 @@ from teachenv.support.arrays import Flags, Floats
 from teachenv.teachers.resting import (
     DAYS_TO_CATCH_UP,
     MISSES_WHEN_SET_ASIDE,
+    MISSES_WHEN_STUCK,
     RETRY_AFTER,
     SHORT_REST,
 )
@@ -22,6 +23,8 @@ from .rested import best_gap, rested_gain
 _RESTING, _NO_ROOM, _OPEN, _OVERDUE, _MISSED_LONG_AGO, _MISSED = range(6)
 #: In days: a miss should be followed up within this time. A backlog of older ones waits for that.
 _FOLLOW_UP = 3
+#: In days: a skill that was missed twice in a row skips a day, which leaves room for others.
+_STUCK_REST = 1.5
 #: Whatever the model says, a skill is checked so many days after a right answer...
 _FIRST_CHECK = 14.0
 #: ... and each further right answer in a row makes that wait so many times longer.
@@ -29,6 +32,9 @@ _GROWTH = 3.0
 _MOST_GROWTHS = 10
 #: A skill that was practised within so many days of the last test needs no check.
 _SAFE_STRETCH = 30.0
+#: A skill that has had so many attempts without a win is hard, and its first check comes sooner.
+_FAILURES_WHEN_HARD = 3
+_FIRST_CHECK_IF_HARD = 5.0
 
 
 class Steady(ModelBased, Ranking):
@@ -51,7 +57,7 @@ class Steady(ModelBased, Ranking):
         is_unlearnt = ~is_new & ~is_set_aside & (view.streak == 0)
         idle = view.day - view.last_practised
         gap = best_gap(view)
-        rest = np.minimum(gap, SHORT_REST)
+        rest = np.minimum(gap, np.where(view.misses >= MISSES_WHEN_STUCK, _STUCK_REST, SHORT_REST))
 
         level = np.full(idle.shape, float(_OPEN))
         level[is_new & ~_has_room(view, is_unlearnt)] = _NO_ROOM
@@ -80,4 +86,6 @@ def _needs_check(view: View, idle: Floats) -> Flags:
     """Return whether each skill has been idle for longer than its right answers vouch for."""
     waits = _FIRST_CHECK * _GROWTH ** np.maximum(np.arange(_MOST_GROWTHS) - 1, 0)
     is_overdue = idle >= waits.take(view.streak, mode="clip")
-    return np.asarray(is_overdue & (view.last_practised < view.objective_days[-1] - _SAFE_STRETCH))
+    is_far_from_test = view.last_practised < view.objective_days[-1] - _SAFE_STRETCH
+    is_shaky = (view.streak == 1) & (view.attempts - view.wins >= _FAILURES_WHEN_HARD)
+    return np.asarray((is_overdue & is_far_from_test) | (is_shaky & (idle >= _FIRST_CHECK_IF_HARD)))

@@ -38,11 +38,21 @@ def test_a_card_is_checked_even_if_the_model_says_that_it_is_known_for_good():
     assert answers.loc[answers["day"] < 2, "wait"].between(14, 15).all()
 
 
+def test_a_card_that_was_hard_to_learn_is_checked_sooner():
+    outcomes = iter([False] * 3 + [True] * 9)
+    answers = term(Tutor(DECK, exam=60 * DAY), lambda card: card != "0" or next(outcomes), 12, 2)
+    (wait,) = answers.loc[(answers["card"] == "0") & answers["correct"], "wait"].dropna()
+    assert 5 <= wait <= 6
+
+
 def test_a_card_that_is_always_missed_is_set_aside_and_then_said_to_need_teaching():
     tutor = Tutor(DECK, exam=60 * DAY)
-    answers = term(tutor, lambda card: card != "0", days=22, per_day=2)
-    assert answers.loc[answers["card"] == "0", "day"].tolist() == [*range(7), 21]
-    assert "needs teaching again" in tutor.next("ann", 23 * DAY, among="0")["reason"].item()
+    answers = term(tutor, lambda card: card != "0", days=27, per_day=2)
+    *waits, set_aside = answers.loc[answers["card"] == "0", "wait"].dropna()
+    assert len(waits) == 6
+    assert max(waits) <= 2
+    assert 14 <= set_aside <= 15
+    assert "needs teaching again" in tutor.next("ann", 28 * DAY, among="0")["reason"].item()
 
 
 def test_a_card_that_was_only_studied_is_asked_the_next_day():
@@ -128,6 +138,11 @@ def test_an_item_that_the_learner_can_manage_is_preferred(seed):
     (row,) = Tutor(course([4, 4, 0, 4, 4]), seed=seed).next("ann", DAY, 1).itertuples()
     assert row.item == "2"
     assert "teaching" not in row.reason
+
+
+def test_a_skill_comes_back_with_other_items():
+    answers = term(Tutor(course([0] * 10 + [5] * 10)), lambda item: True, days=12, per_day=1)
+    assert answers["card"].nunique() > 4
 
 
 def test_with_no_such_item_the_easiest_comes_and_the_skill_is_said_to_need_teaching():

@@ -170,7 +170,9 @@ class Sitting:
         course = self.course
         history, view = self._view(review_days, step)
         self._prepare_teacher(view)
-        luck = uniforms(history.keys, Purpose.ITEM_CHOICE, step + count)
+        # The default teacher's steps start from 0 each time, and its luck must still move on.
+        occasion = self.standing.answers if course.has_default_teacher else 0
+        luck = uniforms(history.keys, Purpose.ITEM_CHOICE, step + count, occasion)
         offered = np.ones(course.scenario.items, np.bool_) if self.offered is None else self.offered
         left_today = offered.copy()
         estimate = cache(partial(self._estimate, history, view))
@@ -188,7 +190,8 @@ class Sitting:
             item = items.item()
             if item >= 0 and prefers_manageable:
                 is_open = history.bank.ready[0] < day
-                item = manageable_item(self.standing.belief, day, item, choice[0], is_open)
+                draw = luck.item(0, history.step)
+                item = manageable_item(self.standing.belief, day, item, choice[0], is_open, draw)
                 items = np.array([item])
             if item >= 0:
                 left_today[item] = self.repeats
