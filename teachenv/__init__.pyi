@@ -20,6 +20,7 @@ from .logs.log import Log as Log
 from .logs.reading import read_log as read_log
 from .offline import record_dataset as record_dataset
 from .recommending import recommend as recommend
+from .report.tutor_arms import compare_arms as compare_arms
 from .scenarios.scenario import Scenario as Scenario
 from .scenarios.tasks import TASKS as TASKS
 from .simulation.view import View as View

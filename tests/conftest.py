@@ -14,6 +14,7 @@ SLOW = {"test_fitting.py", "test_read_only.py", "test_training.py", "test_worker
 
 def pytest_addoption(parser):
     parser.addoption("--record", metavar="NAME", help="add new episodes to recorded_NAME.json")
+    parser.addoption("--killed-answers", type=int, default=600, help="how many a kill test writes")
 
 
 def pytest_collection_modifyitems(items):

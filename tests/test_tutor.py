@@ -279,7 +279,7 @@ tutor.save(sys.argv[1])
     loaded.save(path)
 
 
-@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("version", ["v1", "v2", "v3"])
 def test_a_stored_tutor_still_opens(version):
     assert_same(Tutor.load(SAMPLES / version / "tutor"), fed(answers()))
 

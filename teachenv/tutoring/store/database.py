@@ -1,6 +1,7 @@
 """One connection to a store, which threads and forks can share, and its errors in plain words."""
 
 import atexit
+import math
 import os
 import sqlite3
 import threading
@@ -259,8 +260,8 @@ def _connect_to_sqlite(address: str) -> sqlite3.Connection:
 
 def _postgresql_engine(url: URL) -> Engine:
     patience = {
-        "connect_timeout": str(PATIENCE_SECONDS),
-        "tcp_user_timeout": str(1000 * PATIENCE_SECONDS),
+        "connect_timeout": str(math.ceil(PATIENCE_SECONDS)),
+        "tcp_user_timeout": str(round(1000 * PATIENCE_SECONDS)),
     }
     try:
         engine = create_engine(
