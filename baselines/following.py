@@ -77,7 +77,7 @@ class Follower(Ranking):
         if self not in models:
             models[self] = self.new_model(view)
         models[self].catch_up(view)
-        return models[self].priority(SECONDS_IN_DAY * np.full((view.students, 1), view.day)[:, 0])
+        return models[self].priority(SECONDS_IN_DAY * np.full(view.students, np.ravel(view.day)))
 
 
 #: A model is freed with its view. Kept in the teacher, it would outlive its batch of students.

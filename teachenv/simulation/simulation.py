@@ -84,37 +84,31 @@ class Simulation:
         if history.time_left is not None:
             items = np.where(history.is_present, items, -1)
         skills, difficulty = history.bank.describe(items, cohort.truth.item_difficulty)
-        if self._clocks:
-            return self._timed_step(self._clocks, items, skills, difficulty, ask)
-        forecast_before = self.truth.forecast()[1] if self._reward == "dense" else None
 
-        # Answer, and so practise. The answer is right if its chance exceeds the threshold.
-        thresholds = cohort.answer_thresholds[history.step]
-        if ask:
-            thresholds = np.where(ask(items), -1.0, 1.0)
-        practised = with_spillover(cohort, skills, history) if self._has_spillover else skills
-        p_correct, correct = self.memory.answer(skills, difficulty, thresholds, practised)
-        answers = Event(history.day, skills, correct, items)
-        history.events.append(answers)
-        if self._has_spillover:
-            self.true_events.append(Event(history.day, practised, correct, items))
+        # Answer, and so practise.
+        told = ask(items) if ask else None
+        if self._clocks:
+            answers, p_correct, gain = self._give_trial(
+                self._clocks, items, skills, difficulty, told
+            )
+        else:
+            answers, p_correct, gain = self._give_review(items, skills, difficulty, told)
         if history.prerequisites:
             history.open_items()
 
         # Let time pass, reading ACP on the way.
         if self._attendance:
-            self._attendance.spend(history, skills, correct)
+            self._attendance.spend(history, skills, answers.correct)
         history.step += 1
-        if history.step == self._sitting_end:
+        if self._clocks:
+            self._let_clocks_run(self._clocks, answers)
+        elif history.step == self._sitting_end:
             self._let_time_pass()
 
         # Score: what the answer added to the objective, or the whole of it at the end.
-        reward = None
-        if forecast_before is not None:
-            reward = gain_of(forecast_before, practised, correct)
-        elif self._reward == "sparse" and history.done:
-            reward = self.metrics()[self.scenario.objective]
-        return answers, p_correct, reward
+        if self._reward == "sparse" and history.done:
+            return answers, p_correct, self.metrics()[self.scenario.objective]
+        return answers, p_correct, gain
 
     def view(self, layout: Layout, assumed: Assumed = None) -> View:
         """Return what a teacher sees. With history knowledge, it takes students to be `assumed`."""
@@ -138,37 +132,55 @@ class Simulation:
             _average_columns(self.acp, columns, metrics[metric])
         return metrics
 
-    def _timed_step(
-        self, clocks: Clocks, items: Ints, skills: Counts, difficulty: Floats, ask: Ask | None
+    def recall(self, days: Floats) -> Floats:
+        """Return the true recall on some coming days, as (days, students, skills)."""
+        recall = self.memory.recall(days, self.history.test_difficulty)
+        if self.cohort.truth.studies_first:
+            recall[:, self.history.is_unknown] = 0
+        return recall
+
+    def _give_review(
+        self, items: Ints, skills: Counts, difficulty: Floats, told: Flags | None
     ) -> Step:
-        """Take the rest of a step in timed sessions, where each student has a clock."""
+        """Put the items to the students, and record their answers. Real people's are `told`."""
         history = self.history
-        objective_before = self._retained() if self._reward == "dense" else None
+        forecast = self.truth.forecast()[1] if self._reward == "dense" else None
+        # An answer is right if its chance exceeds the threshold.
+        thresholds = self.cohort.answer_thresholds[history.step]
+        if told is not None:
+            thresholds = np.where(told, -1.0, 1.0)
+        practised = with_spillover(self.cohort, skills, history) if self._has_spillover else skills
+        p_correct, correct = self.memory.answer(skills, difficulty, thresholds, practised)
+        answers = Event(history.day, skills, correct, items)
+        history.events.append(answers)
+        if self._has_spillover:
+            self.true_events.append(Event(history.day, practised, correct, items))
+        gain = None if forecast is None else gain_of(forecast, practised, correct)
+        return answers, p_correct, gain
 
-        # Answer, and so practise.
-        told = ask(items) if ask else None
+    def _give_trial(
+        self, clocks: Clocks, items: Ints, skills: Counts, difficulty: Floats, told: Flags | None
+    ) -> Step:
+        """Do the same in timed sessions, where the gain may depend on the response time too."""
+        before = self._retained() if self._reward == "dense" else None
         trial, p_correct = clocks.give_trial(self.memory, items, skills, difficulty, told)
-        history.events.append(trial)
-        if history.prerequisites:
-            history.open_items()
-        reward = None if objective_before is None else self._retained() - objective_before
+        self.history.events.append(trial)
+        gain = None if before is None else self._retained() - before
+        return trial, p_correct, gain
 
-        # Let time pass, reading recall at the end of each session. All wait at that of the last.
+    def _let_clocks_run(self, clocks: Clocks, trial: Event) -> None:
+        """Move each student past their trial and, once all have finished, through the test."""
+        history = self.history
         ended = clocks.spend(trial)
-        ended[~history.is_present] = -1
+        ended[~history.is_present] = -1  # They wait at the last session's end, to be read together.
         if ended.max() >= 0:
             self._read_at_ends(ended)
-        history.step += 1
         self.memory.advance(history.now)
         if not history.is_present.any():
             days = self.scenario.calendar.reading_days
             self._readings_taken = len(days) - 2
             self._read(days[-2:])
             history.done = True
-
-        if self._reward == "sparse" and history.done:
-            reward = self.metrics()[self.scenario.objective]
-        return trial, p_correct, reward
 
     def _read_at_ends(self, ended: Ints) -> None:
         """Record the mean recall of those who have `ended` a session. The others have -1."""
@@ -180,13 +192,6 @@ class Simulation:
         """Return what each student of timed sessions would score with no more practice."""
         (recall,) = self.recall(self.history.objective_days)
         return _row_means(log_recall(recall) if self.history.is_log_recall else recall)
-
-    def recall(self, days: Floats) -> Floats:
-        """Return the true recall on some coming days, as (days, students, skills)."""
-        recall = self.memory.recall(days, self.history.test_difficulty)
-        if self.cohort.truth.studies_first:
-            recall[:, self.history.is_unknown] = 0
-        return recall
 
     def _introduce(self, skills: Counts) -> None:
         """Give every student a lesson on some skills, which counts as an attempt without a win."""
