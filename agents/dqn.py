@@ -7,15 +7,16 @@ import numpy as np
 import torch
 from stable_baselines3 import DQN
 from stable_baselines3.common.buffers import ReplayBuffer
+from stable_baselines3.common.utils import polyak_update
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
-from teachenv.support.arrays import Array
+from teachenv.support.arrays import Array, Features, Ints
 
 from .hyperparameters import DqnHyperparameters
 from .networks import MASKED, Geometry
 from .trainer import Trainer, round_steps, section
-from .vec_env import TrainingEnv
+from .vec_env import Outcome, TrainingEnv
 
 #: Over this share of training, the chance of exploring falls from 1 to `final_epsilon`.
 _EXPLORATION_SHARE = 0.2
@@ -44,6 +45,7 @@ class MaskedQ(nn.Module):
     def forward(self, observation: Tensor) -> Tensor:
         scores, value = self.network(observation, self.geometry)
         scores = torch.where(self.geometry.mask(observation), _ADVANTAGE_SCALE * scores, MASKED)
+        value = value + self.geometry.planned_gain(observation)
         q_values: Tensor = value[:, None] + scores - scores.max(dim=1, keepdim=True).values
         return q_values
 
@@ -67,34 +69,34 @@ class MaskedQPolicy(DQNPolicy):
 
 
 class MaskedDqn(DQN):
-    """SB3's DQN, which here explores only among feasible actions."""
+    """This is SB3's DQN, of which the trainer uses the replay buffer and the update."""
 
-    #: The chance of a random action, which the trainer sets for each round.
-    epsilon = 1.0
-
-    def _sample_action(
-        self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
-    ) -> tuple[Array, Array]:
-        """Choose each environment's action uniformly among its best few, usually among one.
-
-        After the warm-up, most exploration goes to the runners-up: telling those from the best
-        action is what the teacher must learn, and a uniform choice seldom tries them.
-        """
-        with torch.no_grad():
-            q_values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
-        candidates = (q_values > MASKED / 2).sum(axis=1)  # In the warm-up, all feasible actions.
-        coin, draw = np.random.random((2, n_envs))
-        if self.num_timesteps >= learning_starts:
-            explores = coin < self.epsilon
-            explores_uniformly = coin < self.epsilon * _UNIFORM_SHARE
-            most = np.select([explores_uniformly, explores], [candidates, _RUNNERS_UP], default=1)
-            candidates = np.minimum(candidates, most)
-        best_first = np.argsort(-q_values, axis=1, kind="stable")
-        actions = best_first[np.arange(n_envs), (draw * candidates).astype(int)]
-        return actions, actions
+    @torch.no_grad()
+    def q_values(self, observations: Features) -> Features:
+        q_values: Tensor = self.q_net(torch.from_numpy(observations).to(self.device))
+        return q_values.cpu().numpy()
 
 
-class DqnTrainer(Trainer):
+def _explore(q_values: Features, epsilon: float, is_warming_up: bool) -> Ints:
+    """Choose each row's action uniformly among its best few, and without exploring among one.
+
+    After the warm-up, most exploration goes to the runners-up: telling those from the best action
+    is what the teacher must learn, and a uniform choice seldom tries them.
+    """
+    rows = len(q_values)
+    candidates = (q_values > MASKED / 2).sum(axis=1)  # In the warm-up, all feasible actions.
+    coin, draw = np.random.random((2, rows))
+    if not is_warming_up:
+        explores = coin < epsilon
+        explores_uniformly = coin < epsilon * _UNIFORM_SHARE
+        most = np.select([explores_uniformly, explores], [candidates, _RUNNERS_UP], default=1)
+        candidates = np.minimum(candidates, most)
+    best_first = np.argsort(-q_values, axis=1, kind="stable")
+    actions: Ints = best_first[np.arange(rows), (draw * candidates).astype(int)]
+    return actions
+
+
+class DqnTrainer(Trainer[MaskedDqn]):
     """This trains with DQN. Each scenario has a replay buffer, which is part of a checkpoint."""
 
     hyper: DqnHyperparameters
@@ -103,31 +105,55 @@ class DqnTrainer(Trainer):
         self.trained["target"] = copy.deepcopy(self.network).requires_grad_(False)
 
     def _make_model(self, env: TrainingEnv) -> MaskedDqn:
-        """Return a DQN that warms up for one round, and then learns after every step."""
         hyper = self.hyper
         return MaskedDqn(
             MaskedQPolicy,
             env,
             learning_rate=self.learning_rate,
             buffer_size=hyper.buffer_rounds * round_steps(env),
-            learning_starts=round_steps(env),
-            batch_size=hyper.batch_size,
             gamma=hyper.gamma,
             n_steps=hyper.n_steps,
-            train_freq=1,
-            tau=hyper.target_rate,
-            target_update_interval=env.num_envs,
             policy_kwargs={"trained": self.trained, "geometry": Geometry(env.episodes.layout)},
             device=self.device,
         )
 
-    def train_round(self) -> dict[str, float]:
+    def _learn(self, model: MaskedDqn, env: TrainingEnv) -> None:
+        """Step all rows to the end of their episodes, and update the network after each step."""
+        hyper = self.hyper
         remaining = max(0.0, 1 - self.progress / _EXPLORATION_SHARE)
-        epsilon = self.hyper.final_epsilon + (1 - self.hyper.final_epsilon) * remaining
-        for model in self.models:
-            assert isinstance(model, MaskedDqn)
-            model.epsilon = epsilon
-        return super().train_round() | {"epsilon": epsilon}
+        epsilon = hyper.final_epsilon + (1 - hyper.final_epsilon) * remaining
+        is_warming_up = env.episode == 0
+        assert model.replay_buffer is not None
+        observations = env.reset()
+        q_values = model.q_values(observations)
+        while not env.episodes.ended:
+            actions = _explore(q_values, epsilon, is_warming_up)
+            outcome = env.act(actions)
+            is_over = ~env.is_playing
+            next_q_values = model.q_values(outcome.observations)
+            rewards = outcome.rewards
+            if hyper.subtract_luck:
+                future = np.where(is_over, 0, next_q_values.max(axis=1))
+                expected = q_values[np.arange(len(actions)), actions]
+                rewards = self._without_luck(outcome, rewards + hyper.gamma * future - expected)
+            model.replay_buffer.add(
+                observations, outcome.observations, actions, rewards, is_over, [{}] * env.num_envs
+            )
+            polyak_update(
+                self.network.parameters(), self.trained["target"].parameters(), hyper.target_rate
+            )
+            if not is_warming_up:
+                model.train(hyper.updates, hyper.batch_size)
+            observations = outcome.observations
+            q_values = next_q_values
+        model.logger.record("train/epsilon", epsilon)
+
+    def _without_luck(self, outcome: Outcome, errors: Array) -> Features:
+        """Return a step's rewards, less the part of its errors that is due to the answers' luck."""
+        arrays = (errors, outcome.asked, outcome.luck)
+        tensors = [torch.from_numpy(array).to(self.device) for array in arrays]
+        rewards: Features = np.subtract(outcome.rewards, self.due_to_luck(*tensors).cpu().numpy())
+        return rewards
 
     def state(self) -> dict[str, Tensor]:
         state = super().state()
@@ -150,4 +176,4 @@ class DqnTrainer(Trainer):
 
     @property
     def _buffers(self) -> list[ReplayBuffer]:
-        return [model.replay_buffer for model in self.models]  # type: ignore[attr-defined]
+        return [model.replay_buffer for model in self.models if model.replay_buffer is not None]

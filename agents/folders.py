@@ -10,7 +10,7 @@ from teachenv.support.errors import InputError
 from teachenv.support.storage import read_record, write_record
 from teachenv.training import TrainingSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_FILE = "teacher.json"
 WEIGHTS_FILE = "weights.safetensors"
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -24,7 +24,7 @@ class TeacherRecord:
 
     settings: TrainingSettings
     #: The algorithm's hyperparameters in full, defaults included.
-    recipe: dict[str, int | float]
+    recipe: dict[str, bool | int | float]
     #: What the weights assume about observations and actions.
     requirements: dict[str, Any]
     #: The versions of the packages that trained it.

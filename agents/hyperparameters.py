@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from teachenv.scenarios.recipes import TUNED
 from teachenv.scenarios.settings import Real, Settings, Whole
 from teachenv.support.errors import unknown
 from teachenv.training import TrainingSettings
@@ -23,6 +24,14 @@ class Hyperparameters(Settings):
     round_steps: Count = 6912
     #: It falls linearly from this to 0 in the course of training.
     learning_rate: Annotated[Real, Field(gt=0, le=1)] = 3e-3
+    #: Whether to take the luck of each answer out of what is learned from.
+    subtract_luck: bool = False
+    #: Whether our networks standardise their inputs, by a round of random actions before training.
+    standardise: bool = False
+    #: Whether the optimiser is SOAP, and not Adam.
+    soap: bool = False
+    #: Whether the teacher is the last weights, and not those that did best in a validation.
+    keep_last: bool = False
 
 
 class PpoHyperparameters(Hyperparameters):
@@ -32,15 +41,21 @@ class PpoHyperparameters(Hyperparameters):
     epochs: Count = 2
     #: The weight of the entropy bonus in the loss.
     entropy: Share = 0.003
+    #: That weight falls linearly to this share of itself.
+    final_entropy_share: Share = 1.0
+    #: The weight of the value's squared error in the loss.
+    value_weight: Annotated[Real, Field(ge=0, le=1000)] = 0.5
     gae_lambda: Share = 0.7
     gamma: Share = 1.0
 
 
 class DqnHyperparameters(Hyperparameters):
-    """DQN learns from one batch of its replay buffer after each step of the environments."""
+    """DQN learns from batches of its replay buffer after each step of the environments."""
 
     learning_rate: Annotated[Real, Field(gt=0, le=1)] = 2e-3
     batch_size: Count = 512
+    #: The number of batches after each step.
+    updates: Count = 1
     #: The replay buffer holds this many rounds.
     buffer_rounds: Count = 12
     #: The number of rewards that a target sums before it bootstraps.
@@ -59,7 +74,7 @@ def hyperparameters_for(settings: TrainingSettings) -> Hyperparameters:
     for key in settings.hyper:
         if key not in kind.model_fields:
             raise unknown(f"{settings.algo} hyperparameter", key, kind.model_fields)
-    defaults: dict[str, float] = {}
+    defaults = dict(TUNED[settings.algo]) if settings.observations == "outlook" else {}
     if settings.network != "shared":
         defaults["learning_rate"] = _CAUTIOUS_LEARNING_RATE
     return kind.take(defaults | settings.hyper)

@@ -4,6 +4,7 @@ The names of the modules' attributes are the keys of stored weights, so they mus
 """
 
 import copy
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -12,7 +13,8 @@ from torch import Tensor, nn
 from teachenv import InputError
 from teachenv.simulation.layout import COURSE_FEATURES, Layout
 from teachenv.simulation.observations import LOGIT_SCALE
-from teachenv.support.errors import one_of
+
+from .hyperparameters import Hyperparameters
 
 #: The score of an infeasible action. It is finite, so that multiplying it by zero gives zero.
 MASKED = -1e8
@@ -29,6 +31,9 @@ _SET_SHARPNESS = 2
 #: The shared network's outputs for each skill.
 _OUTPUTS = _SCORE, _WIN_MARGIN, _VALUE = range(3)
 _MLP_WIDTH = 64
+#: An input with less spread than the first is constant, and none counts as less than the second.
+_CONSTANT = 1e-5
+_LEAST_SPREAD = 0.02
 
 
 class Geometry(nn.Module):
@@ -47,6 +52,24 @@ class Geometry(nn.Module):
         actions = [action for action, subset in enumerate(subsets) for _ in subset]
         membership[skills, actions] = 1
         self.register_buffer("membership", membership, persistent=False)
+
+    def split(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the course's features, and the skills' as (batch, skills, features)."""
+        layout = self.layout
+        skills = observation[:, layout.skill_part].unflatten(1, (layout.skills, -1))
+        return observation[:, : layout.skill_part.start], skills
+
+    def planned_gain(self, observation: Tensor) -> Tensor:
+        """Return what the outlook expects of the reviews that are left, summed over the skills.
+
+        That is the skills' surplus and the price of the budget. It is 0 without an outlook.
+        """
+        layout = self.layout
+        if not layout.shows_outlook:
+            return observation.new_zeros(())
+        surplus = observation[:, layout.places["surplus"]].clamp(min=0).sum(dim=1)
+        price = observation[:, layout.places["price"].start]
+        return surplus + price * _reviews_left(observation, layout)[:, 0]
 
     def mask(self, observation: Tensor) -> Tensor:
         """Return the feasible actions. Where none is, all count, as each is as good as another."""
@@ -73,6 +96,27 @@ class Geometry(nn.Module):
         return by_skill @ membership[:, 1:]  # Row 0 has taken the padding.
 
 
+class Standardiser(nn.Module):
+    """This shifts and scales inputs to the mean of 0 and spread of 1 that they had in a sample."""
+
+    scale: Tensor
+    shift: Tensor
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.register_buffer("scale", torch.ones(inputs))
+        self.register_buffer("shift", torch.zeros(inputs))
+
+    def fit(self, sample: Tensor) -> None:
+        """Set the scales from a row of inputs for each case. A constant input is only shifted."""
+        spread, mean = torch.std_mean(sample, dim=0, correction=0)
+        self.scale = torch.where(spread > _CONSTANT, 1 / spread.clamp(min=_LEAST_SPREAD), 1)
+        self.shift = -mean * self.scale
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.addcmul(self.shift, inputs, self.scale)
+
+
 class SharedNetwork(nn.Module):
     """One small network is applied to every skill, so no weight depends on the course's size.
 
@@ -81,14 +125,16 @@ class SharedNetwork(nn.Module):
     state's value is the sum of the skills' values.
     """
 
-    def __init__(self, layout: Layout, width: int) -> None:
+    def __init__(self, layout: Layout, width: int, standardises: bool) -> None:
         super().__init__()
         features = layout.skill_features
         self._gains = slice(features.index("win_gain"), features.index("failure_gain") + 1)
         self._strength = features.index("strength")
         self._feasible = features.index("feasible")
         gains = 2
-        self.skill_in = nn.Linear(len(features) + gains + len(COURSE_FEATURES), width)
+        inputs = len(features) + gains + len(layout.course_features)
+        self.standardiser = Standardiser(inputs) if standardises else nn.Identity()
+        self.skill_in = nn.Linear(inputs, width)
         self.hidden = nn.Linear(width, width)
         self.context = nn.Linear(2 * width, width, bias=False)
         self.mixed = nn.Linear(width, width)
@@ -102,8 +148,7 @@ class SharedNetwork(nn.Module):
 
     def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
         layout = geometry.layout
-        course = observation[:, : len(COURSE_FEATURES)]
-        skills = observation[:, layout.skill_part].unflatten(1, (layout.skills, -1))
+        course, skills = geometry.split(observation)
         outputs = self._skill_outputs(course, skills)
         value = outputs[..., _VALUE].sum(dim=1)
         if geometry.kind == "priority":
@@ -129,12 +174,7 @@ class SharedNetwork(nn.Module):
         """
         batch_by_skills = skills.shape[:2]
         skill_count = skills.shape[1]
-        gains = skills[..., self._gains]
-        # Gains span orders of magnitude, and small ones still decide between skills.
-        log_gains = gains.sign() * (_LOG_GAIN_SCALE * gains.abs() + 1).log() / 2
-        course_by_skill = course[:, None].expand(-1, skill_count, -1)
-        # Layers see (batch * skills, width): in-place operations on views make backward() copy.
-        inputs = torch.cat([skills, log_gains, course_by_skill], dim=2).flatten(0, 1)
+        inputs = self.standardiser(self._inputs(course, skills))
         hidden = self.hidden(self.skill_in(inputs).relu_()).relu_()
 
         # A skill sees the others through two means: over the feasible skills, and over all.
@@ -144,13 +184,30 @@ class SharedNetwork(nn.Module):
         means = torch.stack([over_feasible, over_all], dim=1) @ hidden.unflatten(0, batch_by_skills)
         context = self.context(means.flatten(1))
         hidden = (self.mixed(hidden).unflatten(0, batch_by_skills) + context[:, None]).relu_()
-        outputs: Tensor = self.out(hidden) + self.gains_out(_LINEAR_GAIN_SCALE * gains)
+        gains = _LINEAR_GAIN_SCALE * skills[..., self._gains]
+        outputs: Tensor = self.out(hidden) + self.gains_out(gains)
         return outputs
+
+    def _inputs(self, course: Tensor, skills: Tensor) -> Tensor:
+        gains = skills[..., self._gains]
+        # Gains span orders of magnitude, and small ones still decide between skills.
+        log_gains = gains.sign() * (_LOG_GAIN_SCALE * gains.abs() + 1).log() / 2
+        course_by_skill = course[:, None].expand(-1, skills.shape[1], -1)
+        # Layers see (batch * skills, width): in-place operations on views make backward() copy.
+        return torch.cat([skills, log_gains, course_by_skill], dim=2).flatten(0, 1)
+
+    def inputs(self, observation: Tensor, geometry: Geometry) -> Tensor:
+        """Return what the standardiser is given, in a row for each skill of each observation."""
+        return self._inputs(*geometry.split(observation))
 
 
 def _course_feature(course: Tensor, name: str) -> Tensor:
     """Return one of the course's features as a column."""
     return course[:, COURSE_FEATURES.index(name), None]
+
+
+def _reviews_left(course: Tensor, layout: Layout) -> Tensor:
+    return layout.skills * _course_feature(course, "reviews_left_per_skill").expm1()
 
 
 def _waiting_bias(course: Tensor, layout: Layout) -> Tensor:
@@ -159,7 +216,7 @@ def _waiting_bias(course: Tensor, layout: Layout) -> Tensor:
     With equal scores for all actions, it would spend the budget at once.
     """
     review_actions = layout.actions.wait
-    reviews_left = layout.skills * _course_feature(course, "reviews_left_per_skill").expm1()
+    reviews_left = _reviews_left(course, layout)
     steps_left = layout.steps * (1 - _course_feature(course, "progress"))
     waits_left = (steps_left - reviews_left).clamp(min=0)
     # These are the odds of waiting against any one review. The 0.01 keeps their logarithm finite.
@@ -170,11 +227,12 @@ def _waiting_bias(course: Tensor, layout: Layout) -> Tensor:
 class MlpNetwork(nn.Module):
     """This is the network of SB3's MlpPolicy for PPO: two layers each for scores and value."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, standardises: bool) -> None:
         from stable_baselines3.common.policies import BasePolicy
         from stable_baselines3.common.torch_layers import MlpExtractor
 
         super().__init__()
+        self.standardiser = Standardiser(layout.size) if standardises else nn.Identity()
         widths = [_MLP_WIDTH, _MLP_WIDTH]
         self.body = MlpExtractor(layout.size, widths, nn.Tanh, torch.get_default_device())
         self.scores = nn.Linear(_MLP_WIDTH, layout.actions.size)
@@ -185,8 +243,12 @@ class MlpNetwork(nn.Module):
                 BasePolicy.init_weights(module, gain)
 
     def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
-        for_scores, for_value = self.body(observation[:, : geometry.layout.size])
+        for_scores, for_value = self.body(self.standardiser(self.inputs(observation, geometry)))
         return self.scores(for_scores), self.value(for_value)[:, 0]
+
+    def inputs(self, observation: Tensor, geometry: Geometry) -> Tensor:
+        """Return what the standardiser is given."""
+        return observation[:, : geometry.layout.size]
 
 
 class UserNetwork(nn.Module):
@@ -198,10 +260,9 @@ class UserNetwork(nn.Module):
 
     def __init__(self, user_class: Any, layout: Layout) -> None:
         super().__init__()
-        form = getattr(user_class, "observations", "flat")
         user_layout = copy.copy(layout)
-        user_layout.observations = one_of("form of observation for train", form, ("flat", "dict"))
-        self._places = layout.places if form == "dict" else None
+        user_layout.observations = getattr(user_class, "observations", layout.observations)
+        self._places = layout.places if user_layout.is_named else None
         self.own = user_class(user_layout.space, layout.actions.space)
 
     def forward(self, observation: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor]:
@@ -222,17 +283,27 @@ class UserNetwork(nn.Module):
         return scores, value.reshape(-1)
 
 
-def make_network(network: str | type, layout: Layout, width: int) -> nn.Module:
+def make_network(network: str | type, layout: Layout, hyper: Hyperparameters) -> nn.Module:
     """Make an untrained network from "shared", "mlp" or a user's class."""
     if not isinstance(network, str):
         return UserNetwork(network, layout)
-    return SharedNetwork(layout, width) if network == "shared" else MlpNetwork(layout)
+    if network == "mlp":
+        return MlpNetwork(layout, hyper.standardise)
+    return SharedNetwork(layout, hyper.width, hyper.standardise)
+
+
+def standardise(network: nn.Module, samples: Iterable[tuple[Tensor, Geometry]]) -> None:
+    """Fit a network's standardiser, if it has one, to observations of each of its scenarios."""
+    if not isinstance(network, SharedNetwork | MlpNetwork):
+        return
+    if isinstance(network.standardiser, Standardiser):
+        network.standardiser.fit(torch.cat([network.inputs(*sample) for sample in samples]))
 
 
 def requirements(name: str, layout: Layout) -> dict[str, Any]:
     """Return what the weights of the network with this `name` assume about a layout."""
     needs: dict[str, Any] = {
-        "course features": list(COURSE_FEATURES),
+        "course features": list(layout.course_features),
         "skill features": list(layout.skill_features),
     }
     if name != "shared":

@@ -26,6 +26,7 @@ def plan(
     asked: dict[str, Any],
     device: str,
     is_local: bool,
+    defaults: dict[str, Any] | None = None,
 ) -> list[Training]:
     """Check everything, mark each new folder as started, and return a training for each folder.
 
@@ -35,6 +36,8 @@ def plan(
             started must agree with them, and fills in the rest for the new folders.
         device: where torch is to run.
         is_local: whether training runs on this machine, so that the device can be checked here.
+        defaults: a task's settings, for what is not asked. They do not bind a started folder, so
+            a training can go on after its task's recipe has changed.
     """
     if is_local:
         check_device(device)
@@ -57,6 +60,8 @@ def plan(
         asked = asdict(record.settings)
         del asked["seed"]
 
+    if defaults and not started:
+        asked = defaults | asked | {"hyper": defaults.get("hyper", {}) | asked.get("hyper", {})}
     scenario = scenario or Scenario()
     asked = {"actions": scenario.protocol.actions} | asked
     user_class = network_class(asked.get("network", "shared"), next(iter(seeds)))
@@ -78,6 +83,8 @@ def _differences(record: TeacherRecord, asked: dict[str, Any], seed: int | None)
     """Name each stored setting that differs from what is asked for, with its stored value."""
     stored = asdict(record.settings)
     wanted = asked if seed is None else asked | {"seed": seed}
+    if "hyper" in wanted:  # A task may have added others.
+        wanted = wanted | {"hyper": stored["hyper"] | wanted["hyper"]}
     return [f"{key} {stored[key]!r}" for key, value in wanted.items() if stored[key] != value]
 
 
@@ -98,7 +105,12 @@ def _new_record(
 ) -> TeacherRecord:
     """Return the record of a new training, after checking that its network suits its scenarios."""
     layouts = [
-        Layout(member, make_actions(settings.actions, member), settings.knowledge)
+        Layout(
+            member,
+            make_actions(settings.actions, member),
+            settings.knowledge,
+            settings.observations,
+        )
         for member in settings.scenarios(scenario)
     ]
     first = layouts[0]

@@ -1,142 +1,141 @@
-"""PPO is sb3-contrib's MaskablePPO for discrete actions, and SB3's PPO for priorities."""
+"""This is proximal policy optimisation (Schulman and others, 2017), on whole episodes.
+
+It is SB3's PPO with a collection and an update of its own. Equations are numbered as in the paper.
+"""
 
 import math
-import warnings
 from typing import Any
 
+import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
-from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
 from .hyperparameters import PpoHyperparameters
-from .networks import LOGIT_GAIN, MASKED, Geometry, make_network
-from .trainer import Trainer, episode_steps, round_steps
+from .networks import make_network
+from .policies import MaskedPolicy, PriorityPolicy
+from .rollouts import Rollout, play
+from .trainer import Trainer, descend
 from .vec_env import TrainingEnv
 
-#: Mean priorities stay below this, since clipping at the edge of the Box would make ties.
-_LARGEST_MEAN_PRIORITY = 0.8
+#: A step gains nothing from moving its action's chance by more than this share of it.
+_CLIP_RANGE = 0.2
 _INITIAL_LOG_SD = -1.5
 
 
-class _OnTrainersNetwork:
-    """This mixin makes an SB3 policy use the trainer's network instead of building one."""
+class WholeEpisodePpo(PPO):
+    """This PPO plays a whole episode in each row of its environment, and then learns from them."""
 
-    def __init__(self, *args: Any, trained: nn.ModuleDict, env: TrainingEnv, **kwargs: Any):
-        super().__init__(*args, **kwargs)
-        self.trained = trained
-        self.geometry = Geometry(env.episodes.layout)
-        self.true_geometry = Geometry(env.truth) if env.truth else None
+    env: TrainingEnv
 
-    def _build(self, lr_schedule: Any) -> None:
-        """The trainer provides the network and the optimiser."""
+    def __init__(self, env: TrainingEnv, trainer: "PpoTrainer") -> None:
+        is_priority = env.episodes.actions.kind == "priority"
+        super().__init__(
+            PriorityPolicy if is_priority else MaskedPolicy,
+            env,
+            n_steps=1,  # SB3's buffer, whose length is fixed, goes unused.
+            batch_size=env.num_envs,
+            policy_kwargs={"trained": trainer.trained, "env": env},
+            device=trainer.device,
+        )
+        self._hyper = trainer.hyper
+        self._trainer = trainer
 
-    def _outputs(self, obs: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the scores and a column of values, which are the critic's if there is one."""
-        scores, value = self.trained["network"](obs, self.geometry)
-        if self.true_geometry:
-            truth = obs[:, self.geometry.layout.size :]
-            _, value = self.trained["critic"](truth, self.true_geometry)
-        return scores, value[:, None]
+    def collect_rollouts(self, *_: Any, **__: Any) -> bool:
+        self._rollout = play(self.policy, self.env)
+        return True
 
-    def predict_values(self, obs: Any) -> Tensor:
-        return self._outputs(obs)[1]
+    def train(self) -> None:
+        """Make `epochs` passes over the latest episodes, each in shuffled minibatches."""
+        hyper = self._hyper
+        rollout = self._rollout
+        errors = rollout.td_errors(hyper.gamma)  # Equation 12.
+        if hyper.subtract_luck:
+            errors -= self._trainer.due_to_luck(errors, rollout.asked, rollout.luck)
+        advantages = rollout.discounted_sums(errors, hyper.gamma * hyper.gae_lambda)  # Equation 11.
+        returns = rollout.values + advantages
+
+        steps = len(advantages)
+        size = _minibatch_size(steps, hyper.minibatches)
+        measured = []
+        for _ in range(hyper.epochs):
+            order = torch.from_numpy(np.random.permutation(steps)).to(self.device)
+            for batch in order.split(size):
+                loss, terms = self._loss(rollout, batch, advantages[batch], returns[batch])
+                descend(self.policy.optimizer, loss)
+                measured.append(terms)
+        self._record(measured, advantages, returns)
+
+    def _loss(
+        self, rollout: Rollout, batch: Tensor, advantages: Tensor, returns: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return the loss on the steps numbered in `batch`, and its terms by name."""
+        values, log_probabilities, entropies = self.policy.evaluate_actions(
+            rollout.seen_at(batch), rollout.actions[batch]
+        )
+        assert entropies is not None
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        ratio = (log_probabilities - rollout.log_probabilities[batch]).exp()
+        clipped = ratio.clamp(1 - _CLIP_RANGE, 1 + _CLIP_RANGE)
+        surrogate = torch.min(ratio * advantages, clipped * advantages).mean()  # Equation 7.
+        value_loss = nn.functional.mse_loss(values, returns)
+        entropy = entropies.mean()
+        # This is equation 9 with its sign changed.
+        loss = self._hyper.value_weight * value_loss - surrogate - self.ent_coef * entropy
+        terms = {
+            "loss": loss,
+            "surrogate": surrogate,
+            "value_loss": value_loss,
+            "entropy": entropy,
+            "ratio": ratio,
+        }
+        return loss, {name: term.detach().reshape(-1) for name, term in terms.items()}
+
+    def _record(
+        self, measured: list[dict[str, Tensor]], advantages: Tensor, returns: Tensor
+    ) -> None:
+        """Log the statistics of an update, under the names that SB3 gives them."""
+        terms = {name: torch.cat([each[name] for each in measured]) for name in measured[0]}
+        ratio = terms["ratio"]
+        statistics: dict[str, Tensor | float] = {
+            "entropy_loss": -terms["entropy"].mean(),
+            "policy_gradient_loss": -terms["surrogate"].mean(),
+            "value_loss": terms["value_loss"].mean(),
+            "approx_kl": (ratio - 1 - ratio.log()).mean(),
+            "clip_fraction": ((ratio - 1).abs() > _CLIP_RANGE).float().mean(),
+            "loss": terms["loss"].mean(),
+            "explained_variance": 1 - advantages.var() / returns.var(),
+            "clip_range": _CLIP_RANGE,
+        }
+        for name, value in statistics.items():
+            self.logger.record(f"train/{name}", float(value))
 
 
-class MaskedPolicy(_OnTrainersNetwork, MaskableActorCriticPolicy):
-    """The policy for discrete actions is a softmax over the scores of the feasible ones.
-
-    It reads the mask from the observation, and is lighter than SB3's masked distribution.
-    Probabilities come from `softmax`, because `exp` is slow on masked logits.
-    """
-
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_p, value = self._log_probabilities(obs)
-        cumulative = log_p.softmax(dim=1).cumsum(dim=1)
-        # The draw is above 0, so that an action of zero probability is never the first to reach it.
-        draw = (1 - torch.rand_like(value)) * cumulative[:, -1:]
-        actions = torch.searchsorted(cumulative, draw)
-        return actions[:, 0], value, log_p.gather(1, actions)[:, 0]
-
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_p, value = self._log_probabilities(obs)
-        entropy = -(log_p.softmax(dim=1) * log_p).sum(dim=1)
-        return value, log_p.gather(1, actions[:, None])[:, 0], entropy
-
-    def _log_probabilities(self, obs: Tensor) -> tuple[Tensor, Tensor]:
-        scores, value = self._outputs(obs)
-        logits = torch.where(self.geometry.mask(obs), LOGIT_GAIN * scores, MASKED)
-        return logits.log_softmax(dim=1), value
-
-
-class PriorityPolicy(_OnTrainersNetwork, ActorCriticPolicy):
-    """The policy for priorities adds Gaussian noise to each skill's score.
-
-    An infeasible skill's priority has no effect, so it counts in neither probability nor entropy.
-    """
-
-    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        normal, value = self._normal(obs)
-        actions = normal.sample()
-        return actions, value, self._sum_over_feasible(obs, normal.log_prob(actions))
-
-    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        normal, value = self._normal(obs)
-        log_p = normal.log_prob(actions)
-        entropy = normal.entropy()
-        return value, self._sum_over_feasible(obs, log_p), self._sum_over_feasible(obs, entropy)
-
-    def _normal(self, obs: Tensor) -> tuple[torch.distributions.Normal, Tensor]:
-        scores, value = self._outputs(obs)
-        log_sd = self.trained["noise"].get_parameter("log_sd")
-        means = _LARGEST_MEAN_PRIORITY * scores.tanh()
-        return torch.distributions.Normal(means, log_sd.exp()), value
-
-    def _sum_over_feasible(self, obs: Tensor, terms: Tensor) -> Tensor:
-        return (terms * self.geometry.mask(obs)).sum(dim=1)
-
-
-class PpoTrainer(Trainer):
+class PpoTrainer(Trainer[WholeEpisodePpo]):
     """This trains with PPO. A round of episodes is one rollout."""
 
     hyper: PpoHyperparameters
 
     def _add_modules(self) -> None:
-        # Most of a return is decided by what a history teacher cannot see. A critic that sees it
-        # removes that noise from the advantages. Only the actor is kept.
-        if truth := self.envs[0].truth:
+        env = self.envs[0]
+        # Most of a true return is decided by what a history teacher cannot see. A critic that sees
+        # it removes that noise from the advantages. Only the actor is kept.
+        if env.truth:
             kind = "mlp" if self.settings.network == "mlp" else "shared"
-            critic = make_network(kind, truth, self.hyper.width)
-            self.trained["critic"] = critic.to(self.device)
+            self.trained["critic"] = make_network(kind, env.truth, self.hyper)
         if self.settings.actions == "priority":
-            log_sd = nn.Parameter(torch.tensor(_INITIAL_LOG_SD, device=self.device))
+            log_sd = nn.Parameter(torch.tensor(_INITIAL_LOG_SD))
             self.trained["noise"] = nn.ParameterDict({"log_sd": log_sd})
 
-    def _make_model(self, env: TrainingEnv) -> PPO | MaskablePPO:
-        """Return a PPO whose rollout is one whole episode in each row of the environment."""
-        hyper = self.hyper
-        arguments: dict[str, Any] = {
-            "learning_rate": self.learning_rate,
-            "n_steps": episode_steps(env),
-            "batch_size": _minibatch_size(round_steps(env), hyper.minibatches),
-            "n_epochs": hyper.epochs,
-            "gamma": hyper.gamma,
-            "gae_lambda": hyper.gae_lambda,
-            "ent_coef": hyper.entropy,
-            "policy_kwargs": {"trained": self.trained, "env": env},
-            "device": self.device,
-        }
-        if self.settings.actions != "priority":
-            return MaskablePPO(MaskedPolicy, env, **arguments)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "You have specified a mini-batch size")
-            return PPO(PriorityPolicy, env, **arguments)
+    def _make_model(self, env: TrainingEnv) -> WholeEpisodePpo:
+        return WholeEpisodePpo(env, self)
+
+    def _learn(self, model: WholeEpisodePpo, env: TrainingEnv) -> None:
+        share = 1 - (1 - self.hyper.final_entropy_share) * self.progress
+        model.ent_coef = share * self.hyper.entropy
+        model.logger.record("train/learning_rate", self.learning_rate())
+        model.collect_rollouts()
+        model.train()
 
 
 def _minibatch_size(steps: int, minibatches: int) -> int:

@@ -52,6 +52,7 @@ class NetworkTeacher(Teacher):
     ) -> None:
         self.actions = record.settings.actions
         self.knowledge = record.settings.knowledge
+        self.observations = record.settings.observations
         self.__name__ = name
         self._record = record
         self._user_class = user_class
@@ -68,7 +69,8 @@ class NetworkTeacher(Teacher):
             return pick(scores.round(decimals=_SCORE_DECIMALS).numpy(), view, self.actions)
 
     def _for_scenario(self, scenario: Scenario) -> Self:
-        layout = Layout(scenario, make_actions(self.actions, scenario), self.knowledge)
+        actions = make_actions(self.actions, scenario)
+        layout = Layout(scenario, actions, self.knowledge, self.observations)
         self._check_requirements(layout)
         teacher = copy.copy(self)
         teacher._network = self._load_network(layout).to(self._dtype).eval()
@@ -89,10 +91,10 @@ class NetworkTeacher(Teacher):
     def _load_network(self, layout: Layout) -> torch.nn.Module:
         """Build the network that the record describes, and put the weights into it."""
         kind = self._user_class or self._record.settings.network
-        width = Hyperparameters.take(self._record.recipe).width
+        hyper = Hyperparameters.take(self._record.recipe)
         try:
             with torch.random.fork_rng([]):  # Leaves the user's seed alone.
-                network = make_network(kind, layout, width)
+                network = make_network(kind, layout, hyper)
             network.load_state_dict(self._weights)
         except RuntimeError:
             raise InputError(

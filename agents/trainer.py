@@ -6,7 +6,8 @@ mixture is called its part.
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -22,16 +23,20 @@ from teachenv.simulation.layout import Layout
 from teachenv.training import TrainingSettings
 
 from .hyperparameters import Hyperparameters
-from .networks import make_network
+from .luck import Stakes
+from .networks import Geometry, make_network, standardise
+from .soap import Soap
 from .vec_env import TrainingEnv
 
 #: A round is shortened if its observations would hold more numbers than this.
 _MOST_FLOATS_IN_ROUND = 2**25
-#: As an interval between SB3's logs, this keeps it from clearing the statistics that we read.
-_NEVER = 10**18
+#: A longer gradient is cut to this length.
+_LONGEST_GRADIENT = 0.5
+_STEPS_IN_LUCK_BATCH = 2048
+_Model = TypeVar("_Model", bound=BaseAlgorithm)
 
 
-class Trainer(ABC):
+class Trainer(ABC, Generic[_Model]):
     """A trainer has an SB3 algorithm for each scenario, all with one network and one optimiser.
 
     Each round is seeded from its number, so a checkpoint needs no generator's state.
@@ -65,12 +70,18 @@ class Trainer(ABC):
 
         self._seed_round()
         layout = self.envs[0].episodes.layout
-        self.network = make_network(user_class or settings.network, layout, hyper.width).to(device)
+        self.network = make_network(user_class or settings.network, layout, hyper)
+        standardise(self.network, _samples(self.envs))
         #: Every module that a checkpoint holds. Only the network is kept in the end.
         self.trained = torch.nn.ModuleDict({"network": self.network})
         self._add_modules()
+        if hyper.subtract_luck:
+            self.trained["stakes"] = Stakes(layout)
+        self.trained.to(device)
         parameters = [tensor for tensor in self.trained.parameters() if tensor.requires_grad]
-        self.optimizer = torch.optim.Adam(parameters, eps=1e-5, fused=True)
+        self.optimizer = (
+            Soap(parameters) if hyper.soap else torch.optim.Adam(parameters, eps=1e-5, fused=True)
+        )
         self.models = [self._make_model(env) for env in self.envs]
         for model in self.models:
             model.policy.optimizer = self.optimizer
@@ -81,8 +92,12 @@ class Trainer(ABC):
         """Put in `trained` any module that the algorithm needs besides the network."""
 
     @abstractmethod
-    def _make_model(self, env: TrainingEnv) -> BaseAlgorithm:
+    def _make_model(self, env: TrainingEnv) -> _Model:
         """Return the SB3 algorithm that trains the modules in `trained` on one environment."""
+
+    @abstractmethod
+    def _learn(self, model: _Model, env: TrainingEnv) -> None:
+        """Play one round and learn from it, and log its statistics in the model's logger."""
 
     @property
     def progress(self) -> float:
@@ -93,7 +108,7 @@ class Trainer(ABC):
     def steps_done(self) -> int:
         return sum(env.episode * round_steps(env) for env in self.envs)
 
-    def learning_rate(self, _: float) -> float:
+    def learning_rate(self, _: float = 0) -> float:
         """Return the present rate. SB3 passes its progress, but knows only of a single round."""
         return self.hyper.learning_rate * (1 - self.progress)
 
@@ -102,14 +117,24 @@ class Trainer(ABC):
         self._seed_round()
         part = self.rounds_done % len(self.models)
         model = self.models[part]
-        steps = round_steps(self.envs[part])
-        model.learn(steps, log_interval=_NEVER, reset_num_timesteps=False)
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.learning_rate()
+        self._learn(model, self.envs[part])
         self.rounds_done += 1
         return {
             name.removeprefix("train/"): float(value)
             for name, value in model.logger.name_to_value.items()
             if name != "train/n_updates" and name.startswith("train/")
         }
+
+    def due_to_luck(self, errors: Tensor, asked: Tensor, luck: Tensor) -> Tensor:
+        """Return the part of each step's error that its answer's luck explains, and learn it."""
+        parts = []
+        for batch in torch.arange(len(errors), device=errors.device).split(_STEPS_IN_LUCK_BATCH):
+            explained = self.trained["stakes"](asked[batch]) * luck[batch]
+            descend(self.optimizer, (errors[batch] - explained).square().mean())
+            parts.append(explained.detach())
+        return torch.cat(parts)
 
     def state(self) -> dict[str, Tensor]:
         """Return all that `restore` needs to go on exactly from here."""
@@ -127,19 +152,21 @@ class Trainer(ABC):
             moments.setdefault(int(index), {})[name] = value
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         self.rounds_done = int(state["rounds_done"])
-        for part, (env, model) in enumerate(zip(self.envs, self.models, strict=True)):
+        for part, env in enumerate(self.envs):
             rounds_of_this_part = range(part, self.rounds_done, len(self.envs))
             env.episode = len(rounds_of_this_part)
-            model.num_timesteps = env.episode * round_steps(env)
 
     def _make_env(self, scenario: Scenario, part: int) -> TrainingEnv:
         """Make a scenario's environment, with as many rows as fill a round."""
         settings = self.settings
-        episodes = Episodes(scenario, settings.actions, settings.knowledge, "dense")
+        episodes = Episodes(
+            scenario, settings.actions, settings.knowledge, settings.reward, settings.observations
+        )
         steps = min(self.hyper.round_steps, _MOST_FLOATS_IN_ROUND // episodes.layout.size)
         rows = max(2, steps // max(scenario.steps, 1))
         truth = None
-        if settings.algo == "ppo" and settings.knowledge == "history":
+        pays_for_what_is_hidden = settings.knowledge == "history" and settings.reward == "dense"
+        if settings.algo == "ppo" and pays_for_what_is_hidden:
             # The critic scores no actions, so its layout has the kind that costs least.
             actions = PriorityActions(scenario)
             truth = Layout(scenario, actions, "full", with_parameters=self._critic_sees_parameters)
@@ -148,6 +175,20 @@ class Trainer(ABC):
     def _seed_round(self) -> None:
         entropy = np.random.SeedSequence([self.settings.seed, self.rounds_done])
         set_random_seed(int(entropy.generate_state(1)[0]))
+
+
+def _samples(envs: list[TrainingEnv]) -> Iterator[tuple[Tensor, Geometry]]:
+    for env in envs:
+        yield torch.from_numpy(env.sample()), Geometry(env.episodes.layout)
+
+
+def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
+    """Take one step of the optimiser, which moves only the weights that `loss` depends on."""
+    optimizer.zero_grad()
+    loss.backward()
+    weights = optimizer.param_groups[0]["params"]
+    torch.nn.utils.clip_grad_norm_(weights, _LONGEST_GRADIENT, foreach=True)
+    optimizer.step()
 
 
 def episode_steps(env: TrainingEnv) -> int:

@@ -30,7 +30,7 @@ from .tensors import one_thread, read_tensors, write_tensors
 from .trainer import Trainer, section
 from .validation import Validation
 
-#: A training is validated about this many times, and keeps the weights that did best.
+#: A training is validated about this many times.
 VALIDATIONS = 20
 #: A checkpoint is stored at each validation, and at least this often.
 CHECKPOINT_SECONDS = 60
@@ -121,7 +121,7 @@ class Training:
                 advance(1)
         self._finish(trainer)
 
-    def _make_trainer(self, scenarios: list[Scenario]) -> Trainer:
+    def _make_trainer(self, scenarios: list[Scenario]) -> Trainer[Any]:
         settings = self.record.settings
         trainer_class = PpoTrainer if settings.algo == "ppo" else DqnTrainer
         hyper_class = PpoHyperparameters if settings.algo == "ppo" else DqnHyperparameters
@@ -129,13 +129,17 @@ class Training:
         return trainer_class(settings, hyper, scenarios, self.device, self.user_class)
 
     def _validate(
-        self, trainer: Trainer, validation: Validation, statistics: dict[str, float], board: Any
+        self,
+        trainer: Trainer[Any],
+        validation: Validation,
+        statistics: dict[str, float],
+        board: Any,
     ) -> None:
         """Score the present weights, keep them if they are the best so far, and log the result."""
         weights = {name: value.clone() for name, value in trainer.network.state_dict().items()}
         teacher = NetworkTeacher(str(self.folder), self.record, weights, self.user_class)
         measured = validation.measure(teacher)
-        if all(measured["lead"] > row["lead"] for row in self._curve):
+        if trainer.hyper.keep_last or all(measured["lead"] > row["lead"] for row in self._curve):
             self._best_weights = weights
         row = measured | statistics
         self._curve.append({"steps": trainer.steps_done, "cpu_seconds": self._cpu_seconds} | row)
@@ -148,7 +152,7 @@ class Training:
             f"{measured['objective']:.4f}, {measured['lead']:+.4f} against {validation.rival}"
         )
 
-    def _save(self, trainer: Trainer) -> None:
+    def _save(self, trainer: Trainer[Any]) -> None:
         """Store a checkpoint. It is one file and comes first, as the others can be made from it."""
         notes = {
             "format_version": folders.FORMAT_VERSION,
@@ -167,7 +171,7 @@ class Training:
             write_tensors(self.folder / folders.WEIGHTS_FILE, self._best_weights)
             write_csv(self.folder / folders.CURVES_FILE, pd.DataFrame(self._curve))
 
-    def _restore(self, trainer: Trainer) -> None:
+    def _restore(self, trainer: Trainer[Any]) -> None:
         """Go on from the folder's checkpoint, if it has one."""
         path = self.folder / folders.CHECKPOINT_FILE
         if not path.exists():
@@ -186,10 +190,11 @@ class Training:
         self._cpu_origin -= notes["cpu_seconds"]
         self._say(f"resuming at {trainer.steps_done:,} steps")
 
-    def _finish(self, trainer: Trainer) -> None:
+    def _finish(self, trainer: Trainer[Any]) -> None:
         """Write the outcome into the record, which marks the end, and drop the checkpoint."""
         self._publish()
-        best = max(self._curve, key=lambda row: row["lead"])
+        rows = self._curve[-1:] if trainer.hyper.keep_last else self._curve
+        best = max(rows, key=lambda row: row["lead"])
         outcome = {
             "steps": trainer.steps_done,
             "cpu_seconds": self._cpu_seconds,

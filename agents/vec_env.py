@@ -1,22 +1,36 @@
-"""Training sees the batched simulator as a Stable-Baselines3 VecEnv."""
+"""Stable-Baselines3 (SB3) sees the batched simulator as a VecEnv."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
 from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from teachenv.envs.episodes import Episodes, observer_of
 from teachenv.simulation.layout import BOUND, Layout
 from teachenv.support.arrays import Array, Features, Flags
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
+from .luck import features_asked_about
+
+
+class Outcome(NamedTuple):
+    """What came of one step in each row of a TrainingEnv."""
+
+    observations: Features
+    rewards: Features
+    #: What had been seen of the skills that were asked about, and the answer's luck. See luck.py.
+    asked: Features
+    luck: Features
+
 
 class TrainingEnv(VecEnv):
     """A batch of environments in which every episode has a fresh curriculum and student.
 
     They are fixed by `seed`, `part` and the count `episode`. That count is the whole state between
-    episodes, which is what makes resuming exact.
+    episodes, which is what makes resuming exact. Our algorithms `reset` it and then `act` until
+    the episodes have ended, so it has no use for SB3's `step`.
 
     Args:
         episodes, num_envs: what to step, and how many rows it has.
@@ -36,50 +50,79 @@ class TrainingEnv(VecEnv):
         self._key = run_keys(seed_keys([seed]), Stream.TRAINING, range(part, part + 1))
         super().__init__(num_envs, Box(-BOUND, BOUND, (size,)), episodes.actions.space)
 
+    @property
+    def is_playing(self) -> Flags:
+        """Whether each row's episode goes on. One that is over waits for the batch's last."""
+        history = self.episodes.simulation.history
+        if history.sessions and history.reviews_left is not None:
+            return history.reviews_left > 0
+        return np.full(self.num_envs, not self.episodes.ended)
+
     def reset(self) -> Features:
         first = self.episode * self.num_envs
         runs = run_keys(self._key, Stream.TRAINING, range(first, first + self.num_envs))
         observation = self.episodes.start(runs)
         if self.truth:
             self._truth_observer = observer_of(self.episodes.simulation, self.truth)
-        return self._with_truth(observation)
+        return self._show(observation)
 
-    def step_async(self, actions: Array) -> None:
-        self._actions = self.episodes.checked(actions, (self.num_envs,))
-
-    def step_wait(self) -> tuple[Features, Features, Flags, list[dict[str, Any]]]:
-        """Take the step. When the episodes end, start the next ones at once, as SB3 expects."""
+    def act(self, actions: Array) -> Outcome:
+        """Take one step in each row."""
         episodes = self.episodes
-        observation, reward, *_ = episodes.step(self._actions)
-        observation = self._with_truth(observation)
-        dones = np.full(self.num_envs, episodes.ended)
-        infos: list[dict[str, Any]] = [{}] * self.num_envs
-        if episodes.ended:
-            infos = [{"terminal_observation": row} for row in observation]
-            self.episode += 1
-            observation = self.reset()
+        scenario = episodes.scenario
+        if episodes.actions.kind == "priority":
+            actions = actions.clip(-1, 1)
+        actions = episodes.checked(actions, (self.num_envs,))
+        observations, rewards, answers, chances = episodes.step(actions)
+        self.episode += episodes.ended
         # A sum over skills instead of a mean: a review is worth as much in any size of course.
-        summed_reward = reward * episodes.scenario.skills
-        return observation, summed_reward.astype(np.float32), dones, infos
+        rewards = rewards * scenario.skills
+        was_asked = (answers.skills[:, 0] >= 0) & np.logical_not(answers.is_study)
+        luck = (answers.correct - chances) * was_asked * (scenario.rules.answers == "drawn")
+        asked = features_asked_about(self._shown, answers.skills, episodes.layout)
+        return Outcome(
+            self._show(observations),
+            rewards.astype(np.float32),
+            asked,
+            luck.astype(np.float32),
+        )
 
-    def _with_truth(self, observation: Features) -> Features:
+    def sample(self) -> Features:
+        """Return the observations of the next episodes under random actions, and leave them due."""
+        episode = self.episode
+        seen = []
+        observations = self.reset()
+        while not self.episodes.ended:
+            seen.append(observations[self.is_playing])
+            priorities = np.random.random(self.episodes.mask().shape) * self.episodes.mask()
+            is_priority = self.episodes.actions.kind == "priority"
+            observations, *_ = self.act(priorities if is_priority else priorities.argmax(axis=1))
+        self.episode = episode
+        return np.concatenate(seen)
+
+    def _show(self, observation: Features) -> Features:
+        """Keep an observation for the next step, and return it with any truth appended."""
+        self._shown = observation
         if not self.truth:
             return observation
         return np.hstack([observation, self._truth_observer.observe()])
 
-    def action_masks(self) -> Flags:
-        return self.episodes.mask()
+    def step_async(self, actions: Array) -> None:
+        raise NotImplementedError("Use act.")
+
+    def step_wait(self) -> Any:
+        raise NotImplementedError("Use act.")
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
         return getattr(self, method_name)(*args, **kwargs)
 
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name)] * self.num_envs
 
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         setattr(self, attr_name, value)
 
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False] * self.num_envs
 
     def close(self) -> None:

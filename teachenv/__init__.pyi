@@ -3,6 +3,7 @@ from .bound import greedy_bound as greedy_bound
 from .envs.policy import Policy as Policy
 from .envs.single import FlashcardReviewEnv as FlashcardReviewEnv
 from .envs.single import MultiSkillReviewEnv as MultiSkillReviewEnv
+from .envs.vector import sb3_vec_env as sb3_vec_env
 from .evaluation.benchmark import benchmark as benchmark
 from .evaluation.benchmark_results import Benchmark as Benchmark
 from .evaluation.comparison import evaluate as evaluate

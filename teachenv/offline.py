@@ -143,7 +143,8 @@ def _play(
     teacher: Any, spec: EnvSpec, seeds: range, epsilon: float, draws: int
 ) -> Iterator[dict[str, Any]]:
     """Play an episode for each seed, all at once, and give the fields of each one's buffer."""
-    envs: Any = gymnasium.make_vec(spec, len(seeds))
+    arguments = {key: value for key, value in spec.kwargs.items() if key != "uniform_info"}
+    envs: Any = gymnasium.make_vec(replace(spec, kwargs=arguments), len(seeds))
     policy = Policy(teacher, envs)
     episodes = envs.episodes
     is_discrete = episodes.actions.kind != "priority"

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from teachenv.scenarios.recipes import RECIPES, TUNED
 from teachenv.scenarios.scenario import Scenario, ScenarioLike
-from teachenv.scenarios.tasks import BY_ID, TASKS, task_id
+from teachenv.scenarios.tasks import BY_ID, TASKS, short_name, task_id
 from teachenv.scenarios.term import late_skill_warnings
 from teachenv.simulation.actions import KINDS, make_actions
 from teachenv.simulation.layout import KNOWLEDGE_LEVELS
@@ -21,8 +22,10 @@ from teachenv.support.workers import Processes, Workers, open_workers
 
 ALGORITHMS = ("ppo", "dqn")
 NETWORKS = ("shared", "mlp")
+OBSERVATIONS = ("flat", "outlook")
+REWARDS = ("dense", "believed")
 DEFAULT_STEPS = {"ppo": 2_000_000, "dqn": 400_000}
-#: On a task, validation has half the test's runs, up to this many.
+#: On a task without its recipe, validation has half the test's runs, up to this many.
 _MOST_TASK_VALIDATION_RUNS = 200
 #: It has fewer if the task is so large that training mostly takes place on smaller courses.
 _LARGE_TASK_VALIDATION_RUNS = 60
@@ -75,12 +78,19 @@ class TrainingSettings:
     #: Changes to the scenario. Training visits the scenario and each changed one in turn.
     mix: list[dict[str, Any]] = field(default_factory=list)
     #: Changes to the algorithm's hyperparameters.
-    hyper: dict[str, float] = field(default_factory=dict)
+    hyper: dict[str, bool | float] = field(default_factory=dict)
+    observations: str = "flat"
+    reward: str = ""  # The empty text stands for the default of that knowledge and observations.
 
     def __post_init__(self) -> None:
         one_of("algorithm", self.algo, ALGORITHMS)
         one_of("kind of action", self.actions, KINDS)
         one_of("knowledge level", self.knowledge, KNOWLEDGE_LEVELS)
+        one_of("form of observation for train", self.observations, OBSERVATIONS)
+        if not self.reward:
+            is_believed = self.knowledge == "history" and self.observations == "outlook"
+            object.__setattr__(self, "reward", "believed" if is_believed else "dense")
+        one_of("reward for train", self.reward, REWARDS)
         if not str(self.network).startswith(_OWN):
             one_of("network", self.network, [*NETWORKS, "your own torch.nn.Module class"])
         if self.algo == "dqn" and self.actions == "priority":
@@ -103,6 +113,8 @@ def train(
     algo: str | None = None,
     actions: str | None = None,
     knowledge: str | None = None,
+    observations: str | None = None,
+    reward: str | None = None,
     network: str | type | None = None,
     steps: int | None = None,
     seed: int | Sequence[int] | None = None,
@@ -123,6 +135,7 @@ def train(
         task: in place of a scenario, one of the benchmark's. It brings its own defaults.
         algo, hyper: "ppo" or "dqn", and changes to its hyperparameters.
         actions, knowledge: as for the environments.
+        observations, reward: "flat" or "outlook", and "dense" or "believed".
         network, device: "shared", "mlp" or your own torch module's class, and where torch runs it.
         steps, validation_runs: the reviews to train on, and the curricula that pick the checkpoint.
         seed: one, or several, which go to `out/seed-N`.
@@ -133,6 +146,8 @@ def train(
         algo=algo,
         actions=actions,
         knowledge=knowledge,
+        observations=observations,
+        reward=reward,
         network=network,
         steps=steps,
         mix=mix,
@@ -143,8 +158,10 @@ def train(
         raise InputError("A task has its own scenario. Give only one of the two.")
     if isinstance(scenario, str) and scenario in TASKS:
         task = scenario
+    defaults = {}
     if task is not None:
-        scenario, asked = _on_task(task_id(task), asked)
+        scenario = BY_ID[task_id(task)].scenario
+        defaults = _task_defaults(task_id(task), asked)
     loaded = None if scenario is None else Scenario.load(scenario)
     for warning in late_skill_warnings(loaded.calendar) if loaded else ():
         warnings.warn(warning, stacklevel=2)
@@ -157,30 +174,37 @@ def train(
         for seed_folder in seed_in_folder:
             while_training.enter_context(owned(seed_folder))
         workers = while_training.enter_context(open_workers(jobs, cluster))
-        trainings = plan(seed_in_folder, loaded, asked, device, workers.is_local)
+        trainings = plan(seed_in_folder, loaded, asked, device, workers.is_local, defaults)
         while_planning.close()  # Other commands may train other seeds beside these.
         run_trainings(trainings, workers, progress)
     return folder
 
 
-def _on_task(id: str, asked: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return a task's scenario, and the settings `asked` for with the task's defaults added."""
+def _task_defaults(id: str, asked: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings of a new training on a task, for those that are not `asked` for.
+
+    The task's recipe holds only for its own observations, on which it was tuned.
+    """
     task = BY_ID[id]
+    recipe = RECIPES[short_name(id)]
     algo = one_of("algorithm", asked.get("algo", "ppo"), ALGORITHMS)
+    network = asked.get("network", "shared")
+    learner = "mlp" if algo == "ppo" and network != "shared" else algo
     defaults: dict[str, Any] = {
         "actions": task.actions,
         "knowledge": task.knowledge,
-        # The task's budget is PPO's. DQN gets the same share of it as it gets by default.
-        "steps": task.steps * DEFAULT_STEPS[algo] // DEFAULT_STEPS["ppo"],
+        "observations": recipe.observations,
+        "steps": recipe.steps[learner],
         "validation_runs": min(task.runs // 2, _MOST_TASK_VALIDATION_RUNS),
     }
-    if task.smaller and asked.get("network", "shared") == "shared":
+    if task.smaller and network == "shared":
         defaults["mix"] = task.smaller
         defaults["validation_runs"] = _LARGE_TASK_VALIDATION_RUNS
-    hyper = task.hyper
-    if algo != "ppo":
-        hyper = {key: value for key, value in hyper.items() if key == "round_steps"}
-    return task.scenario, defaults | asked | {"hyper": hyper | asked.get("hyper", {})}
+    if asked.get("observations", recipe.observations) == recipe.observations:
+        defaults["hyper"] = TUNED[algo] | recipe.hyper.get(learner, {})
+        defaults["reward"] = recipe.reward
+        defaults["validation_runs"] = recipe.validation_runs
+    return defaults
 
 
 def checked_settings(**asked: Any) -> dict[str, Any]:
@@ -192,11 +216,23 @@ def checked_settings(**asked: Any) -> dict[str, Any]:
         "hyper": dict,
         "network": network_name,
     }
+    if isinstance(asked.get("network"), type):
+        asked["observations"] = _observations_of(asked["network"], asked.get("observations"))
     return {
         name: checks[name](value) if name in checks else value
         for name, value in asked.items()
         if value is not None
     }
+
+
+def _observations_of(network: type, asked: str | None) -> str:
+    """Return the observations to train a user's network on, which its class may name."""
+    named = getattr(network, "observations", asked or "flat")
+    one_of("form of observation for train", named, ("flat", "dict", "outlook", "outlook-dict"))
+    observations = "outlook" if named.startswith("outlook") else "flat"
+    if asked not in (None, observations):
+        raise InputError(f"{network.__name__} takes {named} observations. Do not ask for {asked}.")
+    return observations
 
 
 def run_trainings(trainings: list[Any], workers: Workers, progress: bool) -> None:

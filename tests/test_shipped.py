@@ -9,6 +9,7 @@ from teachenv import Scenario, evaluate
 from teachenv.cli import main
 from teachenv.reproduction.learned import LEARNED
 from teachenv_agents.folders import TeacherRecord
+from teachenv_agents.hyperparameters import hyperparameters_for
 from teachenv_agents.shipped import FOLDER, seed_folders, trained_for
 from teachenv_agents.training import Training
 
@@ -26,7 +27,8 @@ def test_the_documented_command_has_the_settings_of_the_shipped_teacher(
     planned = TeacherRecord.read(tmp_path)
     shipped = TeacherRecord.read(FOLDER / name)
     assert planned.settings == shipped.settings
-    assert planned.recipe == {"gamma": 1} | shipped.recipe  # PPO's was once fixed.
+    hyper = type(hyperparameters_for(shipped.settings))
+    assert hyper.take(planned.recipe) == hyper.take(shipped.recipe)  # Older ones have fewer keys.
     assert Scenario.load(tmp_path) == Scenario.load(FOLDER / name)
     assert sum(path.stat().st_size for path in (FOLDER / name).iterdir()) < 10**6
 

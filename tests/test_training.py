@@ -186,12 +186,16 @@ def test_the_shared_network_runs_on_other_courses_in_any_batch(folder, skills):
     assert first["infeasible"].sum() == 0
 
 
+@pytest.mark.parametrize("observations", ["flat", "outlook"])
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
-def test_an_interrupted_mixture_resumes_to_the_same_weights(tmp_path, monkeypatch, algo):
+def test_an_interrupted_mixture_resumes_to_the_same_weights(
+    tmp_path, monkeypatch, algo, observations
+):
     hyper = QUICK["hyper"] | ({"buffer_rounds": 2, "batch_size": 16} if algo == "dqn" else {})
     settings = QUICK | {"algo": algo, "steps": 2000, "mix": [{"skills": 3}], "hyper": hyper}
-    settings["knowledge"] = "history"
-    whole = train(tmp_path / "whole", SMALL, **settings)
+    settings |= {"knowledge": "history", "observations": observations}
+    scenario = SMALL.replace(student="spaced", answers="drawn")
+    whole = train(tmp_path / "whole", scenario, **settings)
     train_round = Trainer.train_round
     stops = [1, 2, 9]
 
@@ -205,7 +209,7 @@ def test_an_interrupted_mixture_resumes_to_the_same_weights(tmp_path, monkeypatc
     monkeypatch.setattr(Trainer, "train_round", interrupted_round)
     while stops:
         with pytest.raises(KeyboardInterrupt):
-            train(tmp_path / "cut", SMALL, **settings, resume=True)
+            train(tmp_path / "cut", scenario, **settings, resume=True)
     resumed = train(tmp_path / "cut", resume=True)
     assert weights(resumed) == weights(whole)
     assert curve(resumed).equals(curve(whole))

@@ -28,6 +28,16 @@ def add_arguments(parser: shared.Parser) -> None:
         type=str.lower,
     )
     add(
+        "--observations NAME",
+        "flat (the default), or outlook to add what each skill's further reviews are worth",
+        type=str.lower,
+    )
+    add(
+        "--reward NAME",
+        "dense, or believed (the default for the outlook with history knowledge)",
+        type=str.lower,
+    )
+    add(
         "--network NAME",
         "shared (the default; runs on any number of skills), mlp (SB3's stock), or FILE.py:CLASS "
         "for your own",
@@ -63,6 +73,8 @@ def run(options: argparse.Namespace) -> None:
             algo=options.algo,
             actions=options.actions,
             knowledge=options.knowledge,
+            observations=options.observations,
+            reward=options.reward,
             network=options.network and shared.read_class(options.network),
             steps=options.steps,
             seed=options.seed,

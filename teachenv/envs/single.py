@@ -27,6 +27,8 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         render_mode: None, "ansi" or "rgb_array".
         observations: "flat", "dict" for named arrays, or "events" for only what just happened.
             "outlook" and "outlook-dict" add what each skill's further reviews are worth.
+        uniform_info: give every `info` the same keys, as Minari's `record_infos` needs. Metrics
+            are then 0 until the last step.
     """
 
     metadata = rendering.METADATA
@@ -40,6 +42,7 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         reward: str = "dense",
         render_mode: str | None = None,
         observations: str = "flat",
+        uniform_info: bool = False,
     ) -> None:
         self.scenario = load_scenario(self._protocol, scenario)
         actions = self._protocol.actions if actions is None else actions
@@ -58,6 +61,7 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         discrete_actions = 0 if actions == "priority" else self.episodes.actions.size
         self._action_batches = list(np.arange(discrete_actions)[:, None])
         self._mask: Flags | None = None
+        self._has_uniform_info = uniform_info
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -70,7 +74,7 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
         run = run_keys(self._seed_key, Stream.ENVIRONMENT, range(self._episode, self._episode + 1))
         self._episode += 1
         observation = self.episodes.layout.shown(self.episodes.start(run)[0])
-        return observation, {"action_mask": self._sampling_mask()}
+        return observation, self._filled({"action_mask": self._sampling_mask()})
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Give one review. An infeasible `action` spends it on nothing."""
@@ -94,7 +98,8 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
             info["p_correct"] = p_correct.item()
         if episodes.ended:
             info |= {name: value.item() for name, value in episodes.simulation.metrics().items()}
-        return episodes.layout.shown(observation[0]), reward.item(), episodes.ended, False, info
+        shown = episodes.layout.shown(observation[0])
+        return shown, reward.item(), episodes.ended, False, self._filled(info)
 
     def action_masks(self) -> Flags:
         """Return the feasible actions for MaskablePPO. With priorities, they are the skills."""
@@ -104,6 +109,16 @@ class ReviewEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         """Show the student's true recall of each skill, in the form that `render_mode` names."""
         return rendering.render(self.episodes.simulation, 0, self.render_mode)
+
+    def _filled(self, info: dict[str, Any]) -> dict[str, Any]:
+        """With `uniform_info`, add blanks for the keys that an info lacks, and drop any None."""
+        if not self._has_uniform_info:
+            return info
+        blank: dict[str, Any] = {"feasible": True, "item": -1, "correct": False}
+        if self.episodes.shows_chances:
+            blank["p_correct"] = 0.0
+        blank |= dict.fromkeys(self.episodes.simulation.metrics(), 0.0)
+        return blank | {key: value for key, value in info.items() if value is not None}
 
     def _sampling_mask(self) -> Array | None:
         """Return the mask in the form that `action_space.sample` takes."""

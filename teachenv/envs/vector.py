@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -15,6 +17,7 @@ from teachenv.simulation.cohort import bytes_per_run, bytes_per_student
 from teachenv.simulation.history import Event
 from teachenv.support.arrays import Array, Bits, Features, Flags, Floats
 from teachenv.support.errors import InputError, one_of, whole_number
+from teachenv.support.plugins import load_plugin
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
 #: A batch that would need more memory than this is refused.
@@ -22,6 +25,7 @@ MAX_BYTES = 16 * 2**30
 #: What one number of an observation costs, with its copies and the bounds of its space.
 _BYTES_PER_FEATURE = 16
 _MAX_SEED = 2**129  # Gymnasium draws seeds of 128 bits.
+_NO_LIMIT = -1  # As `max_episode_steps` in gymnasium.make.
 _AUTORESET_MODES = [mode.value for mode in AutoresetMode]
 
 
@@ -33,6 +37,7 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
     Args:
         num_envs: the number of rows.
         autoreset_mode: Gymnasium's "NextStep", "SameStep" or "Disabled".
+        max_episode_steps: the number of steps after which episodes are truncated, if any.
         scenario, actions, knowledge, reward, render_mode, observations: as for ReviewEnv.
     """
 
@@ -49,6 +54,7 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         observations: str = "flat",
+        max_episode_steps: int | None = None,
     ) -> None:
         self.scenario = load_scenario(self._protocol, scenario)
         actions = self._protocol.actions if actions is None else actions
@@ -63,6 +69,11 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         self.autoreset_mode = AutoresetMode(one_of("autoreset mode", mode, _AUTORESET_MODES))
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        if max_episode_steps in (None, _NO_LIMIT):
+            self.max_episode_steps = None
+        else:
+            self.max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
+        self._steps_taken = 0
         #: Each row's seed, and the number of its next episode under that seed.
         self._seeds: list[int] = []
         self._next_episode = np.zeros(self.num_envs, np.int64)
@@ -78,21 +89,23 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
         if seed is not None or not self._seeds:
             self._seed_rows(seed)
         observations = self.episodes.start(self._take_next_runs())
+        self._steps_taken = 0
         return self.episodes.layout.shown(observations), self._info({})
 
     def step(self, actions: Any) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
         """Give each row one review. An infeasible action spends it on nothing."""
         episodes = self.episodes
         rows = self.num_envs
-        truncated = np.zeros(rows, np.bool_)
-        if episodes.ended and self.autoreset_mode is AutoresetMode.NEXT_STEP:
+        if self._is_over and self.autoreset_mode is AutoresetMode.NEXT_STEP:
             observation, info = self.reset()
-            return observation, np.zeros(rows), np.zeros(rows, np.bool_), truncated, info
+            return observation, np.zeros(rows), ~self._every_row, ~self._every_row, info
         actions = episodes.checked(actions, (rows,))
         flat, reward, answers, p_correct = episodes.step(actions)
+        self._steps_taken += 1
         terminated = self._every_row & episodes.ended
+        truncated = self._every_row & self._is_truncated
         info = self._step_info(actions, answers, p_correct)
-        if episodes.ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
+        if self._is_over and self.autoreset_mode is AutoresetMode.SAME_STEP:
             observation, _ = self.reset()
             info = self._info({"final_obs": self._one_for_each_row(flat), "final_info": info})
         else:
@@ -128,6 +141,27 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute. The rows share it, so a list or tuple must repeat a value for each."""
+        if isinstance(values, list | tuple):
+            is_same = all(data_equivalence(value, values[0], exact=True) for value in values)
+            if len(values) != self.num_envs or not is_same:
+                raise InputError(
+                    f"The rows share one simulator. Give all {self.num_envs} the same {name}."
+                )
+            values = values[0]
+        if name in ("scenario", "subsets") or name.endswith("_space"):
+            raise InputError(f"The {name} of an environment is fixed. Make another environment.")
+        setattr(self, name, values)
+
+    @property
+    def _is_truncated(self) -> bool:
+        return self.max_episode_steps is not None and self._steps_taken >= self.max_episode_steps
+
+    @property
+    def _is_over(self) -> bool:
+        return self.episodes.ended or self._is_truncated
 
     def _most_rows(self) -> int:
         """Return the number of rows that fit in MAX_BYTES."""
@@ -173,11 +207,11 @@ class ReviewVectorEnv(VectorEnv[Any, Any, Array]):
         return runs
 
     def _one_for_each_row(self, flat: Features) -> Array:
-        """Return observations as `final_obs` holds them, where a dictionary is one row's alone."""
-        layout = self.episodes.layout
-        if layout.is_named:
-            return np.array([layout.shown(row) for row in flat])
-        return flat
+        """Return observations as Gymnasium's `final_obs` holds them: an object for each row."""
+        by_row = np.empty(self.num_envs, object)
+        for row, observation in enumerate(flat):
+            by_row[row] = self.episodes.layout.shown(observation)
+        return by_row
 
     def _step_info(self, actions: Array, answers: Event, p_correct: Floats) -> dict[str, Any]:
         """Return the `info` of a step: what each row was asked, and at the end its metrics."""
@@ -214,3 +248,27 @@ class FlashcardReviewVectorEnv(ReviewVectorEnv):
     """This is a batch of FlashcardReviewEnv. See ReviewVectorEnv."""
 
     _protocol = DECK
+
+
+def sb3_vec_env(env_id: str, n_envs: int, **arguments: Any) -> Any:
+    """Return the native batch of an environment as a Stable-Baselines3 VecEnv, with masks.
+
+    Args:
+        env_id, n_envs: the id of a review environment or a task, and the number of rows.
+        arguments: as for `gymnasium.make_vec`, such as `scenario` and `observations`, and a `seed`
+            for the first row.
+    """
+    seed = arguments.pop("seed", None)
+    if "autoreset_mode" in arguments:
+        raise InputError("Stable-Baselines3 always resets in the same step. Give no mode.")
+    try:
+        spec = gymnasium.spec(str(env_id).removeprefix("teachenv:"))
+    except gymnasium.error.Error as error:
+        raise InputError(str(error)) from None
+    if not str(spec.vector_entry_point).startswith(__name__):
+        raise InputError(f"{env_id} has no native batch. Use Stable-Baselines3's make_vec_env.")
+    envs = gymnasium.make_vec(spec, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **arguments)
+    vec_env = load_plugin("agents", "vec-env")(envs)
+    if seed is not None:
+        vec_env.seed(whole_number("The seed", seed, 0, _MAX_SEED))
+    return vec_env

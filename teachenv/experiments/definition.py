@@ -53,6 +53,8 @@ class Trained(Section):
     algo: Word[str] | None = None
     actions: Word[str] | None = None
     knowledge: Word[str] | None = None
+    observations: Word[str] | None = None
+    reward: Word[str] | None = None
     network: Word[str] | None = None
     steps: Whole | None = None
     mix: OneOrMore[Table] | None = None

@@ -78,7 +78,7 @@ def as_teacher(
 
     Args:
         model: anything with Stable-Baselines3's `predict`, a torch module from observations to
-            a score for each action, or a folder from `train`.
+            a score for each action, a folder from `train`, or the name of a shipped teacher.
         knowledge, actions, observations: those of the environment that it was trained in.
             Give them where the model does not remember them.
         sample: draw each action from the model's distribution, instead of taking the likeliest.
@@ -90,6 +90,9 @@ def as_teacher(
         teacher: Teacher = load_plugin("agents", "adapt")(model, given, sample)
     elif given or sample:
         raise InputError("A folder from train says how its teacher acts. Give only its network.")
+    elif isinstance(model, str) and _is_name(model) and not _is_folder(model):
+        named = read_spec(model)
+        teacher = named._make(named.settings)
     else:
         teacher = load_plugin("agents", "load")(Path(model).expanduser(), network=network)
     return teacher
@@ -154,6 +157,10 @@ def _adopt(source: Any) -> Teacher:
 def _registered_spelling(name: str) -> str:
     """Spell a name as entry points do, so that "Least_Practiced" finds "least-practised"."""
     return normal_key(name).replace("_", "-").replace("practiced", "practised")
+
+
+def _is_name(spec: str) -> bool:
+    return _registered_spelling(_split(spec)[0]) in plugins("teachers")
 
 
 def _is_folder(spec: str) -> bool:
