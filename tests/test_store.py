@@ -397,6 +397,24 @@ def test_a_server_says_what_is_wrong_with_a_url(server):
     assert_refused_in_secret(server.url.replace("@", "x@"), "authentication failed")
     assert_refused_in_secret(server.url + "x", 'database "postgresx" does not exist')
     assert_refused_in_secret(server.url + "?options=-csearch_path=none", "no schema")
+    for use in (Tutor.load, Tutor(COURSE).save):
+        with pytest.raises(InputError, match=r"^A save is a file"):
+            use(server.url)
+
+
+def test_any_name_stays_text_or_is_refused_as_bad_input(place):
+    tutor = Tutor(COURSE, store=place)
+    names = ["x'); drop table teachenv_answers; --", "%(name)s :name ?", "Zoë 李 🙂", "7", "007"]
+    for name in names:
+        tutor.add_item(name, name)
+        assert tutor.observe(name, name, True, DAY)
+    too_long = [] if is_file(place) else [np.random.default_rng(0).bytes(9000).hex()]
+    for name in ["a\0b", "\ud800", *too_long]:
+        with pytest.raises(InputError, match="name") as error:
+            tutor.observe(name, "q0", True, DAY)
+        assert not isinstance(error.value, OSError)
+    table = Tutor(COURSE, store=place).answers()
+    assert table["learner"].tolist() == table["item"].tolist() == table["skills"].tolist() == names
 
 
 def test_a_tutor_outlives_a_crash_of_its_server(server):

@@ -19,7 +19,9 @@ from web_support import (
     write_study,
 )
 
-from teachenv import InputError, Tutor
+from teachenv import InputError
+from teachenv.tutoring.learner import Learner
+from teachenv.tutoring.store.schema import STUDIED, WRONG
 from teachenv.web.judging import Reply
 from teachenv.web.queries import Visitor
 
@@ -164,10 +166,10 @@ def test_a_teacher_hears_of_an_unfair_answer_only_that_the_card_was_studied(tmp_
         call("begin", trial=5)
         call("answer", trial=5, typed="?", seconds=10)
         heard = []
-        observe = Tutor.observe
-        monkeypatch.setattr(Tutor, "observe", lambda *a: heard.append(a[3]) or observe(*a))
+        extend = Learner.extend
+        monkeypatch.setattr(Learner, "extend", lambda *a: heard.extend(a[1]) or extend(*a))
         call("begin", trial=6)
-    assert heard == [None, False]
+    assert [row.outcome for row in heard] == [STUDIED, WRONG]
 
 
 @pytest.mark.parametrize("arm", [*SLIDES_ARMS, "leitner", "sm2", "pimsleur"])

@@ -1,6 +1,7 @@
 """The checks on what an application tells a Tutor about an answer."""
 
 import math
+import re
 from numbers import Real
 from typing import Any
 from uuid import UUID
@@ -15,10 +16,14 @@ from teachenv.tutoring.course import Course, listed
 from teachenv.tutoring.store.schema import RIGHT, STUDIED, WRONG
 
 _OUTCOMES: dict[object, int] = {True: RIGHT, False: WRONG, None: STUDIED}
+#: No database holds NUL or half of a surrogate pair as text.
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def checked_name(name: Any) -> str:
     """Return the name of a learner or an item, spelt as a log's reader would spell it."""
+    if isinstance(name, str) and _NOT_TEXT.search(name):
+        raise InputError(f"The name {name!r} has a character that is not text. Remove it.")
     if not isinstance(name, str | Real | UUID) or _is_missing(name) or not tidy_name(name):
         raise InputError(f"A name must be text or a number, and not empty. This is {name!r}.")
     return tidy_name(name)

@@ -21,12 +21,10 @@ def skills_by_item(scenario: Scenario) -> dict[str, list[str]]:
 
 def lacking(scenario: Scenario, items: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
     """Return those of some items that a scenario lacks, with their skills."""
-    known = numbers_of(scenario.item_names)
-    return {
-        item: skills
-        for item, skills in items.items()
-        if item not in known and tidy_name(item) not in known
-    }
+    own = set(scenario.item_names)
+    others = [item for item in items if item not in own]
+    spellings = numbers_of(scenario.item_names) if others else {}
+    return {item: items[item] for item in others if tidy_name(item) not in spellings}
 
 
 def extended(scenario: Scenario, items: Mapping[str, Sequence[str]]) -> Scenario:

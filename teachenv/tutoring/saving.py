@@ -10,7 +10,7 @@ from teachenv.support.storage import PathLike, owned
 from teachenv.tutoring import old_saves
 from teachenv.tutoring.store.database import NotADatabase
 from teachenv.tutoring.store.merging import merge_store
-from teachenv.tutoring.store.places import Place, in_file
+from teachenv.tutoring.store.places import Place, read_place
 from teachenv.tutoring.store.schema import SavedSettings
 from teachenv.tutoring.store.store import Store
 
@@ -18,9 +18,17 @@ from teachenv.tutoring.store.store import Store
 Stamp = tuple[int | None, ...]
 
 
+def place_of(path: PathLike) -> Place:
+    """Return the place of a save."""
+    place = read_place(path)
+    if place.file is None:
+        raise InputError("A save is a file. To use a database, give Tutor(scenario, store=URL).")
+    return place
+
+
 def read(path: PathLike) -> tuple[Store, SavedSettings, Stamp]:
     """Return a save of any version, with its settings and its stamp."""
-    place = in_file(path)
+    place = place_of(path)
     if not _file(place).exists():
         raise InputError(f"Cannot read {path} as a saved tutor: there is no such file.")
     store = _opened(place)
@@ -48,7 +56,7 @@ def write(
     Returns:
         The file's new stamp, or None if it has answers that the source may lack.
     """
-    place = in_file(path)
+    place = place_of(path)
     with owned(_file(place)) as file:
         if promised_format(Path(path)) not in ("sqlite3", "db"):
             warn_of_format(Path(path), "sqlite")

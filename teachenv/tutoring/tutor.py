@@ -33,7 +33,7 @@ from teachenv.tutoring.learner import Learner
 from teachenv.tutoring.roster import Roster, Setup
 from teachenv.tutoring.sitting import Sitting
 from teachenv.tutoring.store.merging import merge_learner, merge_store
-from teachenv.tutoring.store.places import in_file, read_place
+from teachenv.tutoring.store.places import read_place
 from teachenv.tutoring.store.schema import Profile, SavedSettings, StoredRow
 
 MAX_CELLS = 50_000_000
@@ -311,7 +311,7 @@ class Tutor:
             exam=self._exam,
             notes=self.notes,
         )
-        file = in_file(path).file
+        file = saving.place_of(path).file
         self._saves[file] = saving.write(self._roster.store, settings, path, self._saves.get(file))
 
     @classmethod
@@ -341,7 +341,7 @@ class Tutor:
             )
         merge_store(saved, roster.store)
         saved.database.close()
-        tutor._saves[in_file(path).file] = stamp
+        tutor._saves[saving.place_of(path).file] = stamp
         tutor._exam = settings.exam
         tutor.notes = settings.notes
         return tutor

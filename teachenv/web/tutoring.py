@@ -1,11 +1,19 @@
-"""Each arm's teacher, run through a Tutor on the slides' clock: a step for each showing."""
+"""Each arm's teacher, asked as a Tutor asks it, on the slides' clock: a step for each showing.
+
+The study has its own store, so this needs none of a Tutor's.
+"""
 
 import threading
 from collections.abc import Sequence
 
 from teachenv.support.errors import InputError
 from teachenv.support.units import SECONDS_IN_DAY
-from teachenv.tutoring.tutor import Tutor
+from teachenv.tutoring.arguments import checked_outcome
+from teachenv.tutoring.clock import Clock
+from teachenv.tutoring.course import Course
+from teachenv.tutoring.learner import Learner
+from teachenv.tutoring.sitting import Sitting
+from teachenv.tutoring.store.schema import Profile, StoredRow
 from teachenv.web.deck import WebCard
 from teachenv.web.design import StudyDesign
 
@@ -36,11 +44,15 @@ class ArmTeachers:
         with self._lock:
             teacher = self._design.teachers[arm]
             scenario = self._design.scenario(cards, teacher)
-            tutor = Tutor(scenario, teacher, seed=seed)
-            times = (SECONDS_IN_DAY * scenario.calendar.review_days).tolist()
-            for (name, correct), at in zip(showings, times, strict=False):
-                tutor.observe(_LEARNER, name, correct, at)
-            chosen = tutor.next(_LEARNER, times[len(showings)], count=1)["item"]
-        if chosen.empty:
+            course = Course(scenario, teacher, objective=None, seed=seed)
+            days = scenario.calendar.review_days.tolist()
+            rows = [
+                StoredRow(SECONDS_IN_DAY * day, name, checked_outcome(correct))
+                for (name, correct), day in zip(showings, days, strict=False)
+            ]
+            learner = Learner(_LEARNER, course, Profile())
+            learner.extend(rows, Clock(scenario))
+            chosen = Sitting(course, learner, days[len(showings)]).next_items(1)
+        if not len(chosen):
             raise InputError(f"The arm {arm!r} chose no card. Give it a teacher that shows cards.")
-        return str(chosen.iloc[0])
+        return scenario.item_names[chosen.item()]

@@ -15,7 +15,7 @@ from typing import Any, cast
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.engine import ExceptionContext
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DataError, DBAPIError
 
 from teachenv.support.errors import InputError
 from teachenv.tutoring.store.places import Place
@@ -28,6 +28,7 @@ _FULL = "is full", "Make room, and try again."
 DAMAGED = "is damaged", "Restore it from a copy."
 _READ_ONLY = "cannot be written", "Check the permissions."
 _OTHERWISE = "cannot be used", "Correct that, and try again."
+_TOO_LARGE = "54000"
 #: The trouble and its fix, by how the code of SQLite's or PostgreSQL's error begins.
 _TROUBLES = {
     "SQLITE_BUSY": _LOCKED,
@@ -190,7 +191,7 @@ class Database:
         finally:
             self._is_in_transaction = False
 
-    def _explained(self, error: DBAPIError) -> StoreError:
+    def _explained(self, error: DBAPIError) -> InputError:
         cause = error.orig
         code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
         if code == "SQLITE_NOTADB":
@@ -198,11 +199,14 @@ class Database:
                 f"{self.place.name} is not a store, or is damaged. Choose another file, or restore "
                 "it. If an earlier release saved it, use Tutor.load(path, store=NEW_PATH)."
             )
+        first_line = str(cause).partition("\n")[0]
+        if isinstance(error, DataError) or code == _TOO_LARGE:  # Trying again would not help.
+            return InputError(f"The store cannot hold this name or text ({first_line}).")
         troubles = (trouble for start, trouble in _TROUBLES.items() if code.startswith(start))
         trouble = next(troubles, _OTHERWISE)
         if self.place.url is not None and not code:
             trouble = "cannot be reached", "Check the URL, and that the server is running."
-        return self.error(trouble, str(cause).partition("\n")[0])
+        return self.error(trouble, first_line)
 
     def _connected(self) -> Connection:
         if self._connection is not None and self._connection.invalidated:

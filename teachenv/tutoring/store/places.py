@@ -44,22 +44,22 @@ MEMORY = Place("in memory")
 
 
 def read_place(store: object) -> Place:
-    """Return the place that a user's path or URL names. An error never quotes a URL."""
+    """Return the place that a user's path or URL names. An error never quotes a URL.
+
+    A link stands for the file that it leads to.
+    """
     if store is None or store == ":memory:":
         return MEMORY
     if not isinstance(store, str | os.PathLike):
-        raise InputError(f"The store cannot be a {type(store).__name__}. {_FORMS}")
+        raise InputError(f"A store is a path or a URL, not {type(store).__name__}.")
     text = os.fspath(store)
     if not text.strip():
         raise InputError(f"The store's name is empty. {_FORMS}")
     if text.startswith("sqlite:///"):
         return read_place(text.removeprefix("sqlite:///"))
-    return _on_server(text.strip()) if _LIKE_A_URL.search(text) else in_file(text)
-
-
-def in_file(path: str | os.PathLike[str]) -> Place:
-    """Return the place of a file. A link stands for the file that it leads to."""
-    return Place(os.fspath(path), file=Path(os.path.realpath(Path(path).expanduser())))
+    if _LIKE_A_URL.search(text):
+        return _on_server(text.strip())
+    return Place(text, file=Path(os.path.realpath(Path(text).expanduser())))
 
 
 def _on_server(text: str) -> Place:

@@ -50,7 +50,7 @@ def _inserts(insert: Any) -> tuple[sql.Executable, sql.Executable]:
     }
     reserve = learner.on_conflict_do_update(index_elements=["name"], set_=changes)
     add = insert(ANSWERS).on_conflict_do_nothing(index_elements=["learner", "fingerprint"])
-    return reserve.returning(*LEARNERS.c), add.execution_options(preserve_rowcount=True)
+    return reserve, add.execution_options(preserve_rowcount=True)
 
 
 _INSERTS = {"sqlite": _inserts(sqlite.insert), "postgresql": _inserts(postgresql.insert)}
@@ -164,8 +164,9 @@ class Store:
         """
         with self.writing() as connection:
             reserve, _ = _INSERTS[connection.dialect.name]
-            values = {"name": name, "last_number": rows, "arm": arm}
-            return StoredLearner(*connection.execute(reserve, values).one())
+            connection.execute(reserve, {"name": name, "last_number": rows, "arm": arm})
+            # SQLite has RETURNING only from 3.35 on, which some maintained systems still lack.
+            return StoredLearner(*connection.execute(_LEARNER, {"name": name}).one())
 
     def add(self, name: str, arm: str | None, rows: Sequence[StoredRow]) -> int:
         """Enrol a learner, add those of some rows that they lack, and return how many that is."""
@@ -207,10 +208,10 @@ class Store:
     def remove_learner(self, name: str) -> bool:
         """Delete a learner and their rows, if there is one. Call this within `changing`."""
         with self.writing() as connection:
-            statement = LEARNERS.delete().where(LEARNERS.c.name == name).returning(LEARNERS.c.id)
-            learner = connection.scalar(statement)
+            learner = self.learner(name)
             if learner is not None:
-                connection.execute(ANSWERS.delete().where(ANSWERS.c.learner == learner))
+                connection.execute(LEARNERS.delete().where(LEARNERS.c.id == learner.id))
+                connection.execute(ANSWERS.delete().where(ANSWERS.c.learner == learner.id))
                 self._revise()
         return learner is not None
 
