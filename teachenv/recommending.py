@@ -20,6 +20,7 @@ from teachenv.tutoring import log_answers
 from teachenv.tutoring.arguments import checked_name
 from teachenv.tutoring.learner import Learner
 from teachenv.tutoring.store.schema import StoredRow
+from teachenv.tutoring.tables import EXTRA_PRACTICE, notes_on_course
 from teachenv.tutoring.tutor import Tutor, check_mastery_size
 
 NEW_LEARNER = "new learner"
@@ -81,6 +82,10 @@ class ClassTutor(Tutor):
         self._roster.catch_up()
         self._rows: dict[str, list[StoredRow]] = {}
         self._exam = None if exam is None else self._clock.day(parse_moment(exam, log))
+        # The exam is known only now, and the notes on the course depend on it.
+        without_exam = notes_on_course(self._roster.course, None)
+        self.notes = [note for note in self.notes if note not in without_exam]
+        self.notes += notes_on_course(self._roster.course, self._exam)
         self._log = log
         self._practice = log.practice()
         self._remarks = list(log.remarks)
@@ -121,6 +126,7 @@ class ClassTutor(Tutor):
             part.attrs.clear()
             if len(part):
                 parts.append(part)
+        advice_notes.pop(EXTRA_PRACTICE, None)  # It is of one learner, whose reasons say it too.
         table = pd.concat(parts, ignore_index=True) if parts else ask(NEW_LEARNER)[:0]
         notes += unmatched + self._notes_on_log(list(advice_notes))
         table.attrs = {"at": moment_text(self.now, log), "notes": notes}

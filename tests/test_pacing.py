@@ -84,6 +84,7 @@ def test_a_card_just_answered_rightly_comes_last_and_a_note_says_that_nothing_is
         tutor.observe("ann", card, True, DAY + 100)
     for table in (tutor.next("ann", DAY + 160), tutor.due("ann", DAY + 160)):
         assert table.attrs["notes"][-1].startswith("Nothing is due")
+    assert tutor.next("ann", DAY + 160)["reason"].str.endswith("only extra practice.").all()
 
 
 def test_no_chance_is_shown_where_the_answers_contradict_the_model():

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from teachenv import InputError, Scenario, Tutor, evaluate, simulate_log, train
+from teachenv import InputError, Scenario, Tutor, evaluate, recommend, simulate_log, train
 from teachenv.cli import main
 
 DAY = 86_400
@@ -65,6 +65,8 @@ def test_skills_that_open_after_the_exam_are_warned_of(tmp_path):
     warning = "1 of the 4 skills open after the exam on day 58, the last on day 945"
     assert warning in Tutor(course).notes[0]
     assert "3 of the 4" in Tutor(YEARS, exam=50 * DAY).notes[0]
+    log = simulate_log(course, students=1)
+    assert "open after" not in str(recommend(log, course, exam=1000 * DAY).attrs["notes"])
     assert warning in " ".join(str(evaluate("random", course, runs=2, students=1)).split())
     # The bad setting ends the call after the warning, and so spares the training.
     with pytest.warns(UserWarning, match=warning), pytest.raises(InputError):

@@ -22,7 +22,7 @@ RIVALS = {
     "round robin": "round-robin",
     "greedy": "greedy:model=prior",
 }
-_TEACHERS = [f"{name}:model=prior" for name in ("greedy-multi", "greedy-rested")]
+_TEACHERS = [f"{name}:model=prior" for name in ("greedy-multi", "greedy-rested", "steady")]
 
 
 class FollowedPlan(Teacher):
@@ -90,7 +90,7 @@ def _plan_rows(
 
 
 def _rested(bench: Bench) -> Table:
-    """Tabulate greedy-rested, which is a Tutor's default teacher, beside plain greedy."""
+    """Tabulate steady, which is a Tutor's default teacher, and greedy-rested beside greedy."""
     scenario = Scenario.load("spaced", objective=LOG_RECALL)
     (results,) = bench.run(bench.plan(_TEACHERS, scenario, 2000, students=2))
     rows = [
@@ -101,4 +101,4 @@ def _rested(bench: Bench) -> Table:
         }
         for teacher, row in results.summary(_TEACHERS[0]).iterrows()
     ]
-    return Table("rested", "What the rules of greedy-rested cost on the spaced preset", rows)
+    return Table("rested", "What the rules of advice cost on the spaced preset", rows)

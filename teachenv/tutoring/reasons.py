@@ -30,6 +30,8 @@ def reason(sitting: Sitting, item: int, chance: float, has_times: bool) -> Reaso
     out_of_reach = [k for k in skills if chance < LEAST_MANAGEABLE and _is_out_of_reach(sitting, k)]
     skill = max(out_of_reach or skills, key=lambda k: (misses[k], -standing.last_answered[k]))
     is_contradicted = contradicted(sitting, np.array([skill]), np.array([chance])).item()
+    if len(skills) > 1 and not misses[skill]:  # Its other skills may well make the item hard.
+        is_contradicted = False
     is_new = standing.tally.last_practised[0, skill] == -np.inf
 
     past = _past_of(sitting, skill, has_times)

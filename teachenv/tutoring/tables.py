@@ -25,9 +25,7 @@ CONTRADICTED = (
     "fit a model to the course's own log."
 )
 NOTHING_DUE = "Nothing is due."
-ONLY_EXTRA_PRACTICE = (
-    "Nothing is due, and nothing is new. These items are on what has only just been practised."
-)
+EXTRA_PRACTICE = "Nothing is due, so this is only extra practice."
 EXAM_OVER = "The Tutor's exam is over, so this advice is for later recall. `next` takes a new exam."
 
 
@@ -60,6 +58,7 @@ class Tables:
             for item, chance in zip(items.tolist(), chances.tolist(), strict=True)
         ]
         is_contradicted = np.array([each.is_contradicted for each in reasons], np.bool_)
+        is_extra = sitting.course.has_default_teacher and due.are_all_resting(sitting, items)
         gains = advice.skill_gains(sitting, items, chances)
         table = self._table(
             sitting,
@@ -67,14 +66,14 @@ class Tables:
             items,
             recall=np.where(is_contradicted, np.nan, chances),
             expected_gain=advice.as_mean_recall(sitting, gains),
-            reason=[each.text for each in reasons],
+            reason=[f"{each.text} {EXTRA_PRACTICE}" if is_extra else each.text for each in reasons],
             gain_points=np.where(is_contradicted, np.nan, 100 * gains),
         )
         notes = table.attrs["notes"]
         if is_contradicted.any():
             notes.append(CONTRADICTED)
-        if sitting.course.has_default_teacher and due.are_all_resting(sitting, items):
-            notes.append(ONLY_EXTRA_PRACTICE)
+        if is_extra:
+            notes.append(EXTRA_PRACTICE)
         if sitting.exam is None and self.exam is not None:
             notes.append(EXAM_OVER)
         return table
