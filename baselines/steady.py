@@ -1,6 +1,6 @@
 """`steady`, a Tutor's default teacher, takes on new skills only as fast as the old are kept up.
 
-Greedy trusts its model, and most models say that a new card adds more than any review. Here the
+Greedy trusts its model, which may never prefer a review to a new card, or always. Here the
 answers come first, and the model only chooses among skills that are equally urgent.
 """
 
@@ -20,7 +20,7 @@ from .ranking import ModelBased, Ranking
 from .rested import best_gap, rested_gain
 
 #: The levels of urgency. A skill that was just missed rises one more with each day that it waits.
-_RESTING, _NO_ROOM, _OPEN, _OVERDUE, _MISSED_LONG_AGO, _MISSED = range(6)
+_RESTING, _NO_ROOM, _RESTED, _NEW, _OVERDUE, _MISSED_LONG_AGO, _MISSED = range(7)
 #: In days: a miss should be followed up within this time. A backlog of older ones waits for that.
 _FOLLOW_UP = 3
 #: In days: a skill that was missed twice in a row skips a day, which leaves room for others.
@@ -44,9 +44,10 @@ class Steady(ModelBased, Ranking):
 
     1. skills that were last missed, once they have rested, those of the last three days first;
     2. skills that were taught but never asked, or are overdue for a check;
-    3. the skill with the most gain, which may be a new one if there is room for it;
-    4. new skills for which there is no room;
-    5. skills that have only just been practised.
+    3. new skills, if there is room for them;
+    4. any other skill that has rested;
+    5. new skills for which there is no room;
+    6. skills that have only just been practised.
     """
 
     actions = "priority"
@@ -59,8 +60,7 @@ class Steady(ModelBased, Ranking):
         gap = best_gap(view)
         rest = np.minimum(gap, np.where(view.misses >= MISSES_WHEN_STUCK, _STUCK_REST, SHORT_REST))
 
-        level = np.full(idle.shape, float(_OPEN))
-        level[is_new & ~_has_room(view, is_unlearnt)] = _NO_ROOM
+        level = np.where(is_new, np.where(_has_room(view, is_unlearnt), _NEW, _NO_ROOM), _RESTED)
         level[idle < np.where(is_unlearnt, np.minimum(rest, RETRY_AFTER), rest)] = _RESTING
         level[_needs_check(view, idle) & ~is_new] = _OVERDUE
         is_back = is_unlearnt & (idle >= rest)

@@ -31,7 +31,7 @@ ITEMS_A_DAY = 10
 FOLLOW_UP_DAYS = 3
 #: A seed and a number of students. The default teacher's own constants were chosen on neither.
 TUNING = 1, 10
-REPORTED = 2, 20
+REPORTED = 3, 20
 UNITS = (0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 RETENTIONS = (0.3, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 RIVALS = [

@@ -38,6 +38,17 @@ def test_a_card_is_checked_even_if_the_model_says_that_it_is_known_for_good():
     assert answers.loc[answers["day"] < 2, "wait"].between(14, 15).all()
 
 
+def test_a_plan_for_a_large_deck_has_reviews_too():
+    plan = Tutor(DECK, exam=60 * DAY).plan("ann", 0, per_day=2)
+    assert plan["item"].duplicated().mean() > 0.2
+
+
+def test_new_cards_come_even_if_the_model_expects_nothing_of_them():
+    forgetful = Scenario(cards=300, right_weight=2, wrong_weight=0, bias=-3)
+    answers = term(Tutor(forgetful, exam=60 * DAY), lambda card: True, days=5, per_day=2)
+    assert answers["card"].is_unique
+
+
 def test_a_card_that_was_hard_to_learn_is_checked_sooner():
     outcomes = iter([False] * 3 + [True] * 9)
     answers = term(Tutor(DECK, exam=60 * DAY), lambda card: card != "0" or next(outcomes), 12, 2)

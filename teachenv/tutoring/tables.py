@@ -94,7 +94,8 @@ class Tables:
         """Return the table of `Tutor.plan`, for the time `at` as the user gave it."""
         plan_days = np.maximum(self.clock.each_day(at, sitting.tests.item()), sitting.day)
         occasions = self._occasions(sitting, at, plan_days, per_day)
-        if sitting.course.has_default_teacher:
+        # On a large deck the search, which trusts the model, would plan nothing but new cards.
+        if sitting.course.has_default_teacher and not sitting.course.scenario.is_deck:
             reviews = default_plan(sitting, occasions)
         else:
             reviews = sitting.schedule(occasions)
