@@ -7,7 +7,7 @@ answers come first, and the model only chooses among skills that are equally urg
 import numpy as np
 
 from teachenv import View
-from teachenv.support.arrays import Flags, Floats
+from teachenv.support.arrays import Flags, Floats, Ints
 from teachenv.teachers.resting import (
     DAYS_TO_CATCH_UP,
     MISSES_WHEN_SET_ASIDE,
@@ -48,31 +48,40 @@ class Steady(ModelBased, Ranking):
     4. any other skill that has rested;
     5. new skills for which there is no room;
     6. skills that have only just been practised.
+
+    Of missed skills that have waited as long, those missed twice in a row come first. Any other tie
+    goes to the most gain, as for `GreedyRested`.
     """
 
     actions = "priority"
 
     def priority(self, view: View) -> Floats:
-        is_new = view.attempts == 0
         is_set_aside = view.misses >= MISSES_WHEN_SET_ASIDE
-        is_unlearnt = ~is_new & ~is_set_aside & (view.streak == 0)
-        idle = view.day - view.last_practised
+        is_stuck = (view.misses >= MISSES_WHEN_STUCK) & ~is_set_aside
+        is_unlearnt = (view.attempts > 0) & (view.streak == 0) & ~is_set_aside
         gap = best_gap(view)
-        rest = np.minimum(gap, np.where(view.misses >= MISSES_WHEN_STUCK, _STUCK_REST, SHORT_REST))
-
-        level = np.where(is_new, np.where(_has_room(view, is_unlearnt), _NEW, _NO_ROOM), _RESTED)
-        level[idle < np.where(is_unlearnt, np.minimum(rest, RETRY_AFTER), rest)] = _RESTING
-        level[_needs_check(view, idle) & ~is_new] = _OVERDUE
-        is_back = is_unlearnt & (idle >= rest)
-        level[is_back] = _OVERDUE
-        is_missed = is_back & (view.misses > 0)
-        waited = idle[is_missed].round()
-        level[is_missed] = np.where(waited <= _FOLLOW_UP, _MISSED + waited, _MISSED_LONG_AGO)
+        rest = np.minimum(gap, np.where(is_stuck, _STUCK_REST, SHORT_REST))
+        level = _levels(view, is_unlearnt, rest)
 
         gaps = np.where(is_unlearnt, rest, np.where(is_set_aside, _FIRST_CHECK, gap))
-        gain = rested_gain(view, gaps)
-        priority: Floats = (level + gain / 2) / (_MISSED + _FOLLOW_UP + 1)  # From 0 to 1.
+        within_level = (is_stuck & (level >= _MISSED_LONG_AGO)) + rested_gain(view, gaps)
+        priority: Floats = (level + within_level / 3) / (_MISSED + _FOLLOW_UP + 1)  # From 0 to 1.
         return priority
+
+
+def _levels(view: View, is_unlearnt: Flags, rest: Floats) -> Ints:
+    """Return each skill's level of urgency. Each rule overrides those before it."""
+    is_new = view.attempts == 0
+    idle = view.day - view.last_practised
+    is_back = is_unlearnt & (idle >= rest)
+    is_missed = is_back & (view.misses > 0)
+    waited = idle[is_missed].round()
+
+    level = np.where(is_new, np.where(_has_room(view, is_unlearnt), _NEW, _NO_ROOM), _RESTED)
+    level[idle < np.where(is_unlearnt, np.minimum(rest, RETRY_AFTER), rest)] = _RESTING
+    level[is_back | (_needs_check(view, idle) & ~is_new)] = _OVERDUE
+    level[is_missed] = np.where(waited <= _FOLLOW_UP, _MISSED + waited, _MISSED_LONG_AGO)
+    return level
 
 
 def _has_room(view: View, is_unlearnt: Flags) -> Flags:
