@@ -17,7 +17,7 @@ from teachenv.tutoring.store.schema import Catalogue, Profile, StoredLearner
 from teachenv.tutoring.store.store import Store
 
 #: The learners who were served last are kept ready, in about this much memory.
-CACHE_BYTES = 150_000_000
+CACHE_BYTES = 100_000_000
 
 
 class Setup(NamedTuple):
