@@ -169,8 +169,9 @@ def with_other_hidden_parameters(monkeypatch):
         SMALL.replace(spillover=0.5),
         # A response time is part of an answer. Here it follows from the outcome and from luck.
         SESSIONS.replace(hesitation_seconds=0),
+        task("Term", cards=6, sessions=2, hesitation_seconds=0),
     ],
-    ids=["Diagnosis", "Pacing", "UnknownStudent", "spillover", "sessions"],
+    ids=["Diagnosis", "Pacing", "UnknownStudent", "spillover", "sessions", "Term"],
 )
 def test_other_students_who_answer_alike_give_a_history_teacher_the_same(
     scenario, reward, leaks, monkeypatch

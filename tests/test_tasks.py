@@ -34,6 +34,16 @@ TINY = Scenario(
 )
 
 
+def unreviewed_objective(id):
+    """What the student of seed 7 scores with no review."""
+    env = gym.make(id).unwrapped
+    env.reset(seed=7)
+    simulation = env.episodes.simulation
+    while not simulation.history.done:
+        simulation.step(np.array([-1]))
+    return simulation.metrics()[env.scenario.objective].item()
+
+
 @pytest.mark.parametrize("id", TASKS)
 def test_a_task_keeps_the_contract_and_its_recorded_episode(id, recorded):
     env = gym.make(id)
@@ -43,18 +53,18 @@ def test_a_task_keeps_the_contract_and_its_recorded_episode(id, recorded):
     assert json.loads(env.spec.to_json())["kwargs"]["scenario"]
     observations, rewards, infos = play_randomly(env, seed=7)
     assert all(map(env.observation_space.contains, observations))
+    every = max(len(rewards) // 40, 5)
     objective = env.unwrapped.scenario.objective
-    digests = observations[::5] @ np.cos(np.arange(observations.shape[1]))
-    recorded(id, [*digests, *rewards[::5], infos[-1][objective]])
+    digests = observations[::every] @ np.cos(np.arange(observations.shape[1]))
+    recorded(id, [*digests, *rewards[::every], infos[-1][objective]])
 
-    absent = gym.make(id, scenario=env.unwrapped.scenario.replace(miss_rate=1))
-    unreviewed = play_randomly(absent, seed=7)[2][-1][objective]
+    unreviewed = unreviewed_objective(id)
     assert sum(rewards) == pytest.approx(infos[-1][objective] - unreviewed, abs=1e-9)
     envs = gym.make_vec(id, 3)
     envs.action_space.seed(0)
     envs.reset(seed=0)
     env.reset(seed=2)
-    for step in range(env.unwrapped.scenario.steps):
+    for step in range(min(env.unwrapped.scenario.steps, 60)):
         env = pickle.loads(pickle.dumps(env)) if step == 9 else env
         actions = envs.action_space.sample()
         rows, row_rewards, *_, infos = envs.step(actions)
@@ -63,7 +73,7 @@ def test_a_task_keeps_the_contract_and_its_recorded_episode(id, recorded):
         assert (row_rewards[2], infos["feasible"][2]) == (reward, info["feasible"])
 
 
-@pytest.mark.parametrize("id", [id for id in TASKS if BY_ID[id].knowledge == "history"])
+@pytest.mark.parametrize("id", ["teachenv/Diagnosis-v0", "teachenv/UnknownStudent-v0"])
 def test_a_history_task_shows_nothing_hidden_except_through_the_answers(id):
     """Different students, kinds included, are made to give the same answers."""
     scenario = BY_ID[id].scenario

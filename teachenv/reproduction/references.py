@@ -9,6 +9,7 @@ import pandas as pd
 from teachenv.evaluation.benchmark import benchmark
 from teachenv.evaluation.benchmark_results import Benchmark
 from teachenv.reproduction.bench import Bench
+from teachenv.scenarios.recipes import RECIPES
 from teachenv.scenarios.tasks import BY_ID, short_name
 from teachenv.support.plugins import load_plugin
 from teachenv.support.storage import file_name
@@ -50,7 +51,7 @@ def folders(label: str, id: str, bench: Bench) -> list[Path]:
     if shipped := _SHIPPED.get((label, short_name(id))):
         return list(load_plugin("agents", "seeds")(shipped))
     arguments, share = TRAINED[label]
-    steps = round(BY_ID[id].steps * share)
+    steps = round(RECIPES[short_name(id)].steps["ppo"] * share)
     if label == "DQN":
         steps = min(steps, _MOST_DQN_STEPS)
     steps = bench.size(steps)

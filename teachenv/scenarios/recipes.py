@@ -59,4 +59,6 @@ RECIPES = {
     "LargeCourse": Recipe(40, _steps(300, 100, 300), validation_runs=2),
     # The belief is of another kind of student than some, so its rewards would mislead.
     "UnknownStudent": Recipe(15, _steps(300, 100, 300), reward="dense"),
+    "Session": Recipe(45, _steps(300, 100, 300)),
+    "Term": Recipe(45, _steps(300, 100, 300), validation_runs=2),
 }

@@ -5,12 +5,18 @@ A change to a task's scenario, actions or knowledge needs a new version of its i
 
 from typing import Any, NamedTuple
 
+from teachenv.scenarios.timed_tasks import (
+    SESSION,
+    SESSION_SECOND_STUDENT,
+    TERM,
+    TERM_SECOND_STUDENT,
+)
 from teachenv.scenarios.tuned import PACED
 from teachenv.support.errors import unknown
 
 
 class Task(NamedTuple):
-    """One task of the benchmark: its environment, its best known teachers, and how ours trains."""
+    """One task of the benchmark: its environment, its test, and its best known teachers."""
 
     #: The scenario's keys. They are plain data, so that the environment's spec is JSON.
     scenario: dict[str, Any]
@@ -21,12 +27,10 @@ class Task(NamedTuple):
     heuristics: dict[str, str]
     #: The name of the best trained teacher that is shipped for the task.
     teacher: str
-    #: The number of steps for which our PPO trains.
-    steps: int
-    #: Changes to PPO's default hyperparameters.
-    hyper: dict[str, float] = {}
     #: Changes to the scenario's keys that hold in the test, but not in training.
     test: dict[str, Any] = {}
+    #: Changes that give another kind of student, on which history teachers are scored as well.
+    second_student: dict[str, Any] = {}
     #: The number of runs in the test, each with a curriculum of its own.
     runs: int = 400
     #: Changes that give cheaper courses, on which the shared network does most of its training.
@@ -48,8 +52,6 @@ _SIMPLE_COURSE = {
 #: With a low easiness, skills need several reviews each. This spread of learnability makes them
 #: differ so much that the reviews must be shared out with care.
 _UNEVEN_LEARNABILITY = "uniform(0.5, 2)"
-#: PPO's settings for tasks in which a review pays off many steps later.
-_FAR_SIGHTED = {"gae_lambda": 0.95, "round_steps": 2048}
 _EXACT_GREEDY = "greedy-per-cost:exact=true"
 _LARGE_COURSE_DAYS = range(6, 121, 6)
 
@@ -60,7 +62,6 @@ _BY_NAME = {
         knowledge="full",
         heuristics={"full": _EXACT_GREEDY, "history": "greedy-per-cost:model=dash"},
         teacher="ppo",
-        steps=2_000_000,
     ),
     "Atypical": Task(
         scenario={"base": "atypical"},
@@ -68,7 +69,6 @@ _BY_NAME = {
         knowledge="full",
         heuristics={"full": _EXACT_GREEDY, "history": "threshold-multi:model=prior"},
         teacher="ppo-item-atypical",
-        steps=600_000,
     ),
     "Flashcards": Task(
         scenario={"base": "flashcards"},
@@ -76,7 +76,6 @@ _BY_NAME = {
         knowledge="full",
         heuristics=PACED["Flashcards"],
         teacher="ppo-flashcards",
-        steps=1_000_000,
     ),
     "Timing": Task(
         scenario={
@@ -92,8 +91,6 @@ _BY_NAME = {
         knowledge="full",
         heuristics=PACED["Timing"],
         teacher="ppo-timing",
-        steps=3_000_000,
-        hyper=_FAR_SIGHTED,
     ),
     "Diagnosis": Task(
         scenario={
@@ -111,8 +108,6 @@ _BY_NAME = {
         knowledge="history",
         heuristics=PACED["Diagnosis"],
         teacher="ppo-diagnosis",
-        steps=3_000_000,
-        hyper=_FAR_SIGHTED,
     ),
     "Pacing": Task(
         scenario={
@@ -129,8 +124,6 @@ _BY_NAME = {
         knowledge="full",
         heuristics=PACED["Pacing"],
         teacher="ppo-pacing",
-        steps=3_000_000,
-        hyper=_FAR_SIGHTED,
     ),
     "LargeCourse": Task(
         scenario={
@@ -145,8 +138,6 @@ _BY_NAME = {
         knowledge="full",
         heuristics=PACED["LargeCourse"],
         teacher="ppo-large-course",
-        steps=2_000_000,
-        hyper=_FAR_SIGHTED,
         runs=40,
         smaller=[
             {"skills": 10 * reviews, "sittings": _sittings(_LARGE_COURSE_DAYS, reviews)}
@@ -167,10 +158,26 @@ _BY_NAME = {
         knowledge="history",
         heuristics=PACED["UnknownStudent"],
         teacher="ppo-unknown-student",
-        steps=600_000,
-        hyper=_FAR_SIGHTED,
         test={"kinds": ["das3h", "spaced", "hlr", "fsrs", "act-r"]},
         runs=2000,
+    ),
+    "Session": Task(
+        scenario=SESSION,
+        actions="skill",
+        knowledge="history",
+        heuristics={"full": "greedy-per-cost", "history": "greedy-per-cost:model=prior"},
+        teacher="greedy-per-cost:model=prior",
+        second_student=SESSION_SECOND_STUDENT,
+    ),
+    "Term": Task(
+        scenario=TERM,
+        actions="skill",
+        knowledge="history",
+        heuristics={"full": "greedy-per-cost", "history": "greedy-per-cost:model=prior"},
+        teacher="greedy-per-cost:model=prior",
+        second_student=TERM_SECOND_STUDENT,
+        runs=200,
+        smaller=[{"cards": 30, "session_seconds": 20}],
     ),
 }
 BY_ID = {f"teachenv/{name}-v0": task for name, task in _BY_NAME.items()}

@@ -13,6 +13,7 @@ from gymnasium import spaces
 from teachenv.beliefs.horizon import Horizon
 from teachenv.beliefs.outlook import MOST_REVIEWS
 from teachenv.scenarios.calendar import WEEK
+from teachenv.scenarios.distributions import Fixed
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.actions import Actions
 from teachenv.support.arrays import Array, Features, Floats
@@ -259,7 +260,14 @@ def _known_parameters(scenario: Scenario, knowledge: str) -> tuple[str, ...]:
         return tuple(population.skill_features)
     if scenario.rules.belief is not None:  # The teacher has another kind of student in mind.
         return ()
-    return tuple(name for name in population.skill_features if population.is_known(name, False))
+    known = []
+    for name, features in population.skill_features.items():
+        parameter = population.parameters[name]
+        # One value for all skills would tell nothing, and tie a network to this kind of student.
+        is_same_for_all = isinstance(parameter, Fixed) and parameter.values.size <= len(features)
+        if population.is_known(name, knows_fixed_values=False) and not is_same_for_all:
+            known.append(name)
+    return tuple(known)
 
 
 def _outlook_skill_features(scenario: Scenario, parameters: tuple[str, ...]) -> tuple[str, ...]:
