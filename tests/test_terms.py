@@ -71,3 +71,8 @@ def test_skills_that_open_after_the_exam_are_warned_of(tmp_path):
     # The bad setting ends the call after the warning, and so spares the training.
     with pytest.warns(UserWarning, match=warning), pytest.raises(InputError):
         train(tmp_path / "teacher", course, hyper={"no_such_setting": 1})
+
+
+@pytest.mark.parametrize("preset", ["flashcards", "session"])
+def test_a_deck_gets_no_such_warning(preset):
+    assert Tutor(preset).notes == []

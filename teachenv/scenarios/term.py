@@ -68,7 +68,7 @@ def checked_term(start: Any, exam: Any, per_day: int) -> tuple[float | date, int
 
 def late_skill_warnings(calendar: Calendar, exam: float | None = None) -> list[str]:
     """Warn if some skills open only after an `exam` day, which by default is the last test."""
-    if not calendar.introduction_days.any():  # As on any deck.
+    if "acp_r" not in calendar.readings:  # It is a deck, whose cards are all open.
         return []
     if exam is None:
         exam = calendar.readings["acp_r"].item(-1)
