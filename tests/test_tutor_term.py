@@ -110,6 +110,17 @@ def test_answers_give_back_all_that_was_stored_also_through_a_file(start_date, t
     pd.testing.assert_frame_equal(tutor.answers(), table)
 
 
+def test_a_log_adds_only_the_repeats_that_the_store_lacks_whatever_their_attempts():
+    tutor = Tutor(COURSE)
+    for attempt in (1, 7):
+        tutor.observe("ann", "q0", True, DAY, attempt)
+    others = [["ann", "q1", True, DAY], ["ann", "q2", True, DAY]]
+    for repeats, expected in ((1, [1, 7]), (2, [1, 7]), (3, [1, 7, 8]), (3, [1, 7, 8])):
+        rows = [["ann", "q0", True, DAY]] * repeats + others
+        tutor.observe_log(pd.DataFrame(rows, columns=["learner", "item", "correct", "time"]))
+        assert tutor.answers().query("item == 'q0'")["attempt"].tolist() == expected
+
+
 def test_a_newer_log_that_states_each_words_past_takes_the_older_ones_place():
     def lesson(word, day, seen):
         columns = "p_recall timestamp delta user_id lexeme_id history_seen history_correct"
@@ -140,6 +151,11 @@ def test_two_tutors_that_save_to_one_file_keep_each_others_answers(tmp_path):
     assert stored(Tutor.load(path)) == rows_of(log)
     with pytest.raises(InputError, match="another course"):
         Tutor(Scenario(cards=3)).save(path)
+    whole = fed(log)  # It has all that the file has, so the file becomes its own.
+    whole.save(path)
+    whole.forget("ann")
+    whole.save(path)
+    assert Tutor.load(path).learners == ["bob"]
 
 
 @pytest.mark.parametrize("version", ["v2", "v3"])
@@ -166,7 +182,8 @@ def test_a_save_over_an_old_file_of_another_tutor_keeps_its_answers(tmp_path):
     old = Tutor.load(path)
     tutor = Tutor(old._roster.setup.scenario)
     tutor.observe("bob", "q1", True, DAY)
-    tutor.save(path)
+    with pytest.warns(UserWarning, match="keeps 1 learner whom this Tutor lacks"):
+        tutor.save(path)
     assert_same_advice(Tutor.load(path).mastery(200 * DAY, "ann"), old.mastery(200 * DAY))
 
 

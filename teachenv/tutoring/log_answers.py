@@ -65,6 +65,7 @@ def arrival(rows: list[StoredRow], log: Log, course: Course) -> Arrival:
     return Arrival(
         rows,
         Profile(rollover_hour=log.rollover_hour, retired=sorted(log.retired)),
+        is_log=True,
         # A card that a later export has in use again is no longer retired.
         revives=log.format == "anki",
         states_pasts=_states_pasts(log, course),

@@ -139,7 +139,9 @@ class Roster:
 
     def course_of(self, name: str, arm: str | None = None) -> Course:
         """Return the course of a learner, given any `arm` that the store has for them."""
-        return self.courses[arm if arm in self.courses and arm else self.drawn_arm(name)]
+        if None in self.courses:  # This Tutor has one teacher for all.
+            return self.course
+        return self.courses[arm or self.drawn_arm(name)]
 
     def learner(self, name: str, enrols: bool = False) -> Learner:
         """Return a learner with all that the store has of them, which may be nothing.
@@ -151,12 +153,10 @@ class Roster:
             self.catch_up()
             stored = self.store.learner(name)
             arm = self.drawn_arm(name) if enrols and not (stored and stored.arm) else None
-            if arm is None:
-                return (
-                    self._served(stored)
-                    if stored
-                    else Learner(name, self.course_of(name), Profile())
-                )
+            if arm is None and stored:
+                return self._served(stored)
+        if arm is None:
+            return Learner(name, self.course_of(name), Profile())
         self.store.enrol(name, arm)
         return self.learner(name)
 

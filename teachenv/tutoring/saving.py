@@ -2,11 +2,13 @@
 
 import secrets
 import shutil
+import warnings
 from pathlib import Path
 
 from teachenv.support.errors import InputError
 from teachenv.support.file_names import promised_format, warn_of_format
 from teachenv.support.storage import PathLike, owned
+from teachenv.support.terminal import counted
 from teachenv.tutoring import old_saves
 from teachenv.tutoring.store.database import NotADatabase
 from teachenv.tutoring.store.merging import merge_store
@@ -85,16 +87,23 @@ def _write_into(
 ) -> Stamp | None:
     """Write a save in one transaction. The file stays the same file, with its mode and links."""
     place = target.database.place
-    with target.writing():
+    with target.writing(), source.reading():
         is_replaced = _stamp(target, place) == own
         with target.changing() as catalogue:
             if is_replaced:
                 for learner in target.learners():
                     target.remove_learner(learner.name)
-            has_others = bool(target.learners())
             catalogue.saved = settings
         merge_store(source, target)
-        stamp = None if has_others else _stamp(target, place)
+        others = len(target.learners()) - len(source.learners())
+        has_more = others or target.count_rows() > source.count_rows()
+        stamp = None if has_more else _stamp(target, place)
+    if others:
+        warnings.warn(
+            f"{place.name} keeps {counted(others, 'learner')} whom this Tutor lacks. If they were "
+            "forgotten, save to a new file.",
+            stacklevel=5,
+        )
     if is_replaced:  # The source may have forgotten a learner.
         target.database.wipe()
     target.database.close()

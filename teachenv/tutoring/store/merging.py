@@ -1,5 +1,6 @@
 """How a log's or another store's account of a learner joins what a store has already."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ class Arrival(NamedTuple):
 
     rows: list[StoredRow]
     profile: Profile
+    #: Whether the rows' attempts only count their repeats, since a log has none of its own.
+    is_log: bool = False
     #: Whether an item with a row here is in use, unless this profile retires it.
     revives: bool = False
     #: Whether the rows tell of all that came before them on their items, as Duolingo's do.
@@ -32,6 +35,8 @@ def merge_learner(store: Store, name: str, arm: str | None, arrival: Arrival) ->
     old = store.profile(learner)
     new = arrival.profile
     kept = store.rows(learner)
+    if arrival.is_log and any(row.attempt for row in kept):
+        arrival = arrival._replace(rows=list(_renumbered(arrival.rows, kept)))
     rows = {row.fingerprint: row for row in kept + arrival.rows}
     for row in list(_superseded(list(rows.values()), arrival)):
         rows.pop(row.fingerprint, None)
@@ -80,6 +85,18 @@ def merge_catalogue(new: Catalogue, catalogue: Catalogue, store: Store) -> None:
     catalogue.items |= new.items
     catalogue.texts |= new.texts
     catalogue.has_times &= new.has_times
+
+
+def _renumbered(logged: list[StoredRow], kept: list[StoredRow]) -> Iterator[StoredRow]:
+    """Yield a log's rows with the attempts of the kept rows that are otherwise the same."""
+    attempts = defaultdict(list)
+    for row in kept:
+        attempts[row._replace(attempt=0).fingerprint].append(row.attempt)
+    for row in logged:
+        alike = attempts[row._replace(attempt=0).fingerprint]
+        if row.attempt >= len(alike):  # The log has it more often.
+            alike.append(max(alike, default=-1) + 1)
+        yield row._replace(attempt=alike[min(row.attempt, len(alike) - 1)])
 
 
 def _superseded(rows: list[StoredRow], arrival: Arrival) -> Iterator[StoredRow]:

@@ -157,6 +157,12 @@ class Store:
                 rows.append(row)
         return rows
 
+    def count_rows(self) -> int:
+        with self.reading() as connection:
+            return connection.execute(
+                sql.select(sql.func.count()).select_from(ANSWERS)
+            ).scalar_one()
+
     def enrol(self, name: str, arm: str | None, rows: int = 0) -> StoredLearner:
         """Return a learner, who is added if new, and gets the `arm` if they have none yet.
 
