@@ -30,7 +30,7 @@ class _OnTrainersNetwork(ActorCriticPolicy):
         scores, value = self.trained["network"](obs, self.geometry)
         if self.true_geometry:
             truth = obs[:, self.geometry.layout.size :]
-            _, value = self.trained["critic"](truth, self.true_geometry)
+            return scores, self.trained["critic"](truth, self.true_geometry)[1]
         # What is learned of the value is only how far it lies from the outlook's own estimate.
         return scores, value + self.geometry.planned_gain(obs)
 

@@ -9,6 +9,20 @@ from typing import NamedTuple
 
 Hyper = dict[str, float]
 
+
+class Learner(NamedTuple):
+    """The arguments of `train` that make a learner, and how many seeds the benchmark reports."""
+
+    algo: str
+    network: str
+    seeds: int
+
+
+LEARNERS = {
+    "ppo": Learner("ppo", "shared", seeds=5),
+    "dqn": Learner("dqn", "shared", seeds=3),
+    "mlp": Learner("ppo", "mlp", seeds=3),
+}
 _FOR_ALL: Hyper = {"standardise": True, "soap": True, "subtract_luck": True, "keep_last": True}
 #: For each algorithm, the changes to its hyperparameters with which every recipe starts. They are
 #: also the defaults of any training on the outlook.
@@ -24,7 +38,7 @@ TUNED: dict[str, Hyper] = {
         "value_weight": 5,
         "gae_lambda": 0.9,
     },
-    "dqn": _FOR_ALL | {},
+    "dqn": _FOR_ALL | {"round_steps": 3072, "batch_size": 256, "gamma": 1},
 }
 
 
@@ -40,7 +54,7 @@ class Recipe(NamedTuple):
     #: The empty text takes the default for the task's knowledge and those observations.
     reward: str = ""
     #: Validation only draws the learning curve, since the last weights are kept.
-    validation_runs: int = 64
+    validation_runs: int = 32
 
 
 def _steps(ppo: float, dqn: float, mlp: float) -> dict[str, int]:
@@ -53,10 +67,23 @@ RECIPES = {
     "Standard": Recipe(15, _steps(300, 100, 300), observations="flat"),
     "Atypical": Recipe(15, _steps(300, 100, 300), observations="flat"),
     "Flashcards": Recipe(15, _steps(300, 100, 300), observations="flat"),
-    "Timing": Recipe(40, _steps(300, 100, 300)),
-    "Diagnosis": Recipe(40, _steps(300, 100, 300)),
-    "Pacing": Recipe(40, _steps(300, 100, 300)),
-    "LargeCourse": Recipe(40, _steps(300, 100, 300), validation_runs=2),
+    "Timing": Recipe(
+        50,
+        _steps(680, 100, 300),
+        {"ppo": {"epochs": 2, "round_steps": 10240, "minibatches": 16, "gae_lambda": 0.92}},
+    ),
+    "Diagnosis": Recipe(
+        50,
+        _steps(1400, 100, 300),
+        {"ppo": {"width": 16, "round_steps": 12288, "entropy": 0.05}},
+    ),
+    "Pacing": Recipe(50, _steps(620, 100, 300), {"ppo": {"epochs": 2, "round_steps": 7680}}),
+    "LargeCourse": Recipe(
+        80,
+        _steps(520, 100, 300),
+        {"ppo": {"epochs": 2, "entropy": 0.02}},
+        validation_runs=2,
+    ),
     # The belief is of another kind of student than some, so its rewards would mislead.
     "UnknownStudent": Recipe(15, _steps(300, 100, 300), reward="dense"),
     "Session": Recipe(45, _steps(300, 100, 300)),
