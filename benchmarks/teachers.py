@@ -6,15 +6,16 @@ from unittest.mock import patch
 from common import command_seconds, keep_to_one_core, print_markdown
 
 import teachenv
-from teachenv.training import TrainingSettings
-from teachenv_agents.hyperparameters import PpoHyperparameters
+from teachenv.scenarios.tasks import BY_ID, task_id
+from teachenv.training import TrainingSettings, task_defaults
+from teachenv_agents.hyperparameters import hyperparameters_for
 from teachenv_agents.ppo import PpoTrainer
 from teachenv_agents.tensors import one_thread
 from teachenv_agents.vec_env import TrainingEnv
 
 #: How many students each teacher is timed on.
 STUDENTS = {"random": 50_000, "greedy-multi": 50_000, "ppo": 5000, "planner": 100}
-ROUNDS = 40
+ROUNDS = 20
 
 
 def teachers() -> None:
@@ -30,31 +31,44 @@ def teachers() -> None:
 
 
 def training() -> None:
-    """Print PPO's steps per second, and the share of its time that the simulator takes.
-
-    The simulator's time is that in step_wait, which also resets and builds observations.
-    """
-    step = TrainingEnv.step_wait
+    """Print PPO's steps in a second of CPU time on two tasks, and the simulator's share of it."""
+    act = TrainingEnv.act
     simulating = []
 
-    def timed_step(env: TrainingEnv) -> object:
-        start = time.perf_counter()
-        outcome = step(env)
-        simulating.append(time.perf_counter() - start)
+    def timed_act(env: TrainingEnv, actions: object) -> object:
+        start = time.process_time()
+        outcome = act(env, actions)
+        simulating.append(time.process_time() - start)
         return outcome
 
-    with one_thread():
-        trainer = PpoTrainer(TrainingSettings(), PpoHyperparameters(), [teachenv.Scenario()], "cpu")
-        trainer.train_round()
-        before = trainer.steps_done
-        start = time.perf_counter()
-        with patch.object(TrainingEnv, "step_wait", timed_step):
-            for _ in range(ROUNDS):
-                trainer.train_round()
-    seconds = time.perf_counter() - start
-    rate = (trainer.steps_done - before) / seconds
-    share = sum(simulating) / seconds
-    print(f"\nPPO: {rate:,.0f} steps per second, {share:.1%} of the time in the simulator")
+    rows = []
+    for task in ("Standard", "Diagnosis"):
+        with one_thread():
+            trainer = trainer_on(task)
+            trainer.train_round()
+            before = trainer.steps_done
+            simulating.clear()
+            start = time.process_time()
+            with patch.object(TrainingEnv, "act", timed_act):
+                for _ in range(ROUNDS):
+                    trainer.train_round()
+        seconds = time.process_time() - start
+        rows.append(
+            {
+                "task": task,
+                "steps per second": f"{(trainer.steps_done - before) / seconds:,.0f}",
+                "in the simulator": f"{sum(simulating) / seconds:.0%}",
+            }
+        )
+    print_markdown("Training PPO", rows)
+
+
+def trainer_on(name: str) -> PpoTrainer:
+    """Return the trainer that `train --task` would use."""
+    id = task_id(name)
+    settings = TrainingSettings(**task_defaults(id, {}))
+    scenario = teachenv.Scenario.load(BY_ID[id].scenario)
+    return PpoTrainer(settings, hyperparameters_for(settings), [scenario], "cpu")
 
 
 def start_up() -> None:

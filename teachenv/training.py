@@ -161,7 +161,7 @@ def train(
     defaults = {}
     if task is not None:
         scenario = BY_ID[task_id(task)].scenario
-        defaults = _task_defaults(task_id(task), asked)
+        defaults = task_defaults(task_id(task), asked)
     loaded = None if scenario is None else Scenario.load(scenario)
     for warning in late_skill_warnings(loaded.calendar) if loaded else ():
         warnings.warn(warning, stacklevel=2)
@@ -180,7 +180,7 @@ def train(
     return folder
 
 
-def _task_defaults(id: str, asked: dict[str, Any]) -> dict[str, Any]:
+def task_defaults(id: str, asked: dict[str, Any]) -> dict[str, Any]:
     """Return the settings of a new training on a task, for those that are not `asked` for.
 
     The task's recipe holds only for its own observations, on which it was tuned.
