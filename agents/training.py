@@ -32,6 +32,8 @@ from .validation import Validation
 
 #: A training is validated about this many times.
 VALIDATIONS = 20
+#: Fewer do where they choose no weights, and only draw the learning curve.
+_VALIDATIONS_FOR_A_CURVE = 10
 #: A checkpoint is stored at each validation, and at least this often.
 CHECKPOINT_SECONDS = 60
 
@@ -98,7 +100,8 @@ class Training:
         trainer = self._make_trainer(scenarios)
         self._restore(trainer)
         validation = Validation(scenarios, settings.validation_runs, settings.seed)
-        rounds_between_validations = math.ceil(trainer.rounds / VALIDATIONS)
+        validations = _VALIDATIONS_FOR_A_CURVE if trainer.hyper.keep_last else VALIDATIONS
+        rounds_between_validations = math.ceil(trainer.rounds / validations)
         saved_at = time.monotonic()
         # TensorBoard drops whatever an interrupted training logged after its last checkpoint.
         logs = self.folder / folders.TENSORBOARD_FOLDER

@@ -8,12 +8,15 @@ folder is one teacher to `teachenv benchmark`.
 """
 
 import argparse
+import re
+import shutil
 from itertools import product
 from pathlib import Path
 
 import teachenv
 from teachenv.scenarios.recipes import LEARNERS, RECIPES
-from teachenv_agents.folders import TeacherRecord
+from teachenv_agents import shipped
+from teachenv_agents.folders import TENSORBOARD_FOLDER, TeacherRecord
 
 
 def main() -> None:
@@ -22,6 +25,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", choices=RECIPES, default=list(RECIPES))
     parser.add_argument("--seeds", type=int, default=5, help="the most seeds of any learner")
     parser.add_argument("--out", type=Path, default=Path("runs", "tasks"))
+    parser.add_argument("--ship", action="store_true", help="copy PPO's seeds into the package")
     options = parser.parse_args()
     for name, task in product(options.learners, options.tasks):
         learner = LEARNERS[name]
@@ -41,6 +45,16 @@ def main() -> None:
                 f"{RECIPES[task].cpu_seconds}, validation lead {outcome['validation_lead']:+.4f}",
                 flush=True,
             )
+            if options.ship and name == "ppo":
+                ship(folder, task, seed)
+
+
+def ship(folder: Path, task: str, seed: int) -> None:
+    """Copy a training to its place among the shipped teachers, and overwrite none."""
+    name = "ppo" + re.sub("([A-Z])", r"-\1", task).lower() + "-v2"
+    place = shipped.OTHER_SEEDS / name / folder.name if seed else shipped.FOLDER / name
+    if not place.exists():
+        shutil.copytree(folder, place, ignore=shutil.ignore_patterns(TENSORBOARD_FOLDER))
 
 
 if __name__ == "__main__":

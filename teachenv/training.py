@@ -79,6 +79,8 @@ class TrainingSettings:
     mix: list[dict[str, Any]] = field(default_factory=list)
     #: Changes to the algorithm's hyperparameters.
     hyper: dict[str, bool | float] = field(default_factory=dict)
+    #: Whether to visit only the changed scenarios, as on a task that is too large to be cheap.
+    mix_only: bool = False
     observations: str = "flat"
     reward: str = ""  # The empty text stands for the default of that knowledge and observations.
 
@@ -98,11 +100,11 @@ class TrainingSettings:
         object.__setattr__(self, "steps", self.steps or DEFAULT_STEPS[self.algo])
 
     def scenarios(self, scenario: Scenario) -> list[Scenario]:
-        """Return the scenarios of the mixture: `scenario` itself, and then each changed one."""
+        """Return the scenarios of the mixture: `scenario` itself, and each changed one."""
         scenarios = [scenario, *(scenario.replace(**changes) for changes in self.mix)]
         for member in scenarios:
             make_actions(self.actions, member)  # Refuses what is too large, before any work.
-        return scenarios
+        return scenarios[1:] if self.mix_only else scenarios
 
 
 def train(
@@ -202,6 +204,7 @@ def task_defaults(id: str, asked: dict[str, Any]) -> dict[str, Any]:
         defaults["validation_runs"] = _LARGE_TASK_VALIDATION_RUNS
     if asked.get("observations", recipe.observations) == recipe.observations:
         defaults["hyper"] = TUNED[algo] | recipe.hyper.get(learner, {})
+        defaults["mix_only"] = "mix" in defaults and "mix" not in asked
         defaults["reward"] = recipe.reward
         defaults["validation_runs"] = recipe.validation_runs
     return defaults

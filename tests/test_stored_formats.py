@@ -53,6 +53,13 @@ def test_a_checkpoint(tmp_path):
     torch.testing.assert_close(ours, stored, atol=1e-3, rtol=0)
 
 
+def test_a_teacher_and_a_checkpoint_on_the_outlook(tmp_path):
+    resumed = train(shutil.copytree(V2 / "interrupted", tmp_path / "copy"), resume=True)
+    assert pd.read_csv(resumed / "curves.csv")["steps"].tolist() == [48, 96, 144]
+    runs = evaluate(V2 / "teacher", V2 / "teacher", runs=3, students=1).runs
+    assert runs["acp_r"].mean() == pytest.approx(0.4042509644675237)
+
+
 def test_a_fit_and_a_robustness_matrix():
     fit = Fit.load(V1 / "fit")
     assert fit.record["auc"] == pytest.approx(0.8229430953243929)

@@ -79,10 +79,10 @@ RECIPES = {
     ),
     "Pacing": Recipe(50, _steps(620, 100, 300), {"ppo": {"epochs": 2, "round_steps": 7680}}),
     "LargeCourse": Recipe(
-        80,
-        _steps(520, 100, 300),
+        45,
+        _steps(440, 100, 300),
         {"ppo": {"epochs": 2, "entropy": 0.02}},
-        validation_runs=2,
+        validation_runs=4,
     ),
     # The belief is of another kind of student than some, so its rewards would mislead.
     "UnknownStudent": Recipe(15, _steps(300, 100, 300), reward="dense"),
