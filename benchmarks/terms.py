@@ -30,13 +30,14 @@ CARDS_A_DAY = 20
 ITEMS_A_DAY = 10
 FOLLOW_UP_DAYS = 3
 #: A seed and a number of students. The default teacher's own constants were chosen on neither.
-TUNING = 1, 10
+TUNING = 1, 6
 REPORTED = 3, 20
 UNITS = (0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 RETENTIONS = (0.3, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 RIVALS = [
     *(f"{name}:unit={unit}" for name in ("leitner", "sm2") for unit in UNITS),
     *(f"fsrs:retention={retention}" for retention in RETENTIONS),
+    *(f"fsrs:retention={r},new_per_day={n}" for r in (0.5, 0.7, 0.8) for n in (3, 5, 8, 12)),
 ]
 USUAL = ["leitner:unit=1", "sm2:unit=1", "fsrs:retention=0.9"]
 
