@@ -21,12 +21,15 @@ TOPICS = {
     "demonstration": "Teaching by demonstration",
     "robustness": "Robustness",
     "people": "Students against people",
+    "trials": "Students against randomised trials",
     "spacing": "Teaching a student with a spacing effect",
     "plans": "Plans and advice",
     "recovery": "Recovering a known truth",
     "real-logs": "Real logs",
     "pictures": "Pictures",
 }
+#: The topics that need data which teachenv may not ship, and the option that names its folder.
+_OUTSIDE_DATA = {"real-logs": "logs", "people": "people", "trials": "people"}
 
 
 def add_arguments(parser: Parser) -> None:
@@ -75,15 +78,17 @@ def _topics(options: argparse.Namespace) -> list[str]:
     """Return the topics to run, and check that those which need outside data have it."""
     asked = [one_of("topic", topic.replace("_", "-"), TOPICS) for topic in options.topics]
     topics = list(dict.fromkeys(asked or TOPICS))
-    for topic, option in (("real-logs", "logs"), ("people", "people")):
+    for topic, option in _OUTSIDE_DATA.items():
         folder = getattr(options, option)
+        if topic not in topics:
+            continue
         if folder:
             for name in _module(topic).FILES:
                 if not (folder / name).is_file():
                     raise InputError(f"{folder} has no {name}. See docs/results/real-data.md.")
         elif topic in asked:
             raise InputError(f"{topic} needs --{option} DIR, as teachenv may not ship the data.")
-        elif not asked:
+        else:
             print(f"Leaving out {topic}, which needs --{option} DIR.", file=sys.stderr)
             topics.remove(topic)
     return topics
