@@ -10,16 +10,18 @@ import numpy as np
 
 from teachenv import InputError, Scenario, Teacher, View
 from teachenv.plans.annealing import anneal
-from teachenv.plans.problem import Problem
+from teachenv.plans.problem import Problem, answers_matter
 from teachenv.plans.rehearsal import Rehearsal
 from teachenv.plans.sweeps import Sweeps
 from teachenv.scenarios.prerequisites import Prerequisites
 from teachenv.simulation.items import ready_days
+from teachenv.simulation.view import prospects_of
 from teachenv.students.log_recall import LOG_RECALL
 from teachenv.support.arrays import Flags, Ints
 from teachenv.support.errors import whole_number
 
 from . import das3h_planner
+from .quota import Quota, can_search, searched_plan
 
 DEFAULT_BUDGET = 5_000
 MAX_BUDGET = 10_000_000
@@ -82,12 +84,59 @@ class Planner(Teacher):
         #: Each student's items from the step `_planned_at` on.
         self._plan: Ints | None = None
         self._planned_at = 0
+        has_chains = bool(len(view.prerequisites))
+        self._follows_answers = view.answers_are_drawn and (
+            has_chains or answers_matter(view.belief, view.day).any()
+        )
+        self._item_of_skill = _item_of_each_skill(view)
+        self._opener = None
+        if has_chains and view.answers_are_drawn and self._item_of_skill is not None:
+            self._opener = Quota()
+            self._opener.reset(view)
 
     def act(self, view: View) -> Ints:
-        if self._plan is None or view.answers_are_drawn or self._was_overruled(view, self._plan):
+        if self._opener:
+            return self._open_then_plan(view, self._opener)
+        if self._plan is None or self._follows_answers or self._was_overruled(view, self._plan):
             self._plan = self._search(view)
             self._planned_at = view.step
         return self._plan[:, view.step - self._planned_at]
+
+    def _open_then_plan(self, view: View, opener: Quota) -> Ints:
+        """Follow `quota` while closed skills are worth opening, and only then search.
+
+        A plan must take it for granted that a skill opens in time, and the rule does better.
+        """
+        chains = prospects_of(view).appraisal().chains
+        assert chains is not None
+        is_opening = chains.waiting.any(axis=1)
+        by_rule = self._as_items(opener.act(view)[:, None])[:, 0]
+        if is_opening.all():
+            return by_rule
+        start = Rehearsal.start(self._problem(view))
+        rounds = self.budget // _MOVES_PER_ROUND // len(view.review_days)
+        rng = np.random.default_rng(view.step)
+        plan = anneal(
+            start,
+            self._plans_from_quotas(view) or _first_plans(start, 0),
+            rounds,
+            _REPLAN_TEMPERATURE,
+            rng,
+        )
+        is_possible = view.action_mask[np.arange(view.students), plan[:, 0]] & (plan[:, 0] >= 0)
+        return np.where(is_opening | ~is_possible, by_rule, plan[:, 0])
+
+    def _plans_from_quotas(self, view: View) -> list[Ints]:
+        """Return the plan that `quota` finds by its search, if that can be run here."""
+        if self._item_of_skill is None or not can_search(view):
+            return []
+        skills = searched_plan(view)
+        unused = len(view.review_days) - view.step - skills.shape[1]
+        return [self._as_items(np.pad(skills, ((0, 0), (0, unused)), constant_values=-1))]
+
+    def _as_items(self, skills: Ints) -> Ints:
+        assert self._item_of_skill is not None
+        return np.where(skills >= 0, np.take_along_axis(self._item_of_skill, skills, axis=1), -1)
 
     def _was_overruled(self, view: View, plan: Ints) -> bool:
         """Return whether the reviews so far were not the plan's, or its next one is barred.
@@ -110,7 +159,8 @@ class Planner(Teacher):
         rounds = self.budget // _MOVES_PER_ROUND
         rng = np.random.default_rng(view.step)
         if self._plan is None:
-            return anneal(start, _first_plans(start, self.budget), rounds, _TEMPERATURE, rng)
+            plans = _first_plans(start, self.budget) + self._plans_from_quotas(view)
+            return anneal(start, plans, rounds, _TEMPERATURE, rng)
         plans = _later_plans(start, self._plan[:, view.step - self._planned_at :])
         return anneal(start, plans, rounds // len(view.review_days), _REPLAN_TEMPERATURE, rng)
 
@@ -132,6 +182,14 @@ class Planner(Teacher):
             reads_first=self._reads_first,
             answers="drawn" if view.answers_are_drawn else "likelier",
         )
+
+
+def _item_of_each_skill(view: View) -> Ints | None:
+    """Return the item of each of the (students, skills), if skills and items go one to one."""
+    _, items, most_skills = view.item_skills.shape
+    if items != view.skills or most_skills > 1:
+        return None
+    return view.item_skills[:, :, 0].argsort(axis=1)
 
 
 def _offered(view: View, prerequisites: Prerequisites) -> Flags:

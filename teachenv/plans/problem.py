@@ -83,21 +83,9 @@ class Problem:
 
         Where it does not, no chance needs working out, and skills do not affect one another.
         """
-        belief = self.belief
         if self.answers == "right":
-            return np.zeros(belief.learners, np.bool_)
-        cells = np.arange(belief.learners * belief.skills)
-        states = []
-        for correct in (True, False):
-            memories = belief.memories_of(cells)
-            for wait in _PROBING_DAYS:
-                days = np.full(len(cells), self.today + wait)
-                memories = belief.practised(cells, memories, days, np.full(len(cells), correct))
-            states.append(memories.state.reshape(belief.learners, -1))
-        if_right, if_wrong = states
-        if if_right.shape != if_wrong.shape:
-            return np.ones(belief.learners, np.bool_)
-        return np.asarray((if_right != if_wrong).any(axis=1))
+            return np.zeros(self.belief.learners, np.bool_)
+        return answers_matter(self.belief, self.today)
 
     @cached_property
     def groups(self) -> Ints:
@@ -119,3 +107,19 @@ class Problem:
         is_usable = self.ready.min(axis=1, keepdims=True) < self.days
         usable = is_usable.sum(axis=1, keepdims=True)
         return is_usable, usable, np.minimum(self.reviews_left[:, None], usable)
+
+
+def answers_matter(belief: Belief, today: float) -> Flags:
+    """Return whether right and wrong answers from `today` on teach each learner differently."""
+    cells = np.arange(belief.learners * belief.skills)
+    states = []
+    for correct in (True, False):
+        memories = belief.memories_of(cells)
+        for wait in _PROBING_DAYS:
+            days = np.full(len(cells), today + wait)
+            memories = belief.practised(cells, memories, days, np.full(len(cells), correct))
+        states.append(memories.state.reshape(belief.learners, -1))
+    if_right, if_wrong = states
+    if if_right.shape != if_wrong.shape:
+        return np.ones(belief.learners, np.bool_)
+    return np.asarray((if_right != if_wrong).any(axis=1))

@@ -1,9 +1,22 @@
-"""These are the tuned settings of the heuristic `paced`, written as teachers' specs.
+"""These are the tuned settings of the heuristics `paced` and `quota`.
 
-There is one for each task of the benchmark and each level of knowledge. benchmarks/tune_paced.py
-finds them, and baselines/paced.py says what each setting means.
+benchmarks/tune_paced.py and tune_quota.py find them, on other students than the benchmark's.
+baselines/paced.py and quota.py say what each setting means.
 """
 
+from typing import Any, NamedTuple
+
+
+class QuotaSettings(NamedTuple):
+    """This is how `quota` chooses a skill."""
+
+    #: For each of the signs, its weight at the first review and at the last.
+    weights: dict[str, tuple[Any, Any]]
+    #: Where the answers matter, a search takes over after this share of the reviews.
+    search_from: float = 1.0
+
+
+#: The specs of `paced`, for each task and level of knowledge.
 PACED = {
     "Flashcards": {
         "full": "paced:gain=7.02,idle=0.26,practice=-3.72,retention=-4.95,lift=0.47,late=4.25,"
@@ -40,5 +53,118 @@ PACED = {
         "focus=1.0,depth=0.62",
         "history": "paced:model=prior,gain=3.06,idle=-3.57,practice=-1.8,retention=-5.96,lift=0.78,"
         "late=3.56,focus=1.0,depth=2.43,doubt=-2.29",
+    },
+}
+
+#: The settings of `quota`, under the task on which they were tuned.
+QUOTA = {
+    "Diagnosis": QuotaSettings(
+        {
+            "has_quota": (7.4, -1.2),
+            "quota": (7.9, 3.2),
+            "is_last": (1.4, 7.9),
+            "idle": (7.5, -7.4),
+            "log_idle": (3.5, -0.1),
+            "overdue": (7.5, 6.6),
+            "gain": (-2.8, 1.3),
+            "lift": (1.7, 1.0),
+            "chance": (-4.2, -0.9),
+            "retention": (3.4, 4.3),
+            "steepness": (0.3, 4.7),
+            "surplus": (-1.2, -2.0),
+            "doubt": (7.9, -2.8),
+        },
+        search_from=0.9,
+    ),
+    "Pacing": QuotaSettings(
+        {
+            "has_quota": (-6.8, 6.4),
+            "quota": (-10.9, 11.6),
+            "is_last": (-2.7, -2.3),
+            "idle": (-7.2, -17.5),
+            "log_idle": (9.5, 2.8),
+            "overdue": (8.9, 5.5),
+            "gain": (-5.3, 5.3),
+            "lift": (1.3, 2.0),
+            "chance": (-4.3, 2.2),
+            "retention": (-3.3, 2.3),
+            "steepness": (-3.7, 0.0),
+            "surplus": (1.5, -4.6),
+            "is_new": (1.0, 0.7),
+            "waiting": (19.5, 11.8),
+            "opens": (1.3, 6.8),
+            "prize": (3.9, 2.3),
+            "tries": (0.2, 4.3),
+            "chance_to_open": (2.7, -0.9),
+        },
+        search_from=0.5,
+    ),
+    "LargeCourse": QuotaSettings(
+        {
+            "has_quota": (5.3, 7.3),
+            "quota": (1.0, 9.0),
+            "is_last": (-5.3, -4.9),
+            "idle": (4.9, -15.3),
+            "log_idle": (2.8, 2.1),
+            "overdue": (1.5, 8.0),
+            "gain": (0.4, 2.1),
+            "lift": (4.9, 3.6),
+            "chance": (-0.6, 1.3),
+            "retention": (0.5, 0.5),
+            "steepness": (-2.6, 8.8),
+            "surplus": (-2.5, -1.1),
+        },
+        search_from=0.5,
+    ),
+    "Session": QuotaSettings(
+        {
+            "has_quota": (2.6, 1.8),
+            "quota": (-0.5, 1.1),
+            "log_idle": (-0.3, -0.6),
+            "gain": (11.4, 13.1),
+            "chance": (0.1, -0.5),
+            "retention": (0.2, 0.0),
+            "surplus": (0.6, -1.2),
+            "doubt": (-0.8, 0.1),
+            "is_new": (2.9, -2.8),
+            "challenge": (1.1, -0.4),
+        },
+    ),
+    "Term": QuotaSettings(
+        {
+            "has_quota": (1.0, 2.5),
+            "quota": (3.0, 0.8),
+            "is_last": (2.0, 1.7),
+            "idle": (2.5, 3.0),
+            "log_idle": (2.2, 2.4),
+            "overdue": (2.5, 1.7),
+            "gain": (9.3, 12.0),
+            "lift": (1.1, -0.6),
+            "chance": (-1.9, 0.3),
+            "retention": (-2.9, 0.3),
+            "steepness": (-1.1, 0.8),
+            "surplus": (2.4, 1.3),
+            "doubt": (-0.9, 2.2),
+            "is_new": (2.8, -0.9),
+            "challenge": (2.7, 2.1),
+        },
+    ),
+}
+
+#: For some tasks, the rules that are published beside the heuristic. Each has a label and a spec.
+OTHER_RULES = {
+    "Timing": {"paced": PACED["Timing"]["full"]},
+    "Diagnosis": {"paced": PACED["Diagnosis"]["history"]},
+    "Pacing": {"paced": PACED["Pacing"]["full"]},
+    "LargeCourse": {"paced": PACED["LargeCourse"]["full"]},
+    "Session": {
+        "greedy-per-cost": "greedy-per-cost:model=prior",
+        "slimstampen": "slimstampen:rate=0.3,threshold=-2.2",
+        "round-robin": "round-robin",
+    },
+    "Term": {
+        "greedy-per-cost": "greedy-per-cost:model=prior",
+        "fsrs": "fsrs:retention=0.75,new_per_day=20",
+        "round-robin": "round-robin",
     },
 }

@@ -1,5 +1,6 @@
 """The prospects of a course: its students' outlook, price and quotas, kept up as it goes on."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +91,15 @@ class Prospects:
             self._appraisal = self._appraiser.appraise(self.moment())
             self._appraised_at = len(self._events), self.history.step
         return self._appraisal
+
+    def appraisal_with(self, lateness: float) -> Appraisal:
+        """Return the appraisal that an outlook with another lateness would give now."""
+        if lateness == self.horizon.lateness:
+            return self.appraisal()
+        self._observe(len(self._events))
+        costs = self.terms.costs
+        outlook = Outlook(self.belief, replace(self.horizon, lateness=lateness), costs.vary)
+        return Appraiser(outlook, costs, self.history.prerequisites).appraise(self.moment())
 
     def moment(self) -> Moment:
         """Return where the students are now."""

@@ -1,0 +1,120 @@
+"""Go on tuning the weights of `quota` for a task, by an evolution strategy on tuning students.
+
+    python benchmarks/tune_quota.py Pacing 150
+
+The arguments are the task and the generations. It starts from the weights in
+teachenv/scenarios/tuned.py, and prints those that should replace them.
+"""
+
+import sys
+
+import numpy as np
+
+from teachenv import Scenario, View
+from teachenv.scenarios.tasks import BY_ID, short_name, task_id
+from teachenv.scenarios.tuned import QUOTA, QuotaSettings
+from teachenv.simulation.actions import make_actions
+from teachenv.simulation.cohort import Cohort
+from teachenv.simulation.simulation import Simulation
+from teachenv.simulation.view import prospects_of
+from teachenv.support.randomness import Stream, run_keys, seed_keys
+from teachenv.teachers.loop import first_view
+from teachenv_baselines.quota import Quota
+
+#: Each student of a generation is taught twice, with weights that are nudged in opposite ways.
+PAIRS = 128
+FIRST_NUDGE = 0.9
+FIRST_STEP = 0.4
+SIGNS = [
+    "has_quota",
+    "quota",
+    "is_last",
+    "idle",
+    "log_idle",
+    "overdue",
+    "gain",
+    "lift",
+    "chance",
+    "retention",
+    "steepness",
+    "surplus",
+]
+#: The two largest tasks are tuned on smaller courses of the same proportions.
+SMALLER = {
+    "LargeCourse": {"skills": 20, "sittings": [[day, 2] for day in range(6, 121, 6)]},
+    "Term": {"cards": 30, "session_seconds": 20},
+}
+
+
+class Tried(Quota):
+    """This takes the settings that are being tried, whatever the scenario."""
+
+    settings: QuotaSettings
+
+    def settings_for(self, view: View) -> QuotaSettings:
+        return self.settings
+
+
+def signs_for(scenario: Scenario, knowledge: str) -> list[str]:
+    """Return the signs that can differ between the skills here."""
+    signs = list(SIGNS)
+    if knowledge == "history":
+        signs.append("doubt")
+    if not scenario.calendar.introductions_are_attempts:
+        signs.append("is_new")
+    if scenario.sessions:
+        signs.append("challenge")
+    if scenario.rules.prerequisites:
+        signs += ["waiting", "opens", "prize", "tries", "chance_to_open"]
+    return signs
+
+
+def objectives(teacher: Quota, simulation: Simulation) -> np.ndarray:
+    """Teach some students, and return what each scores.
+
+    In timed sessions it is the sum of the reviews' expected gains, which has far less luck in it.
+    """
+    view = first_view(teacher, simulation, simulation.actions)
+    expected = np.zeros(view.students)
+    while not simulation.history.done:
+        skills = teacher.act(view)
+        if view.sessions:
+            gains = prospects_of(view).appraisal().present.expected_gain
+            expected += gains[np.arange(view.students), skills] * (skills >= 0)
+        simulation.step(skills)
+    return expected if view.sessions else simulation.metrics()[simulation.scenario.objective]
+
+
+def tuned(scenario: Scenario, knowledge: str, start: dict, generations: int) -> dict:
+    """Return each sign's first and last weight."""
+    signs = signs_for(scenario, knowledge)
+    weights = np.array([start.get(sign, (0, 0)) for sign in signs], float)
+    teacher = Tried("true" if knowledge == "full" else "prior")
+    actions = make_actions(teacher.actions, scenario)
+    rng = np.random.default_rng(generations)
+    momentum = np.zeros_like(weights)
+    square = np.zeros_like(weights)
+    for generation in range(1, generations + 1):
+        left = 1 - generation / generations
+        nudges = rng.normal(size=(PAIRS, *weights.shape))
+        tried = weights + FIRST_NUDGE * (0.4 + 0.6 * left) * np.concatenate([nudges, -nudges])
+        by_sign = tried.transpose(1, 2, 0)[..., None]  # Each weight is a column of students.
+        teacher.settings = QuotaSettings(dict(zip(signs, by_sign, strict=True)))
+        runs = run_keys(seed_keys([int(rng.integers(10**6))]), Stream.TUNING, range(PAIRS))
+        simulation = Simulation(Cohort(scenario, np.tile(runs, 2)), actions)
+        up, down = objectives(teacher, simulation).reshape(2, PAIRS)
+
+        # Take a step of Adam.
+        slope = np.tensordot(up - down, nudges, 1)
+        momentum = 0.7 * momentum + 0.3 * slope
+        square = 0.95 * square + 0.05 * slope**2
+        spread = np.sqrt(square / (1 - 0.95**generation)) + 1e-12
+        weights += FIRST_STEP * left * momentum / (1 - 0.7**generation) / spread
+    return dict(zip(signs, map(tuple, weights.round(1).tolist()), strict=True))
+
+
+if __name__ == "__main__":
+    id = task_id(sys.argv[1])
+    name = short_name(id)
+    scenario = Scenario.load(BY_ID[id].scenario, **SMALLER.get(name, {}))
+    print(tuned(scenario, BY_ID[id].knowledge, QUOTA[name].weights, int(sys.argv[2])))
