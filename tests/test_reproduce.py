@@ -9,13 +9,14 @@ import pytest
 from scipy import stats
 from support import ROOT, files_in
 
-from teachenv import benchmark, evaluate
+from teachenv import evaluate
 from teachenv.cli import main
 from teachenv.report.tables import Table
-from teachenv.reproduction import flashcards, learned, references
+from teachenv.reproduction import flashcards, learned, tasks
 from teachenv.reproduction.bench import Bench
 from teachenv.reproduction.manual import MARKED_TABLE, pages_of, update_manual
 from teachenv.scenarios.tasks import BY_ID, task_id
+from teachenv.support.plugins import load_plugin
 from teachenv.support.workers import Processes
 from teachenv_agents.shipped import seed_folders
 
@@ -59,14 +60,10 @@ def test_ppos_leads_over_both_heuristics_are_true():
         assert row[f"standard, minus {baseline}"].startswith(lead(results, "ppo", baseline))
 
 
-@pytest.mark.parametrize("task", ["Timing", "Diagnosis", "Pacing", "LargeCourse"])
-def test_the_tasks_heuristic_is_true_and_the_shipped_teacher_beats_it(task):
-    scores = benchmark({"shipped": BY_ID[task_id(task)].teacher}, [task]).scores()
-    row = cells(MARKED["tasks"])[task]
-    scores = scores.set_index(["teacher", "knowledge"])
-    assert row["random"] == f"{scores['objective']['random', 'history']:.3f}"
-    assert row["heuristic"] == f"{scores['objective']['best heuristic', row['knows']]:.3f}"
-    assert scores["lead"]["shipped", row["knows"]] > scores["lead_ci"]["shipped", row["knows"]]
+def test_the_benchmarks_tables_are_those_of_the_published_runs():
+    for part in tasks.parts(Bench(Processes())):
+        if isinstance(part, Table):
+            assert part.markdown_rows() == MARKED[part.name]
 
 
 def test_the_readmes_table_is_an_excerpt_of_the_benchmarks():
@@ -81,14 +78,12 @@ def test_the_readme_does_not_call_paced_the_best_rule():
     assert "PPO beats the best heuristic" not in readme
 
 
-def test_the_recurrent_reference_is_trained_and_scored_once(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(references, "SEEDS", [0])
-    entry = references.RECURRENT, task_id("Diagnosis"), Bench(Processes(), is_quick=True)
-    row = references.scores(*entry).scores().iloc[-1]
-    assert (row["teacher"], row["knowledge"]) == ("RecurrentPPO", "history")
-    monkeypatch.delattr(references, "benchmark")
-    assert references.scores(*entry).scores().iloc[-1].equals(row)
+def test_the_recurrent_reference_can_be_trained_and_run():
+    id = task_id("Diagnosis")
+    teacher = load_plugin("agents", "recurrent")(id, 1000, 0)
+    runs = evaluate(teacher, BY_ID[id].scenario, runs=4, students=1).runs
+    assert runs["knowledge"].tolist() == ["history"] * 4
+    assert runs["infeasible"].sum() == 0
 
 
 def test_the_default_deck_is_that_of_the_docs():

@@ -17,7 +17,14 @@ from support import ACTIONS, SMALL, SMALL_DECK, play, play_randomly
 
 from teachenv import TASKS, Benchmark, InputError, Policy, Scenario, Teacher, benchmark, evaluate
 from teachenv.cli import main
+from teachenv.evaluation.arms import make_arms
+from teachenv.evaluation.benchmark import score_entrants
+from teachenv.evaluation.benchmark_runs import MEASURES
+from teachenv.evaluation.benchmark_runs import tested_scenario as scenario_of
+from teachenv.evaluation.published import published_on
 from teachenv.scenarios.tasks import BY_ID
+from teachenv.scenarios.tuned import PACED
+from teachenv.support.workers import Processes
 
 ID = "MultiSkillReview-v0"
 TINY = Scenario(
@@ -193,14 +200,14 @@ def results():
         "random": "random",
         "mine": seeds,
         "tuned": tuned,
-        "shipped": {"timing": "ppo-timing"},
+        "paced": {"timing": PACED["Timing"]["full"]},
     }
     return benchmark(teachers, ["Timing", "pacing"])
 
 
 def test_scores_are_scaled_by_random_and_the_heuristic_of_equal_knowledge(results):
     scores = results.scores().set_index(["teacher", "task", "knowledge"]).sort_index()
-    assert scores.loc["tuned", "score"].tolist() == pytest.approx([1, 1])
+    assert scores.loc["tuned", "score"].tolist() == pytest.approx([1, 1], abs=1e-4)
     assert scores.loc["random", "score"].tolist() == [0, 0]
     means = results.runs.groupby(["teacher", "task", "knowledge", "seed"])["objective"].mean()
     scaled = [
@@ -213,7 +220,40 @@ def test_scores_are_scaled_by_random_and_the_heuristic_of_equal_knowledge(result
     # Pacing's one seed weighs as much as Timing's two.
     assert row["low"] < row["iqm"] == pytest.approx(trim_mean([scaled[0], *scaled], 0.25))
     assert row["iqm"] < row["high"]
-    assert scores.loc["shipped", "lead"].item() > 0.02
+    assert scores.loc["paced", "lead"].item() < -0.04
+
+
+def test_a_teacher_stands_among_the_published_ones_on_the_same_students(results):
+    scores = results.with_published().scores().query("task == 'teachenv/Timing-v0'")
+    scores = scores.set_index("teacher")[["objective", "lead", "lead_ci", "never_reviewed", "runs"]]
+    assert scores.loc["paced"].tolist() == pytest.approx(scores.loc["paced (published)"], abs=1e-5)
+    assert scores.loc["paced", "runs"] == 4000
+    assert scores.loc["planner (published)", "runs"] < 4000
+    assert "paced (published)" in str(results)
+    assert "paced (published)" not in results.summary().index
+
+
+@pytest.mark.parametrize("id", TASKS)
+def test_the_published_runs_of_the_scale_are_what_its_teachers_get_today(id):
+    published = published_on(id, ["random", "best heuristic"])[0].query("run < 2")
+    arms = {"random": "random"} | BY_ID[id].heuristics
+    for (teacher, knowledge), stored in published.groupby(["teacher", "knowledge"]):
+        arm = make_arms(arms["random" if teacher == "random" else knowledge], scenario_of(id))
+        runs, _ = score_entrants({id: {teacher: arm}}, Processes(), progress=False, most_runs=2)
+        np.testing.assert_allclose(runs[MEASURES], stored[MEASURES], atol=1e-4)
+
+
+def test_the_second_student_is_another_and_never_reviewed_counts_the_skills_left_out():
+    def first_three(view):
+        return np.full(view.students, view.step % 3)
+
+    first_three.actions = "skill"
+    id = "teachenv/Session-v0"
+    arms = make_arms(first_three, scenario_of(id))
+    runs, _ = score_entrants({id: {"three": arms}}, Processes(), progress=False, most_runs=4)
+    assert runs[["never_reviewed", "second_never_reviewed"]].eq(0.9).all(axis=None)
+    assert (runs["objective"] != runs["second_objective"]).all()
+    assert runs[["objective", "second_objective"]].stack().between(0.05, 0.1).all()
 
 
 def test_the_test_curricula_are_not_those_of_evaluate(results):
@@ -228,6 +268,9 @@ def test_a_benchmark_survives_its_folder(results, tmp_path):
     stored = Benchmark.load(Path(__file__).parent / "samples" / "v1" / "benchmark")
     assert stored.summary().loc["round-robin", "tasks"] == 1
     assert 0 < stored.summary().loc["round-robin", "iqm"] < 1
+    # It keeps the scale that it recorded, on which the published teachers have no place.
+    assert stored.with_published().runs.equals(stored.runs)
+    assert "published" not in str(stored)
 
 
 def test_a_teacher_is_left_out_only_of_tasks_that_were_not_asked_for(monkeypatch):
@@ -251,6 +294,7 @@ class Picky(Teacher):
 
 def test_a_folder_of_trainings_is_scored_with_its_curves(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(BY_ID, TASKS[3], BY_ID[TASKS[3]]._replace(runs=20))
     options = [
         "--steps",
         "900",

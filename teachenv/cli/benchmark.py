@@ -11,7 +11,7 @@ from teachenv.support.terminal import printable
 
 
 def add_arguments(parser: Parser) -> None:
-    add_teachers(parser, "the shipped teacher of each task")
+    add_teachers(parser, "the best shipped teacher of each task")
     parser.option("--tasks TASK", "such as Timing (default: all)", nargs="+", action="extend")
     parser.option("--out DIR", "a new folder (default: one under results/)")
     parser.option("--jobs N", "processes, or -1 for every core; changes no number", 1)
@@ -19,7 +19,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from teachenv.report.benchmark import benchmark_sections, lead_table, score_table
+    from teachenv.report.benchmark import benchmark_sections, benchmark_tables
     from teachenv.report.console import print_tables
     from teachenv.report.page import write_report
 
@@ -33,6 +33,6 @@ def run(options: argparse.Namespace) -> None:
                 teachers, options.tasks, jobs=options.jobs, progress=not options.quiet
             )
         results.save(out)
-        print_tables([lead_table(results), score_table(results)])
+        print_tables(benchmark_tables(results)[::-1])
         page = write_report("teachenv benchmark", benchmark_sections(out, ""), out / "report")
     print(f"Open {printable(page)}")

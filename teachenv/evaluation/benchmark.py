@@ -1,23 +1,25 @@
-"""`benchmark` runs teachers on the fixed test curricula of the tasks."""
+"""`benchmark` runs teachers on the fixed test students of the tasks."""
 
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from teachenv.evaluation.arms import Arm, labelled, make_arms
-from teachenv.evaluation.benchmark_results import ARM_COLUMNS, HEURISTIC, RANDOM, Benchmark
+from teachenv.evaluation.benchmark_results import HEURISTIC, RANDOM, Benchmark
+from teachenv.evaluation.benchmark_runs import Sitter, measure, tested_scenario
 from teachenv.evaluation.caveats import teacher_warnings
-from teachenv.evaluation.comparison import Comparison, compare, plan
-from teachenv.evaluation.results import Results
+from teachenv.evaluation.comparison import Comparison, plan, tuned
+from teachenv.evaluation.published import ARM_COLUMNS, CURVE_COLUMNS, joined_curves, published_on
 from teachenv.scenarios.scenario import Scenario
 from teachenv.scenarios.tasks import BY_ID, TASKS, short_name, task_id
 from teachenv.support.errors import InputError
-from teachenv.support.randomness import Stream
-from teachenv.support.workers import open_workers
+from teachenv.support.workers import Workers, open_workers
+from teachenv.teachers.protocol import Teacher
+from teachenv.teachers.specs import ready_teacher
 
 #: A setting with several values is chosen on about this many reviews of each tuning student.
 _TUNING_STEPS = 5000
@@ -25,18 +27,10 @@ _TUNING_STEPS = 5000
 Entrants = dict[str, list[Arm]]
 
 
-class _TaskPlan(NamedTuple):
-    """This is the comparison on one task, whose arms are labelled by number."""
-
-    comparison: Comparison
-    #: The teacher, task, knowledge and seed behind each of those labels.
-    arms: pd.DataFrame
-
-
 def benchmark(
     teachers: Any, tasks: Iterable[str] | None = None, *, jobs: int = 1, progress: bool = False
 ) -> Benchmark:
-    """Score teachers on the tasks.
+    """Score teachers on the tasks. The runs of `random` and the heuristics come with teachenv.
 
     Args:
         teachers: as for `evaluate`. One that differs between tasks is a folder with a folder for
@@ -46,27 +40,47 @@ def benchmark(
         jobs, progress: as for `evaluate`.
     """
     ids = _task_ids(tasks)
-    entered, left_out = _enter(teachers, ids, may_leave_out=tasks is None)
+    teachers = dict(labelled(teachers))
+    for label, spec in teachers.items():
+        if label in (RANDOM, HEURISTIC) and spec != label:
+            raise InputError(f"The label {label!r} is the benchmark's own. Choose another.")
+    entered, left_out = enter(teachers, ids, may_leave_out=tasks is None)
     for text in left_out:
         warnings.warn(text, stacklevel=2)
-    runs = []
-    curves = []
+    scale = [published_on(id, [RANDOM, HEURISTIC])[0] for id in entered]
     with open_workers(jobs, None) as workers:
-        plans = [_plan_task(id, entrants) for id, entrants in entered.items()]
-        compared = compare([each.comparison for each in plans], workers, progress)
-        for task_plan, results in zip(plans, compared, strict=True):
-            runs.append(_runs(task_plan, results))
-            curves.append(_curves(task_plan, results))
+        runs, curves = score_entrants(entered, workers, progress)
+    is_scale = runs["teacher"] == RANDOM
     return Benchmark(
-        pd.concat(runs, ignore_index=True),
-        pd.concat(curves, ignore_index=True),
+        pd.concat([*scale, runs[~is_scale]], ignore_index=True),
+        curves,
         [*left_out, *_teacher_warnings(entered)],
     )
 
 
-def tested_scenario(id: str) -> Scenario:
-    """Return the scenario of a task's test, which may differ from that of its training."""
-    return Scenario.load(BY_ID[id].scenario, **BY_ID[id].test)
+def score_entrants(
+    entered: dict[str, Entrants], workers: Workers, progress: bool, most_runs: int | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Tune and run the teachers of each task, and return their runs and their learning curves.
+
+    With `most_runs`, they meet only so many of the first test students.
+    """
+    comparisons = tuned([_comparison(*each) for each in entered.items()], workers, progress)
+    sitters = []
+    names = []
+    for (id, entrants), comparison in zip(entered.items(), comparisons, strict=True):
+        runs = min(BY_ID[id].runs, most_runs or BY_ID[id].runs)
+        seeds = [(label, seed) for label, arms in entrants.items() for seed in range(len(arms))]
+        for (label, seed), arm in zip(seeds, comparison.arms, strict=True):
+            sitters.append(Sitter(arm.teacher, id, runs))
+            row = label, id, arm.teacher.knowledge, seed
+            names.append(dict(zip(ARM_COLUMNS, row, strict=True)))
+    tables = measure(sitters, workers, progress)
+    runs_tables = [
+        table.assign(**name)[[*ARM_COLUMNS, *table]]
+        for name, table in zip(names, tables, strict=True)
+    ]
+    return pd.concat(runs_tables, ignore_index=True), _curves(sitters, names, workers)
 
 
 def _task_ids(tasks: Iterable[str] | None) -> list[str]:
@@ -77,17 +91,13 @@ def _task_ids(tasks: Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(map(task_id, tasks)))
 
 
-def _enter(
-    teachers: Any, ids: list[str], may_leave_out: bool
+def enter(
+    teachers: dict[str, Any], ids: list[str], may_leave_out: bool
 ) -> tuple[dict[str, Entrants], list[str]]:
     """Return the teachers of each task, and a sentence for each task that one cannot take."""
-    pairs = labelled(teachers)
-    for label, spec in pairs:
-        if label in (RANDOM, HEURISTIC) and spec != label:
-            raise InputError(f"The label {label!r} is the benchmark's own. Choose another.")
     entered: dict[str, Entrants] = {}
     left_out = []
-    for label, spec in dict(pairs).items():
+    for label, spec in teachers.items():
         refusals = []
         for id in ids:
             try:
@@ -122,50 +132,41 @@ def _seeds(label: str, spec: Any, id: str) -> list[Arm]:
     return [arm for member in members for arm in make_arms({label: member}, scenario)]
 
 
-def _plan_task(id: str, entrants: Entrants) -> _TaskPlan:
-    """Plan the entrants' runs on one task, beside those of random and of its heuristics."""
-    task = BY_ID[id]
+def _comparison(id: str, entrants: Entrants) -> Comparison:
+    """Return the comparison that tunes a task's entrants, which it labels by number."""
+    scenario = Scenario.load(BY_ID[id].scenario)
+    arms = [arm for seeds in entrants.values() for arm in seeds]
+    numbered = [replace(arm, label=str(number), group="") for number, arm in enumerate(arms)]
+    return replace(
+        plan(RANDOM, scenario, tuning_runs=_TUNING_STEPS // scenario.steps), arms=numbered
+    )
+
+
+def _curves(sitters: list[Sitter], names: list[dict[str, Any]], workers: Workers) -> pd.DataFrame:
+    """Return the learning curves of the teachers that have one.
+
+    Training measures leads over a baseline. Its objective on the test turns them into objectives.
+    """
+    curves = [getattr(sitter.teacher, "training_curve", None) for sitter in sitters]
+    baselines = {
+        sitter.task: sitter._replace(teacher=_baseline_of(sitter.task))
+        for sitter, curve in zip(sitters, curves, strict=True)
+        if curve is not None
+    }
+    tables = measure(list(baselines.values()), workers, progress=False)
+    means = {id: table["objective"].mean() for id, table in zip(baselines, tables, strict=True)}
+    return joined_curves(
+        [
+            curve.assign(**name, objective=means[name["task"]] + curve["lead"])[CURVE_COLUMNS]
+            for name, curve in zip(names, curves, strict=True)
+            if curve is not None
+        ]
+    )
+
+
+def _baseline_of(id: str) -> Teacher:
     scenario = tested_scenario(id)
-    scale = {RANDOM: make_arms(RANDOM, scenario), HEURISTIC: make_arms(task.heuristics, scenario)}
-    arms: list[Arm] = []
-    rows = {}
-    for teacher, seeds in (scale | entrants).items():
-        for seed, arm in enumerate(seeds):
-            label = str(len(arms))
-            arms.append(replace(arm, label=label, group=""))
-            rows[label] = (teacher, id, arm.teacher.knowledge, seed)
-    # Training measures its leads against the baseline, which therefore runs too.
-    base = plan(scenario.protocol.baseline, scenario, runs=task.runs, students=1)
-    tuning_sample = base.tuning_sample._replace(
-        scenario=Scenario.load(task.scenario), runs=_TUNING_STEPS // scenario.steps
-    )
-    comparison = replace(
-        base,
-        arms=[*base.arms, *arms],
-        sample=base.sample._replace(stream=Stream.BENCHMARK),
-        tuning_sample=tuning_sample,
-    )
-    return _TaskPlan(comparison, pd.DataFrame.from_dict(rows, "index", columns=ARM_COLUMNS))
-
-
-def _runs(task_plan: _TaskPlan, results: Results) -> pd.DataFrame:
-    """Return one task's rows of `Benchmark.runs`."""
-    objectives = results.runs.assign(objective=results.runs[results.scenario.objective])
-    return _named(objectives, task_plan, ["run", "objective"])
-
-
-def _curves(task_plan: _TaskPlan, results: Results) -> pd.DataFrame:
-    """Return one task's rows of `Benchmark.curves`, from the leads over the baseline."""
-    is_baseline = results.runs["teacher"] == task_plan.comparison.baseline
-    baseline = results.runs.loc[is_baseline, results.scenario.objective].mean()
-    objectives = results.training.assign(objective=baseline + results.training["lead"])
-    return _named(objectives, task_plan, ["steps", "objective"])
-
-
-def _named(table: pd.DataFrame, task_plan: _TaskPlan, columns: list[str]) -> pd.DataFrame:
-    """Keep these columns, and replace each arm's number by what it stands for."""
-    numbered = table[columns].assign(arm=table["teacher"])
-    return numbered.join(task_plan.arms, on="arm", how="inner")[[*ARM_COLUMNS, *columns]]
+    return ready_teacher(scenario.protocol.baseline, scenario)[0]
 
 
 def _teacher_warnings(entered: dict[str, Entrants]) -> list[str]:

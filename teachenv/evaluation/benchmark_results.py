@@ -1,15 +1,17 @@
 """`Benchmark` holds teachers' objectives on the tasks, and scales and sums them up."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from teachenv.evaluation.benchmark_runs import MEASURES
 from teachenv.evaluation.iqm import TaskScores, iqm, iqm_interval
+from teachenv.evaluation.published import ARM_COLUMNS, CURVE_COLUMNS, joined_curves, published_on
 from teachenv.evaluation.statistics import lead_over_seeds
-from teachenv.scenarios.tasks import short_name
+from teachenv.scenarios.tasks import TASKS, short_name
 from teachenv.support.arrays import Floats
 from teachenv.support.folders import Contents, FolderFormat
 from teachenv.support.storage import PathLike, versions
@@ -20,14 +22,14 @@ FORMAT = FolderFormat(
     required={"rows": tuple[int, int], "warnings": list[str]},
 )
 RANDOM = "random"
-#: The label of each task's reference heuristic, as it is stored. Stronger rules exist.
+#: The label of each task's reference heuristic: the best rule without search that we knew of.
 HEURISTIC = "best heuristic"
 ONE_SEED = (
     "Where a teacher has one seed, its interval covers only the test curricula. If it was trained, "
     "one seed cannot say how another training would do: score several."
 )
-#: These columns tell apart the rows of one trained network, or of one rule, on one task.
-ARM_COLUMNS = ["teacher", "task", "knowledge", "seed"]
+#: It ends the label of a published teacher among a user's own.
+PUBLISHED = " (published)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,8 @@ class Benchmark:
     A score is 0 for random, and 1 for the task's heuristic that knows as much as the teacher.
 
     Args:
-        runs: the objective in each test run, for each teacher, task and seed of training.
+        runs: the objective in each test run, for each teacher, task and seed of training. It also
+            has the share of skills never reviewed, and both again on a task's second student.
         curves: for teachers from `train`, the objective against steps, from their validation.
         warnings: on the tasks that a teacher was left out of, and on the fits that it rests on.
     """
@@ -46,14 +49,37 @@ class Benchmark:
     curves: pd.DataFrame
     warnings: list[str]
 
+    @classmethod
+    def published(cls) -> Self:
+        """Return the runs of the reference teachers, which come with teachenv."""
+        runs, curves = zip(*map(published_on, TASKS), strict=True)
+        return cls(pd.concat(runs, ignore_index=True), joined_curves(curves), [])
+
+    def with_published(self) -> Self:
+        """Return these teachers among the published ones, whose labels end in "(published)".
+
+        A task gets none if its scale is not today's, as in a benchmark that an old release stored.
+        """
+        runs = [self.runs]
+        for id, own in self.runs.groupby("task", sort=False):
+            published, _ = published_on(str(id))
+            if _have_one_scale(own, published):
+                others = published[~published["teacher"].isin([RANDOM, HEURISTIC])]
+                others = others.assign(teacher=others["teacher"] + PUBLISHED)
+                runs.append(others[~others["teacher"].isin(own["teacher"])])
+        return replace(self, runs=pd.concat(runs, ignore_index=True))
+
     def scores(self) -> pd.DataFrame:
         """Return a row for each teacher and task. `lead` is over the heuristic, in the objective.
 
         `lead_ci` covers the seeds and the test runs. With one seed it can cover only the runs.
+        The columns that begin with `second` are on the second student, if the task has one.
         """
         rows = []
         for entry in self._entries():
             lead, lead_ci = lead_over_seeds(entry.objectives, entry.heuristic[None])
+            second = entry.measures["second_objective"]
+            second_lead, second_lead_ci = lead_over_seeds(second, entry.second_heuristic[None])
             by_seed = entry.scores().by_seed
             rows.append(
                 {
@@ -67,6 +93,12 @@ class Benchmark:
                     "score": by_seed.mean(),
                     "lowest": by_seed.min(),
                     "highest": by_seed.max(),
+                    "runs": len(entry.heuristic),
+                    "never_reviewed": entry.measures["never_reviewed"].mean(),
+                    "second_objective": second.mean(),
+                    "second_lead": second_lead,
+                    "second_lead_ci": second_lead_ci,
+                    "second_never_reviewed": entry.measures["second_never_reviewed"].mean(),
                 }
             )
         return pd.DataFrame(rows)
@@ -103,28 +135,48 @@ class Benchmark:
         stored = FORMAT.open(folder)
         run_rows, curve_rows = stored.record["rows"]
         runs = stored.table("runs.csv", run_rows, [*ARM_COLUMNS, "run", "objective"])
-        curves = stored.table("curves.csv", curve_rows, [*ARM_COLUMNS, "steps", "objective"])
+        curves = stored.table("curves.csv", curve_rows, CURVE_COLUMNS)
         return cls(runs, curves, stored.record["warnings"])
 
     def __str__(self) -> str:
-        by_task = self.scores().pivot_table("score", "teacher", "task", sort=False)
-        summary = self.summary()
+        among_published = self.with_published()
+        by_task = among_published.scores().pivot_table("score", "teacher", "task", sort=False)
+        summary = among_published.summary()
         table = summary.join(by_task.rename(columns=short_name))
         paragraphs = [table.to_string(float_format="{:.2f}".format, na_rep="")]
-        if summary["seeds"].min() == 1:
+        if self.summary()["seeds"].min() == 1:
             paragraphs.append(ONE_SEED)
         paragraphs += [f"Warning: {text}" for text in self.warnings]
         return "\n\n".join(paragraphs)
 
     def _entries(self) -> Iterator["_Entry"]:
-        objectives = {
-            key: rows.pivot(index="seed", columns="run", values="objective").to_numpy()
-            for key, rows in self.runs.groupby(["teacher", "task", "knowledge"], sort=False)
-        }
-        for (teacher, task, knowledge), own in objectives.items():
-            random = objectives[RANDOM, task, "history"][0]
-            heuristic = objectives[HEURISTIC, task, knowledge][0]
-            yield _Entry(str(teacher), str(task), str(knowledge), own, random, heuristic)
+        # An old release stored only the objective.
+        runs = self.runs.reindex(columns=[*ARM_COLUMNS, "run", *MEASURES])
+        measures = {}
+        for key, rows in runs.groupby(["teacher", "task", "knowledge"], sort=False):
+            by_seed = rows.pivot(index="seed", columns="run", values=MEASURES)
+            measures[key] = {name: by_seed[name].to_numpy() for name in MEASURES}
+        for (teacher, task, knowledge), own in measures.items():
+            met = slice(own["objective"].shape[1])  # A slow teacher may meet only the first ones.
+            heuristic = measures[HEURISTIC, task, knowledge]
+            yield _Entry(
+                str(teacher),
+                str(task),
+                str(knowledge),
+                own,
+                random=measures[RANDOM, task, "history"]["objective"][0, met],
+                heuristic=heuristic["objective"][0, met],
+                second_heuristic=heuristic["second_objective"][0, met],
+            )
+
+
+def _have_one_scale(runs: pd.DataFrame, other_runs: pd.DataFrame) -> bool:
+    """Return whether two tables of one task have the same runs of the heuristics."""
+    ours, theirs = (
+        each[each["teacher"] == HEURISTIC].sort_values(["knowledge", "run"])["objective"]
+        for each in (runs, other_runs)
+    )
+    return len(ours) == len(theirs) and np.allclose(ours, theirs)
 
 
 class _Entry(NamedTuple):
@@ -133,11 +185,16 @@ class _Entry(NamedTuple):
     teacher: str
     task: str
     knowledge: str
-    #: A row for each seed, and a column for each run.
-    objectives: Floats
+    #: Each has a row for each seed, and a column for each run.
+    measures: dict[str, Floats]
     #: The objective in each run.
     random: Floats
     heuristic: Floats
+    second_heuristic: Floats
+
+    @property
+    def objectives(self) -> Floats:
+        return self.measures["objective"]
 
     def scores(self) -> TaskScores:
         """Scale the objectives, so that random has 0 and the heuristic has 1."""

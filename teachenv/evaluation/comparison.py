@@ -179,15 +179,15 @@ def compare(
 ) -> Iterator[Results]:
     """Tune all the comparisons, then give each one's results as soon as it has been run."""
     tunings = _tune(comparisons, workers, progress, batch_size)
-    tuned = [
+    decided = [
         _with_chosen_settings(comparison, tables["tuning"])
         for comparison, tables in zip(comparisons, tunings, strict=True)
     ]
-    evaluations = [_evaluation_of(comparison) for comparison in tuned]
+    evaluations = [_evaluation_of(comparison) for comparison in decided]
     libraries = versions()
     with progress_bar("Evaluating", count_students(evaluations), progress) as advance:
         scored = score_all(evaluations, workers, batch_size, advance)
-        for comparison, tuning, scores in zip(tuned, tunings, scored, strict=True):
+        for comparison, tuning, scores in zip(decided, tunings, scored, strict=True):
             scenario = comparison.sample.scenario
             arms = comparison.arms
             tables = evaluation_tables(arms, _score_rows(arms), scores, scenario) | tuning
@@ -195,6 +195,15 @@ def compare(
             if scores.is_ratio_of_means:
                 record["ratio_of_means"] = True
             yield Results(scenario, record, **tables)
+
+
+def tuned(comparisons: Sequence[Comparison], workers: Workers, progress: bool) -> list[Comparison]:
+    """Return the comparisons with only the best of each teacher's settings left."""
+    tunings = _tune(comparisons, workers, progress, BATCH_SIZE)
+    return [
+        _with_chosen_settings(comparison, tables["tuning"])
+        for comparison, tables in zip(comparisons, tunings, strict=True)
+    ]
 
 
 def _tune(

@@ -69,7 +69,7 @@ def score_all(
         share = count_students(evaluations) // (_BATCHES_PER_WORKER * workers.width)
         batch_size = min(batch_size, max(share, _SMALLEST_SHARE))
     results = workers.run(
-        partial(_score_batch, _believed_models(teachers), teachers, sample, *batch)
+        partial(_score_batch, believed_models(teachers), teachers, sample, *batch)
         for teachers, sample in evaluations
         for batch in batches(sample, batch_size, len(teachers))
     )
@@ -121,7 +121,7 @@ def batches(
             )
 
 
-def _believed_models(teachers: Sequence[Teacher]) -> list[type[StudentModel]]:
+def believed_models(teachers: Sequence[Teacher]) -> list[type[StudentModel]]:
     """Return the models that the teachers believe in, as a worker may not know them by name."""
     names = {teacher.belief for teacher in teachers if isinstance(teacher.belief, str)}
     kinds = [student_kinds.resolve(name)[0] for name in names]

@@ -4,14 +4,16 @@ import math
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from teachenv.evaluation.benchmark_results import HEURISTIC, ONE_SEED, RANDOM, Benchmark
+from teachenv.evaluation.benchmark_runs import tested_scenario
 from teachenv.report.charts import GREY, Chart, label
 from teachenv.report.page import Section, section_title
 from teachenv.report.styles import line_style
 from teachenv.report.tables import Code, Table, interval, number
-from teachenv.scenarios.tasks import short_name
+from teachenv.scenarios.tasks import BY_ID, short_name
 
 _MEANING = (
     "A score is 0 for random, and 1 for the task's reference heuristic that knows as much as the "
@@ -23,10 +25,18 @@ _MEANING = (
 def benchmark_sections(folder: Path, name: str) -> list[Section]:
     """Return the section of a report for a stored benchmark."""
     results = Benchmark.load(folder)
-    parts: list[Table | Chart] = [score_table(results), lead_table(results)]
+    parts: list[Table | Chart] = [*benchmark_tables(results)]
     if len(results.curves):
         parts.append(curves_chart(results))
     return [Section(section_title("Benchmark", name), name, parts)]
+
+
+def benchmark_tables(results: Benchmark) -> list[Table]:
+    """Return the tables that show some teachers among the published ones."""
+    results = results.with_published()
+    scores = results.scores()
+    tables = [score_table(results), lead_table(scores), second_student_table(scores)]
+    return [table for table in tables if table.rows]
 
 
 def score_table(results: Benchmark) -> Table:
@@ -42,7 +52,7 @@ def score_table(results: Benchmark) -> Table:
         for task in by_task.columns:
             cells[short_name(task)] = number(by_task[task][str(teacher)], ".2f")
         rows.append(cells)
-    notes = ["In brackets is a 95% interval that covers the seeds and the test curricula."]
+    notes = ["In brackets is a 95% interval that covers the seeds and the test students."]
     if summary["seeds"].min() == 1:
         notes.append(ONE_SEED)
     if summary["tasks"].nunique() > 1:
@@ -50,28 +60,75 @@ def score_table(results: Benchmark) -> Table:
     return Table("scores", "Scores", rows, 1, notes, [_MEANING], results.warnings)
 
 
-def lead_table(results: Benchmark) -> Table:
+def lead_table(scores: pd.DataFrame) -> Table:
     """Show each task's own objective, and each teacher's lead over the reference heuristic."""
     rows = []
-    for _, row in results.scores().iterrows():
-        is_heuristic = row["teacher"] == HEURISTIC
+    for _, row in _in_order(scores).iterrows():
         spread = f"{row['lowest']:.2f} to {row['highest']:.2f}"
         rows.append(
             {
-                "task": short_name(row["task"]),
-                "teacher": "reference heuristic" if is_heuristic else Code(row["teacher"]),
+                "task": _task_name(row["task"]),
+                "teacher": _teacher_name(row),
                 "knows": row["knowledge"],
                 "objective": f"{row['objective']:.3f}",
-                "minus the heuristic": "" if is_heuristic else interval(row, "lead", "+.3f"),
+                "minus the heuristic": _lead(row, "lead"),
+                "never reviewed": number(row["never_reviewed"], ".0%"),
+                "students": f"{row['runs']:,}",
                 "seeds": row["seeds"],
                 "scores of the seeds": spread if row["seeds"] > 1 else "",
             }
         )
-    note = (
-        "± is the half-width of a 95% interval that covers the seeds and the test curricula. "
-        "With one seed it can cover only the curricula."
-    )
-    return Table("leads", "Each task's own objective", rows, 3, [note])
+    notes = [
+        "± is the half-width of a 95% interval that covers the seeds and the test students. "
+        "With one seed it can cover only the students."
+    ]
+    if scores.groupby("task")["runs"].nunique().max() > 1:
+        notes.append(
+            "Of a teacher that met fewer students, compare the lead and not the objective."
+        )
+    if not all(BY_ID[id].needs_feedback for id in scores["task"]):
+        notes.append("† needs no feedback: with full knowledge, a plan made at once loses nothing.")
+    return Table("leads", "Each task's own objective", rows, 3, notes)
+
+
+def second_student_table(scores: pd.DataFrame) -> Table:
+    """Show the history teachers on both kinds of student, beside the cards that they showed."""
+    rows = []
+    for _, row in _in_order(scores.dropna(subset="second_objective")).iterrows():
+        cards = tested_scenario(row["task"]).skills
+        rows.append(
+            {
+                "task": short_name(row["task"]),
+                "teacher": _teacher_name(row),
+                "objective": f"{row['objective']:.3f}",
+                "lead": _lead(row, "lead"),
+                "cards shown": f"{cards * (1 - row['never_reviewed']):.1f}",
+                "second: objective": f"{row['second_objective']:.3f}",
+                "second: lead": _lead(row, "second_lead"),
+                "second: cards shown": f"{cards * (1 - row['second_never_reviewed']):.1f}",
+            }
+        )
+    note = "The second student is another kind, fitted to the same people. No teacher knows of it."
+    return Table("second-student", "On a second kind of student", rows, 2, [note])
+
+
+def _in_order(scores: pd.DataFrame) -> pd.DataFrame:
+    """Put the rows in the order of the tasks, and on each from the least lead to the greatest."""
+    places = scores["task"].map(list(BY_ID).index)
+    return scores.assign(place=places).sort_values(["place", "knowledge", "lead"])
+
+
+def _task_name(id: str) -> str:
+    """Return a task's name, with a mark if it needs no feedback."""
+    return short_name(id) + ("" if BY_ID[id].needs_feedback else "†")
+
+
+def _teacher_name(row: Any) -> str:
+    return "reference heuristic" if row["teacher"] == HEURISTIC else Code(row["teacher"])
+
+
+def _lead(row: Any, column: str) -> str:
+    return "" if row["teacher"] == HEURISTIC else interval(row, column)
 
 
 def curves_chart(results: Benchmark) -> Chart:

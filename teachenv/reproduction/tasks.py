@@ -1,48 +1,75 @@
-"""This topic scores the reference teachers on the benchmark's tasks."""
+"""This topic shows the published runs of the benchmark. benchmarks/publish.py renews them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+import pandas as pd
+
 from teachenv.evaluation.benchmark_results import HEURISTIC, RANDOM, Benchmark
-from teachenv.report.benchmark import curves_chart, score_table
-from teachenv.report.tables import Code, Table, interval
-from teachenv.reproduction import references
+from teachenv.report.benchmark import curves_chart, score_table, second_student_table
+from teachenv.report.tables import Code, Table, interval, number
 from teachenv.reproduction.bench import Bench, Part
-from teachenv.reproduction.references import PLANNER, PPO
 from teachenv.scenarios.tasks import BY_ID, short_name
 
-_HEADINGS = {RANDOM: RANDOM, HEURISTIC: "heuristic", PPO: PPO, PLANNER: PLANNER}
+#: The labels of the published teachers, besides the rules that have their own names.
+PPO = "PPO"
+DQN = "DQN"
+STOCK = "PPO, stock network"
+SEARCH = "quota, searching"
+PLANNER = "planner"
 #: The README shows only these rows and columns of the table of objectives.
-_README_TASKS = ("Standard", "Timing", "Diagnosis", "Pacing", "LargeCourse")
-_README_COLUMNS = ("task", RANDOM, "heuristic", PPO)
+_README_TASKS = ("Standard", "Timing", "Diagnosis", "Pacing", "LargeCourse", "Session", "Term")
+_README_COLUMNS = ("task", RANDOM, "heuristic", "with search", PPO, DQN)
 
 
 def parts(bench: Bench) -> Iterator[Part]:
-    """Yield the table of objectives, its excerpt for the README, the scores and the curves."""
-    results = references.all_scores(bench)
-    rows = _objectives(results)
-    yield Table("tasks", "Each task's objective, and PPO's lead over the heuristic", rows, 2)
+    """Yield the tables of the objectives, the leads and the scores, and the learning curves."""
+    results = Benchmark.published()
+    scores = results.scores()
+    by_task = {id: _rows_on(id, scores) for id in BY_ID}
+    objectives = [_objectives(id, own) for id, own in by_task.items()]
+    yield Table("tasks", "Each task's objective", objectives, 2)
     excerpt = [
         {column: row[column] for column in _README_COLUMNS}
-        for row in rows
-        if row["task"] in _README_TASKS
+        for id, row in zip(BY_ID, objectives, strict=True)
+        if short_name(id) in _README_TASKS
     ]
     yield Table("headline", "The README's excerpt of that table", excerpt)
+    leads = [_leads(id, own) for id, own in by_task.items()]
+    yield Table("task-leads", "Each teacher's lead over the heuristic", leads)
+    unreviewed = [_never_reviewed(id, own) for id, own in by_task.items()]
+    yield Table("never-reviewed", "The share of the skills that get no review", unreviewed)
+    yield second_student_table(scores)
     yield replace(score_table(results), name="task-scores")
-    yield replace(curves_chart(results), name="task-curves")
+    if len(results.curves):
+        yield replace(curves_chart(results), name="task-curves")
 
 
-def _objectives(results: Benchmark) -> list[dict[str, str]]:
-    """Return a row for each task, with the heuristic that knows as much as its PPO does."""
-    scores = results.scores()
-    rows = []
-    for id, task in BY_ID.items():
-        own = scores[scores["task"] == id]
-        own = own[(own["teacher"] != HEURISTIC) | (own["knowledge"] == task.knowledge)]
-        own = own.set_index("teacher")
-        rows.append(
-            {"task": Code(short_name(id)), "knows": task.knowledge}
-            | {heading: f"{own['objective'][name]:.3f}" for name, heading in _HEADINGS.items()}
-            | {"PPO's lead": interval(own.loc[PPO], "lead", "+.3f")}
-        )
-    return rows
+def _rows_on(id: str, scores: pd.DataFrame) -> pd.DataFrame:
+    """Return a task's scores by teacher, with the heuristic that has the task's knowledge."""
+    own = scores[scores["task"] == id]
+    own = own[(own["teacher"] != HEURISTIC) | (own["knowledge"] == BY_ID[id].knowledge)]
+    absent = [
+        name for name in (SEARCH, PLANNER, PPO, DQN, STOCK) if name not in set(own["teacher"])
+    ]
+    return own.set_index("teacher").reindex([*own["teacher"], *absent])
+
+
+def _objectives(id: str, own: pd.DataFrame) -> dict[str, str]:
+    headings = {RANDOM: RANDOM, HEURISTIC: "heuristic", SEARCH: "with search", PPO: PPO, DQN: DQN}
+    cells = {heading: number(own["objective"][name], ".3f") for name, heading in headings.items()}
+    knows = BY_ID[id].knowledge + ("" if BY_ID[id].needs_feedback else " †")
+    return {"task": Code(short_name(id)), "knows": knows} | cells
+
+
+def _leads(id: str, own: pd.DataFrame) -> dict[str, str]:
+    headings = {PPO: PPO, DQN: DQN, STOCK: "stock network", SEARCH: "with search", PLANNER: PLANNER}
+    cells = {heading: interval(own.loc[name], "lead") for name, heading in headings.items()}
+    return {"task": Code(short_name(id))} | cells
+
+
+def _never_reviewed(id: str, own: pd.DataFrame) -> dict[str, str]:
+    headings = {RANDOM: RANDOM, HEURISTIC: "heuristic", PPO: PPO, DQN: DQN}
+    shares = own["never_reviewed"]
+    cells = {heading: number(shares[name], ".0%") for name, heading in headings.items()}
+    return {"task": Code(short_name(id))} | cells

@@ -23,16 +23,18 @@ class Task(NamedTuple):
     #: The kind of action and the level of knowledge of the task's environment.
     actions: str
     knowledge: str
-    #: For each level of knowledge, the spec of the reference heuristic, which scores 1.
+    #: For each level of knowledge, the spec of the best rule without search, which scores 1.
     heuristics: dict[str, str]
-    #: The name of the best trained teacher that is shipped for the task.
+    #: The best teacher that is shipped for the task.
     teacher: str
     #: Changes to the scenario's keys that hold in the test, but not in training.
     test: dict[str, Any] = {}
     #: Changes that give another kind of student, on which history teachers are scored as well.
     second_student: dict[str, Any] = {}
     #: The number of runs in the test, each with a curriculum of its own.
-    runs: int = 400
+    runs: int = 4000
+    #: It is False if, with full knowledge, a plan that is made on day 0 loses nothing.
+    needs_feedback: bool = True
     #: Changes that give cheaper courses, on which the shared network does most of its training.
     smaller: list[dict[str, Any]] = []
 
@@ -53,6 +55,7 @@ _SIMPLE_COURSE = {
 #: differ so much that the reviews must be shared out with care.
 _UNEVEN_LEARNABILITY = "uniform(0.5, 2)"
 _EXACT_GREEDY = "greedy-per-cost:exact=true"
+_QUOTA = {"full": "quota", "history": "quota:model=prior"}
 _LARGE_COURSE_DAYS = range(6, 121, 6)
 
 _BY_NAME = {
@@ -62,6 +65,7 @@ _BY_NAME = {
         knowledge="full",
         heuristics={"full": _EXACT_GREEDY, "history": "greedy-per-cost:model=dash"},
         teacher="ppo",
+        needs_feedback=False,
     ),
     "Atypical": Task(
         scenario={"base": "atypical"},
@@ -69,6 +73,7 @@ _BY_NAME = {
         knowledge="full",
         heuristics={"full": _EXACT_GREEDY, "history": "threshold-multi:model=prior"},
         teacher="ppo-item-atypical",
+        needs_feedback=False,
     ),
     "Flashcards": Task(
         scenario={"base": "flashcards"},
@@ -89,8 +94,9 @@ _BY_NAME = {
         },
         actions="skill",
         knowledge="full",
-        heuristics=PACED["Timing"],
+        heuristics=PACED["Timing"] | {"full": "quota"},
         teacher="ppo-timing",
+        needs_feedback=False,
     ),
     "Diagnosis": Task(
         scenario={
@@ -106,7 +112,7 @@ _BY_NAME = {
         },
         actions="skill",
         knowledge="history",
-        heuristics=PACED["Diagnosis"],
+        heuristics=_QUOTA,
         teacher="ppo-diagnosis",
     ),
     "Pacing": Task(
@@ -122,7 +128,7 @@ _BY_NAME = {
         },
         actions="skill",
         knowledge="full",
-        heuristics=PACED["Pacing"],
+        heuristics=PACED["Pacing"] | {"full": "quota"},
         teacher="ppo-pacing",
     ),
     "LargeCourse": Task(
@@ -136,9 +142,10 @@ _BY_NAME = {
         },
         actions="skill",
         knowledge="full",
-        heuristics=PACED["LargeCourse"],
+        heuristics=_QUOTA,
         teacher="ppo-large-course",
-        runs=40,
+        runs=200,
+        needs_feedback=False,
         smaller=[
             {"skills": 10 * reviews, "sittings": _sittings(_LARGE_COURSE_DAYS, reviews)}
             for reviews in (1, 2, 1, 4)
@@ -159,22 +166,21 @@ _BY_NAME = {
         heuristics=PACED["UnknownStudent"],
         teacher="ppo-unknown-student",
         test={"kinds": ["das3h", "spaced", "hlr", "fsrs", "act-r"]},
-        runs=2000,
     ),
     "Session": Task(
         scenario=SESSION,
         actions="skill",
         knowledge="history",
-        heuristics={"full": "greedy-per-cost", "history": "greedy-per-cost:model=prior"},
-        teacher="greedy-per-cost:model=prior",
+        heuristics=_QUOTA | {"full": "greedy-per-cost"},
+        teacher=_QUOTA["history"],
         second_student=SESSION_SECOND_STUDENT,
     ),
     "Term": Task(
         scenario=TERM,
         actions="skill",
         knowledge="history",
-        heuristics={"full": "greedy-per-cost", "history": "greedy-per-cost:model=prior"},
-        teacher="greedy-per-cost:model=prior",
+        heuristics=_QUOTA,
+        teacher=_QUOTA["history"],
         second_student=TERM_SECOND_STUDENT,
         runs=200,
         smaller=[{"cards": 30, "session_seconds": 20}],
