@@ -10,12 +10,13 @@ from support import KNOWLEDGE, SMALL, SMALL_DECK, play_randomly
 
 from teachenv import InputError, Policy, Scenario, evaluate
 from teachenv.scenarios import student_kinds
-from teachenv.scenarios.tasks import BY_ID
+from teachenv_agents.shipped import FOLDER
 
 SCENARIOS = {"MultiSkillReview-v0": SMALL, "FlashcardReview-v0": SMALL_DECK}
 KINDS = [kind for kind in student_kinds.names() if not kind.startswith("test-")]
-#: Those of the last five tasks share all their code with the other shipped teachers.
-OF_TASKS = {task.teacher for task in list(BY_ID.values())[3:]}
+#: Those that were trained on a task share all their code with the other shipped teachers.
+RELEASED = ("timing", "diagnosis", "pacing", "large-course", "unknown-student")
+OF_TASKS = {f"ppo-{task}" for task in RELEASED} | {path.name for path in FOLDER.glob("*-v2")}
 TEACHERS = [p.name for p in entry_points(group="teachenv.teachers") if p.name not in OF_TASKS]
 OPTIONS = {"extra_skill_cost": 0.5, "wrong_answer_cost": 0.3, "spillover": 0.5, "miss_rate": 0.2}
 

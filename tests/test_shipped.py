@@ -1,6 +1,7 @@
 import re
 import shlex
 from dataclasses import replace
+from itertools import chain
 
 import pytest
 from support import ROOT
@@ -14,6 +15,7 @@ from teachenv_agents.shipped import FOLDER, seed_folders, trained_for
 from teachenv_agents.training import Training
 
 NAMES = sorted(folder.name for folder in FOLDER.iterdir())
+OF_BENCHMARK = [name for name in NAMES if name.endswith("-v2")]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -33,9 +35,10 @@ def test_the_documented_command_has_the_settings_of_the_shipped_teacher(
     assert sum(path.stat().st_size for path in (FOLDER / name).iterdir()) < 10**6
 
 
-@pytest.mark.parametrize("name", [name for names in LEARNED.values() for name in names])
+@pytest.mark.parametrize("name", [*chain(*LEARNED.values()), *OF_BENCHMARK])
 def test_the_other_seeds_differ_in_nothing_else(name):
-    for seed, folder in zip(range(3), seed_folders(name), strict=True):
+    seeds = range(5 if name in OF_BENCHMARK else 3)
+    for seed, folder in zip(seeds, seed_folders(name), strict=True):
         shipped = TeacherRecord.read(FOLDER / name)
         record = TeacherRecord.read(folder)
         assert record.settings == replace(shipped.settings, seed=seed)

@@ -113,7 +113,7 @@ _BY_NAME = {
         actions="skill",
         knowledge="history",
         heuristics=_QUOTA,
-        teacher="ppo-diagnosis",
+        teacher="ppo-diagnosis-v2",
     ),
     "Pacing": Task(
         scenario={
@@ -129,7 +129,7 @@ _BY_NAME = {
         actions="skill",
         knowledge="full",
         heuristics=PACED["Pacing"] | {"full": "quota"},
-        teacher="ppo-pacing",
+        teacher="ppo-pacing-v2",
     ),
     "LargeCourse": Task(
         scenario={
