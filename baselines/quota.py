@@ -107,7 +107,7 @@ class Quota(ModelBased):
         scores = np.zeros((view.students, view.skills), np.float32)
         for name, (first, last) in self._settings.weights.items():
             scores += np.float32(first + (last - first) * progress) * getattr(signs, name)
-        best = view.best_skill(scores)
+        best = view.best_skill(scores.astype(np.float64))
         if not self._can_wait:
             return best
         is_due = appraisal.quota_before_exam.sum(axis=1) >= appraisal.occasions_before_exam

@@ -55,7 +55,7 @@ class Signs:
     @property
     def overdue(self) -> Array:
         """It is 1 when evenly spaced reviews would have the next one come."""
-        return np.minimum(self.idle * (self._quota + 1), 3, dtype=np.float32)
+        return np.asarray(np.minimum(self.idle * (self._quota + 1), 3), np.float32)
 
     @property
     def gain(self) -> Array:

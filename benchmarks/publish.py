@@ -21,6 +21,7 @@ from teachenv.scenarios.tasks import BY_ID, TASKS, short_name, task_id
 from teachenv.scenarios.tuned import OTHER_RULES
 from teachenv.support.plugins import load_plugin
 from teachenv.support.workers import open_workers
+from teachenv_agents.folders import TeacherRecord
 
 #: The folder of each trained teacher.
 FOLDERS = {PPO: "ppo", DQN: "dqn", STOCK: "mlp"}
@@ -46,7 +47,8 @@ def teachers_of(label: str, id: str, trained: Path) -> Any:
     """Return the teacher or the seeds behind a label on a task, or None if it takes no part."""
     name = short_name(id)
     if label in FOLDERS:
-        return sorted((trained / FOLDERS[label] / name).glob("seed-*/")) or None
+        records = sorted((trained / FOLDERS[label] / name).glob("seed-*/teacher.json"))
+        return [each.parent for each in records if TeacherRecord.read(each.parent).outcome]
     if label == RECURRENT:
         return [load_plugin("agents", "recurrent")(id, RECURRENT_STEPS, seed) for seed in range(3)]
     if label == SEARCH and name in SEARCHED:

@@ -3,10 +3,15 @@
 import time
 from unittest.mock import patch
 
+import numpy as np
 from common import command_seconds, keep_to_one_core, print_markdown
 
 import teachenv
 from teachenv.scenarios.tasks import BY_ID, task_id
+from teachenv.simulation.cohort import Cohort
+from teachenv.simulation.simulation import Simulation
+from teachenv.teachers.loop import choose, first_view
+from teachenv.teachers.specs import ready_teacher
 from teachenv.training import TrainingSettings, task_defaults
 from teachenv_agents.hyperparameters import hyperparameters_for
 from teachenv_agents.ppo import PpoTrainer
@@ -15,6 +20,8 @@ from teachenv_agents.vec_env import TrainingEnv
 
 #: How many students each teacher is timed on.
 STUDENTS = {"random": 50_000, "greedy-multi": 50_000, "ppo": 5000, "planner": 100}
+#: How many students are in the batch on which a task's decisions are timed.
+BATCHES = {"Timing": 256, "Diagnosis": 256, "Pacing": 256, "LargeCourse": 32}
 ROUNDS = 20
 
 
@@ -28,6 +35,37 @@ def teachers() -> None:
         rate = students / (time.perf_counter() - start)
         rows.append({"teacher": teacher, "students per second": f"{rate:,.0f}"})
     print_markdown("Evaluating one teacher", rows)
+
+
+def decisions() -> None:
+    """Print the CPU time of one decision of the rule, its search and the shipped teacher."""
+    rows = []
+    for name, students in BATCHES.items():
+        task = BY_ID[task_id(name)]
+        scenario = teachenv.Scenario.load(task.scenario)
+        rule = task.heuristics[task.knowledge]
+        specs = {"quota": rule, "with search": f"{rule},search=true", "shipped": task.teacher}
+        row = {"task": name}
+        for label, spec in specs.items():
+            seconds_per_decision(spec, scenario, 1)  # Compiles.
+            batched, alone = (seconds_per_decision(spec, scenario, size) for size in (students, 1))
+            row[label] = f"{1e6 * batched:,.0f} µs; alone {1e3 * alone:.2f} ms"
+        rows.append(row)
+    print_markdown("One decision, in a batch and for one student alone", rows)
+
+
+def seconds_per_decision(spec: str, scenario: teachenv.Scenario, students: int) -> float:
+    """Return the teacher's own CPU time over a whole course, for each student and step."""
+    teacher, actions = ready_teacher(spec, scenario)
+    simulation = Simulation(Cohort(scenario, np.arange(students, dtype=np.uint64)), actions)
+    view = first_view(teacher, simulation, actions)
+    seconds = 0.0
+    while not simulation.history.done:
+        start = time.process_time()
+        choice = choose(teacher, view, actions)
+        seconds += time.process_time() - start
+        simulation.step(choice)
+    return seconds / (students * scenario.steps)
 
 
 def training() -> None:
@@ -88,5 +126,6 @@ def start_up() -> None:
 if __name__ == "__main__":
     keep_to_one_core()
     teachers()
+    decisions()
     training()
     start_up()

@@ -7,4 +7,8 @@ get their chances from this package, in three steps:
 2. evidence.py runs the model for the average learner, and finds how an answer's logit would move
    with each hidden number.
 3. posterior.py keeps a Gaussian over the hidden numbers, and updates it after each answer.
+
+What all the remaining reviews are worth is built on a belief. projection.py runs its memories
+through schedules, outlook.py does so for 0, 1, 2... reviews, and quotas.py shares out the budget.
+appraisal.py puts these together.
 """

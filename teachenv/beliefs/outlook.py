@@ -174,7 +174,7 @@ class Outlook:
         since = np.minimum(today, days[:, 0, 0])
         timetables = Timetables(since, days, np.empty((len(today), 0)), np.zeros(1))
         _, (chances,) = self._tries.at(timetables, next_occasion)
-        tries = 1 / np.maximum(chances[-1], _LEAST_CHANCE)
+        tries: Array = 1 / np.maximum(chances[-1], _LEAST_CHANCE)
         for chance in chances[-2::-1]:
             tries = 1 + (1 - chance) * tries
         return tries.reshape(self._shape)

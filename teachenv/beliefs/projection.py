@@ -6,6 +6,7 @@ average. Its answer is only supposed: it is right and wrong in proportion to the
 nothing of the learner.
 """
 
+import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -169,7 +170,10 @@ class Projector:
     ) -> Memories:
         """Return some memories after a supposed answer."""
         if np.isnan(outcome) and self.answers_are_drawn:
-            return after_drawn_answer(self.belief, cells, memories, days, chances)
+            is_right = np.ones(len(cells), np.bool_)
+            if_right = self.belief.practised(cells, copy.deepcopy(memories), days, is_right)
+            if_wrong = self.belief.practised(cells, memories, days, ~is_right)
+            return mixed(if_right, if_wrong, chances)
         correct = chances > 0.5 if np.isnan(outcome) else np.full(len(cells), bool(outcome))
         return self.belief.practised(cells, memories, days, correct)
 
@@ -215,15 +219,10 @@ class KeptProjection:
         self._is_stale[:] = False
 
 
-def after_drawn_answer(
-    belief: Belief, cells: Ints, memories: Memories, days: Floats, chances: Floats
-) -> Memories:
+def mixed(if_right: Memories, if_wrong: Memories, chances: Floats) -> Memories:
     """Return the mean of the states after a right and a wrong answer, weighted by their chances."""
-    is_right = np.ones(len(cells), np.bool_)
-    if_right = belief.practised(cells, memories.take(np.arange(len(cells))), days, is_right)
-    if_wrong = belief.practised(cells, memories, days, ~is_right)
     right = widened(if_right.state, if_wrong.state.shape[2])
     wrong = widened(if_wrong.state, right.shape[2])
     # A state may hold inf, which has no difference.
     difference = np.subtract(right, wrong, np.zeros(right.shape), where=right != wrong)
-    return Memories(wrong + chances[:, None, None] * difference, days)
+    return Memories(wrong + chances[:, None, None] * difference, if_right.last_practised)

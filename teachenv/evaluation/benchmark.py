@@ -67,7 +67,7 @@ def score_entrants(
     """
     comparisons = tuned([_comparison(*each) for each in entered.items()], workers, progress)
     sitters = []
-    names = []
+    names: list[dict[str, Any]] = []
     for (id, entrants), comparison in zip(entered.items(), comparisons, strict=True):
         runs = min(BY_ID[id].runs, most_runs or BY_ID[id].runs)
         seeds = [(label, seed) for label, arms in entrants.items() for seed in range(len(arms))]

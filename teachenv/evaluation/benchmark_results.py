@@ -25,7 +25,7 @@ RANDOM = "random"
 #: The label of each task's reference heuristic: the best rule without search that we knew of.
 HEURISTIC = "best heuristic"
 ONE_SEED = (
-    "Where a teacher has one seed, its interval covers only the test curricula. If it was trained, "
+    "Where a teacher has one seed, its interval covers only the test students. If it was trained, "
     "one seed cannot say how another training would do: score several."
 )
 #: It ends the label of a published teacher among a user's own.

@@ -4,6 +4,7 @@ Each teacher has a file for each task, so that benchmarks/publish.py can renew o
 only arrays of numbers and text.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,7 @@ def publish(runs: pd.DataFrame, curves: pd.DataFrame) -> None:
         )
 
 
-def joined_curves(parts: "tuple[pd.DataFrame, ...] | list[pd.DataFrame]") -> pd.DataFrame:
+def joined_curves(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """Join tables of learning curves, of which any or all may be empty."""
     filled = [part for part in parts if len(part)]
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=CURVE_COLUMNS)

@@ -44,7 +44,7 @@ def exchanged(
         scores = _scores(outlook, today, owner * skills + skill, kept_days, added_days)
         table[owner, row] = np.where(ready[owner, skill, None] < added_days, scores, -np.inf)
         table[owner, row, -1] = scores[:, -1]
-        may_improve = has_changed.any(axis=1) & (passes_left > 0)
+        may_improve = np.asarray(has_changed.any(axis=1)) & (passes_left > 0)
         has_changed = _exchange(plan, table, day_of_occasion, may_improve)
         if not has_changed.any():
             break

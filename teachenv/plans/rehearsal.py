@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from teachenv.beliefs.projection import mixed
 from teachenv.plans.problem import Problem
-from teachenv.students.equations import widened
 from teachenv.students.log_recall import log_recall
 from teachenv.students.replay import Memories
 from teachenv.support.arrays import Counts, Flags, Floats, Ints
@@ -143,7 +143,7 @@ class Rehearsal:
         problem = self.problem
         is_likely = chances > 0.5
         if problem.answers == "drawn" and problem.answers_matter.any():
-            after = _mixed(self._after(rows, days, True), self._after(rows, days, False), chances)
+            after = mixed(self._after(rows, days, True), self._after(rows, days, False), chances)
         else:
             after = self._after(rows, days, is_likely)
         self.memories = self.memories.with_rows(rows, after)
@@ -174,15 +174,6 @@ class Rehearsal:
             scores = log_recall(recall) if problem.is_log_recall else recall
             self.total[rows[piece]] += np.bincount(place, scores, len(counts))
         self.tests_read[rows] = until
-
-
-def _mixed(if_right: Memories, if_wrong: Memories, chances: Floats) -> Memories:
-    """Return the mean of the states after a right and a wrong answer, weighted by their chances."""
-    right = widened(if_right.state, if_wrong.state.shape[2])
-    wrong = widened(if_wrong.state, right.shape[2])
-    # A state may hold inf, which has no difference.
-    difference = np.subtract(right, wrong, np.zeros(right.shape), where=right != wrong)
-    return Memories(wrong + chances[:, None, None] * difference, if_right.last_practised)
 
 
 @kernel
