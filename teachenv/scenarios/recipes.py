@@ -79,13 +79,17 @@ RECIPES = {
     ),
     "Pacing": Recipe(50, _steps(620, 100, 300), {"ppo": {"epochs": 2, "round_steps": 7680}}),
     "LargeCourse": Recipe(
-        45,
+        55,
         _steps(440, 100, 300),
         {"ppo": {"epochs": 2, "entropy": 0.02}},
         validation_runs=4,
     ),
     # The belief is of another kind of student than some, so its rewards would mislead.
     "UnknownStudent": Recipe(15, _steps(300, 100, 300), reward="dense"),
-    "Session": Recipe(45, _steps(300, 100, 300)),
-    "Term": Recipe(45, _steps(300, 100, 300), validation_runs=2),
+    "Session": Recipe(
+        50, _steps(380, 100, 300), {"ppo": {"minibatches": 24, "entropy": 0.02}}, validation_runs=8
+    ),
+    "Term": Recipe(
+        50, _steps(300, 100, 300), {"ppo": {"minibatches": 24, "entropy": 0.02}}, validation_runs=2
+    ),
 }
