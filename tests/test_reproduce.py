@@ -20,6 +20,8 @@ from teachenv.support.plugins import load_plugin
 from teachenv.support.workers import Processes
 from teachenv_agents.shipped import seed_folders
 
+#: A table that takes too long for `reproduce` names the script that prints it.
+PRINTED_TABLE = re.compile(r"<!-- printed by (benchmarks/\w+\.py) -->\n\n(?:\|.*\n)+")
 MEASURED = re.compile(r"^\|.*\d ± \d", re.MULTILINE)
 MARKED = {
     found[2]: found[0].partition("\n\n")[2]
@@ -131,7 +133,9 @@ def test_the_docs_have_a_place_for_each_table_and_figure(topic, monkeypatch):
 def test_every_measured_table_of_the_docs_is_regenerated():
     for page in pages_of(ROOT):
         unmarked = MARKED_TABLE.sub("", page.read_text())
-        assert not MEASURED.search(unmarked), page.name
+        for script in PRINTED_TABLE.findall(unmarked):
+            assert (ROOT / script).is_file()
+        assert not MEASURED.search(PRINTED_TABLE.sub("", unmarked)), page.name
 
 
 def test_an_update_changes_only_the_named_table(tmp_path):
