@@ -68,7 +68,7 @@ RECIPES = {
     "Atypical": Recipe(15, _steps(300, 100, 300), observations="flat"),
     "Flashcards": Recipe(15, _steps(300, 100, 300), observations="flat"),
     "Timing": Recipe(
-        50,
+        70,
         _steps(680, 100, 300),
         {"ppo": {"epochs": 2, "round_steps": 10240, "minibatches": 16, "gae_lambda": 0.92}},
     ),

@@ -95,7 +95,7 @@ _BY_NAME = {
         actions="skill",
         knowledge="full",
         heuristics=PACED["Timing"] | {"full": "quota"},
-        teacher="ppo-timing",
+        teacher="ppo-timing-v2",
         needs_feedback=False,
     ),
     "Diagnosis": Task(
