@@ -62,6 +62,10 @@ class Quota(ModelBased):
     def reset(self, view: View) -> None:
         self._settings = self.settings_for(view)
         self._can_wait = bool((view.reviews_left < len(view.review_days) - view.step).any())
+        self._reviews_per_step = view.reviews_left / max(len(view.review_days) - view.step, 1)
+        horizon = prospects_of(view).horizon
+        #: Under a budget, reviews wait until just before an exam, unless recall counts all along.
+        self._saves_up = self._can_wait and not horizon.is_tested_throughout
         self._needs_feedback = _needs_feedback(view)
         #: Without feedback, one plan serves from the step `_planned_at` until `_plan_ends`.
         self._plan: Ints = np.empty((view.students, 0), np.int64)
@@ -72,7 +76,7 @@ class Quota(ModelBased):
         useful_steps = prospects.horizon.occasions_before[-1]
         if view.sessions or view.step >= useful_steps:
             return self._by_signs(view)
-        if not self._needs_feedback and (self.search or self._can_wait):
+        if not self._needs_feedback and (self.search or self._saves_up):
             planned = self._next_in_plan(view)
         elif self.search and view.step >= self._settings.search_from * useful_steps:
             planned = searched(prospects, _ready(view), (prospects.terms.lateness,))[:, 0]
@@ -110,9 +114,12 @@ class Quota(ModelBased):
         best = view.best_skill(scores.astype(np.float64))
         if not self._can_wait:
             return best
-        is_due = appraisal.quota_before_exam.sum(axis=1) >= appraisal.occasions_before_exam
-        is_due |= view.reviews_left >= len(view.review_days) - view.step
-        return np.where(is_due, best, -1)
+        steps_left = len(view.review_days) - view.step
+        if self._saves_up:
+            is_due = appraisal.quota_before_exam.sum(axis=1) >= appraisal.occasions_before_exam
+        else:
+            is_due = view.reviews_left > self._reviews_per_step * (steps_left - 1)
+        return np.where(is_due | (view.reviews_left >= steps_left), best, -1)
 
 
 def can_search(view: View) -> bool:

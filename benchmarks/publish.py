@@ -2,8 +2,8 @@
 
     python benchmarks/publish.py --teachers PPO DQN --tasks Timing Pacing
 
-Trained teachers are read from the folders that train_references.py fills. Afterwards,
-`teachenv reproduce tasks --update .` writes the manual's tables.
+Trained teachers are read from the folders that train_references.py fills. Without one, PPO is the
+shipped teacher. Afterwards, `teachenv reproduce tasks --update .` writes the manual's tables.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from teachenv.scenarios.tuned import OTHER_RULES
 from teachenv.support.plugins import load_plugin
 from teachenv.support.workers import open_workers
 from teachenv_agents.folders import TeacherRecord
+from teachenv_agents.shipped import seed_folders
 
 #: The folder of each trained teacher.
 FOLDERS = {PPO: "ppo", DQN: "dqn", STOCK: "mlp"}
@@ -48,7 +49,10 @@ def teachers_of(label: str, id: str, trained: Path) -> Any:
     name = short_name(id)
     if label in FOLDERS:
         records = sorted((trained / FOLDERS[label] / name).glob("seed-*/teacher.json"))
-        return [each.parent for each in records if TeacherRecord.read(each.parent).outcome]
+        seeds = [each.parent for each in records if TeacherRecord.read(each.parent).outcome]
+        if not seeds and label == PPO and BY_ID[id].teacher.startswith("ppo"):
+            return seed_folders(BY_ID[id].teacher)
+        return seeds
     if label == RECURRENT:
         return [load_plugin("agents", "recurrent")(id, RECURRENT_STEPS, seed) for seed in range(3)]
     if label == SEARCH and name in SEARCHED:

@@ -120,3 +120,9 @@ def test_every_tuned_weight_is_that_of_a_sign():
 def test_what_it_cannot_do_is_refused(spec, scenario, message):
     with pytest.raises(InputError, match=message):
         evaluate(spec, scenario, runs=1, students=1)
+
+
+def test_a_budget_is_spread_out_where_recall_counts_all_along():
+    deck = SMALL_DECK.replace(steps=12, review_budget=4)
+    schedule = evaluate("quota", deck, runs=1, students=1).schedule
+    assert schedule.query("item >= 0")["step"].tolist() == [0, 3, 6, 9]

@@ -63,6 +63,12 @@ class Horizon:
         first, last = self.occasions_before[[0, -1]]
         return len(self.tests) <= _MOST_EXAMS and bool(first < last)
 
+    @property
+    def is_tested_throughout(self) -> bool:
+        """Whether the tests are a period that begins before the last review."""
+        first, last = self.occasions_before[[0, -1]]
+        return bool(first < last) and not self.has_early_exam
+
     def next_exam(self, today: Floats) -> Ints:
         """Return the number of the next exam or, where the tests are a period, of the last test."""
         last = len(self.tests) - 1
