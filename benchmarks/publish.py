@@ -35,12 +35,12 @@ SEARCHED = ("Timing", "Diagnosis", "Pacing", "LargeCourse")
 PLANNER_RUNS = {
     "Standard": 400,
     "Atypical": 400,
-    "Flashcards": 100,
+    "Flashcards": 40,
     "Timing": 400,
     "Diagnosis": 400,
     "Pacing": 1000,
     "LargeCourse": 40,
-    "UnknownStudent": 100,
+    "UnknownStudent": 40,
 }
 
 
