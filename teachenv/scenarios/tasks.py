@@ -163,7 +163,7 @@ _BY_NAME = {
         },
         actions="skill",
         knowledge="history",
-        heuristics=PACED["UnknownStudent"],
+        heuristics=PACED["UnknownStudent"] | {"full": "quota"},
         teacher="ppo-unknown-student",
         test={"kinds": ["das3h", "spaced", "hlr", "fsrs", "act-r"]},
     ),
