@@ -17,6 +17,8 @@ from .ranking import ModelBased
 MAX_SEARCH_CELLS = 20_000
 #: A plan that is made only once is searched for from the quotas under each of these latenesses.
 _STARTS = (0.5, 0.7, 0.85, 0.95)
+#: Hidden levels with at least this standard deviation, in logits, call for a diagnosis.
+_WIDE_SPREAD = 3
 
 
 class Quota(ModelBased):
@@ -57,7 +59,12 @@ class Quota(ModelBased):
             return QUOTA["Session" if view.sessions.sessions == 1 else "Term"]
         if len(view.prerequisites):
             return QUOTA["Pacing"]
-        return QUOTA["LargeCourse" if self.knowledge == "full" else "Diagnosis"]
+        if self.knowledge == "full":
+            return QUOTA["LargeCourse"]
+        prior = prospects_of(view).belief.prior
+        hides_only_levels = not len(prior.varied)
+        levels_differ = prior.offsets.max(initial=0) >= _WIDE_SPREAD
+        return QUOTA["Diagnosis" if hides_only_levels and levels_differ else "history"]
 
     def reset(self, view: View) -> None:
         self._settings = self.settings_for(view)
@@ -105,12 +112,12 @@ class Quota(ModelBased):
 
     def _by_signs(self, view: View) -> Ints:
         """Return each student's skill with the best score, or -1 if their reviews can wait."""
-        appraisal = prospects_of(view).appraisal()
+        appraisal = prospects_of(view).overbooked(self._settings.booking)
         signs = Signs(view, appraisal)
         progress = (appraisal.moment.occasion / max(len(view.review_days), 1))[:, None]
         scores = np.zeros((view.students, view.skills), np.float32)
         for name, (first, last) in self._settings.weights.items():
-            scores += np.float32(first + (last - first) * progress) * getattr(signs, name)
+            scores += np.float32(first + (last - first) * progress) * signs.named(name)
         best = view.best_skill(scores.astype(np.float64))
         if not self._can_wait:
             return best

@@ -1,17 +1,22 @@
 """The signs are the terms that `quota` weighs. teachenv/scenarios/tuned.py has their weights."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from teachenv import View
 from teachenv.beliefs.appraisal import Appraisal
+from teachenv.beliefs.outlook import MOST_REVIEWS
+from teachenv.scenarios.prerequisites import Prerequisites
+from teachenv.simulation.view import prospects_of
 from teachenv.support.arrays import Array, Flags
 
 #: In one skill's recall, and in days: they keep logarithms and ratios finite.
 _SMALL_GAIN = 1e-3
 _SMALL_PRICE = 5e-3
 _MOMENT = 1e-5
+#: In prices: numbers of reviews whose worths differ by about this much share in the best's.
+_BLUR = 0.15
 
 
 class Signs:
@@ -22,6 +27,12 @@ class Signs:
         self._appraisal = appraisal
         self._present = appraisal.present
         self._quota = appraisal.quota_before_exam
+        self._price = appraisal.shares.price[:, None]
+
+    def named(self, name: str) -> Array:
+        """Return a sign, or the product of those in a name such as "opens x quota"."""
+        factors = [getattr(self, factor) for factor in name.split(" x ")]
+        return np.asarray(reduce(np.multiply, factors))
 
     @property
     def has_quota(self) -> Flags:
@@ -53,6 +64,11 @@ class Signs:
         return np.log(self.idle + np.float32(0.01))
 
     @property
+    def is_repeat(self) -> Flags:
+        """Whether the skill has already been practised today."""
+        return np.equal(self._view.last_practised, self._appraisal.moment.today[:, None])
+
+    @property
     def overdue(self) -> Array:
         """It is 1 when evenly spaced reviews would have the next one come."""
         return np.asarray(np.minimum(self.idle * (self._quota + 1), 3), np.float32)
@@ -62,6 +78,20 @@ class Signs:
         """What one review now is expected to gain for its cost, on a logarithmic scale."""
         gain = np.maximum(self._present.expected_gain / self._cost(), 0)
         return np.asarray(np.log(gain + np.float32(_SMALL_GAIN)) / 2)
+
+    @property
+    def gain_in_prices(self) -> Array:
+        return 2 * self._in_prices(self._present.expected_gain)
+
+    @cached_property
+    def edge(self) -> Array:
+        """What a review now adds to the best that later reviews can do at their price."""
+        return self._edge(self._price)
+
+    @property
+    def edge_if_dear(self) -> Array:
+        """The same if later reviews cost twice as much, as those just before an exam may."""
+        return self._edge(2 * self._price)
 
     @property
     def lift(self) -> Array:
@@ -84,6 +114,14 @@ class Signs:
     def steepness(self) -> Array:
         """It is highest where the exam, with no more reviews, is as likely passed as failed."""
         return np.asarray(4 * self._present.retention * (1 - self._present.retention))
+
+    @property
+    def steepness_at_quota(self) -> Array:
+        """The same once the skill has had its quota."""
+        appraisal = self._appraisal
+        (gain,) = np.take_along_axis(appraisal.future.gains, appraisal.shares.quota[None], 0)
+        outlook = self._present.retention + gain
+        return np.asarray(4 * outlook * (1 - outlook))
 
     @property
     def doubt(self) -> Array:
@@ -117,6 +155,35 @@ class Signs:
     def chance_to_open(self) -> Array:
         return np.asarray(self.opens * self.chance)
 
+    @property
+    def chance_to_open_later(self) -> Array:
+        """The same at the next sitting, if the skill is left until then."""
+        outlook = prospects_of(self._view).outlook
+        return np.asarray(
+            self.opens * 2 * outlook.chance_next_sitting(self._appraisal.moment.today)
+        )
+
+    @property
+    def depth(self) -> Array:
+        """The skills that wait for this one, directly or through others."""
+        view = self._view
+        dependents = Prerequisites(view.prerequisites.tolist(), view.skills).dependents
+        return np.asarray(self.opens * dependents)
+
+    @cached_property
+    def _now_or_not(self) -> tuple[Array, Array]:
+        moment = self._appraisal.moment
+        return prospects_of(self._view).outlook.now_or_not(moment.today, moment.occasion)
+
+    def _edge(self, price: Array) -> Array:
+        unit = (self._price + _SMALL_PRICE).astype(np.float32)
+        reviews = np.arange(MOST_REVIEWS, dtype=np.float32)[:, None, None]
+        costs = reviews * price.astype(np.float32) * self._appraisal.cost
+        with_review, without = (
+            _soft_maximum((scores - costs) / unit) for scores in self._now_or_not
+        )
+        return np.asarray(with_review - without)
+
     def _cost(self) -> Array:
         """Return the expected length of a review now, in typical reviews."""
         view = self._view
@@ -127,5 +194,12 @@ class Signs:
         return np.asarray(1 + view.wrong_answer_cost * (1 - self._present.chance))
 
     def _in_prices(self, worth: Array) -> Array:
-        price = self._appraisal.shares.price[:, None] + _SMALL_PRICE
-        return np.asarray(np.arcsinh(worth / price, dtype=np.float32) / 2)
+        return np.asarray(np.arcsinh(worth / (self._price + _SMALL_PRICE), dtype=np.float32) / 2)
+
+
+def _soft_maximum(worths: Array) -> Array:
+    """Return a little over the highest along the first axis, and more if others come close."""
+    highest = worths.max(axis=0)
+    # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
+    closeness = np.exp((worths - highest) / _BLUR).cumsum(axis=0)[-1]
+    return np.asarray(highest + _BLUR * np.log(closeness))

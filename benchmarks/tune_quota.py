@@ -3,7 +3,8 @@
     python benchmarks/tune_quota.py Pacing 150
 
 The arguments are the task and the generations. It starts from the weights in
-teachenv/scenarios/tuned.py, and prints those that should replace them.
+teachenv/scenarios/tuned.py, and prints those that should replace them. To try another sign,
+list it there with the weights (0, 0).
 """
 
 import sys
@@ -25,20 +26,6 @@ from teachenv_baselines.quota import Quota
 PAIRS = 128
 FIRST_NUDGE = 0.9
 FIRST_STEP = 0.4
-SIGNS = [
-    "has_quota",
-    "quota",
-    "is_last",
-    "idle",
-    "log_idle",
-    "overdue",
-    "gain",
-    "lift",
-    "chance",
-    "retention",
-    "steepness",
-    "surplus",
-]
 #: The two largest tasks are tuned on smaller courses of the same proportions.
 SMALLER = {
     "LargeCourse": {"skills": 20, "sittings": [[day, 2] for day in range(6, 121, 6)]},
@@ -53,20 +40,6 @@ class Tried(Quota):
 
     def settings_for(self, view: View) -> QuotaSettings:
         return self.settings
-
-
-def signs_for(scenario: Scenario, knowledge: str) -> list[str]:
-    """Return the signs that can differ between the skills here."""
-    signs = list(SIGNS)
-    if knowledge == "history":
-        signs.append("doubt")
-    if not scenario.calendar.introductions_are_attempts:
-        signs.append("is_new")
-    if scenario.sessions:
-        signs.append("challenge")
-    if scenario.rules.prerequisites:
-        signs += ["waiting", "opens", "prize", "tries", "chance_to_open"]
-    return signs
 
 
 def objectives(teacher: Quota, simulation: Simulation) -> np.ndarray:
@@ -85,10 +58,10 @@ def objectives(teacher: Quota, simulation: Simulation) -> np.ndarray:
     return expected if view.sessions else simulation.metrics()[simulation.scenario.objective]
 
 
-def tuned(scenario: Scenario, knowledge: str, start: dict, generations: int) -> dict:
+def tuned(scenario: Scenario, knowledge: str, start: QuotaSettings, generations: int) -> dict:
     """Return each sign's first and last weight."""
-    signs = signs_for(scenario, knowledge)
-    weights = np.array([start.get(sign, (0, 0)) for sign in signs], float)
+    signs = list(start.weights)
+    weights = np.array(list(start.weights.values()), float)
     teacher = Tried("true" if knowledge == "full" else "prior")
     actions = make_actions(teacher.actions, scenario)
     rng = np.random.default_rng(generations)
@@ -99,7 +72,7 @@ def tuned(scenario: Scenario, knowledge: str, start: dict, generations: int) -> 
         nudges = rng.normal(size=(PAIRS, *weights.shape))
         tried = weights + FIRST_NUDGE * (0.4 + 0.6 * left) * np.concatenate([nudges, -nudges])
         by_sign = tried.transpose(1, 2, 0)[..., None]  # Each weight is a column of students.
-        teacher.settings = QuotaSettings(dict(zip(signs, by_sign, strict=True)))
+        teacher.settings = start._replace(weights=dict(zip(signs, by_sign, strict=True)))
         runs = run_keys(seed_keys([int(rng.integers(10**6))]), Stream.TUNING, range(PAIRS))
         simulation = Simulation(Cohort(scenario, np.tile(runs, 2)), actions)
         up, down = objectives(teacher, simulation).reshape(2, PAIRS)
@@ -117,4 +90,4 @@ if __name__ == "__main__":
     id = task_id(sys.argv[1])
     name = short_name(id)
     scenario = Scenario.load(BY_ID[id].scenario, **SMALLER.get(name, {}))
-    print(tuned(scenario, BY_ID[id].knowledge, QUOTA[name].weights, int(sys.argv[2])))
+    print(tuned(scenario, BY_ID[id].knowledge, QUOTA[name], int(sys.argv[2])))

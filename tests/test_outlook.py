@@ -105,6 +105,27 @@ def test_the_outlook_is_the_recall_after_evenly_spaced_reviews(student):
         np.testing.assert_allclose(gains[len(schedule)], expected, rtol=1e-3)
 
 
+@pytest.mark.parametrize("student", ["spaced", "act-r"])
+def test_now_or_not_is_the_recall_with_and_without_a_review_today(student):
+    sittings = [[day, 1] for day in range(1, 14)]
+    scenario = task(
+        "Diagnosis", skills=2, sittings=sittings, exam_day=20, student=student, known=[]
+    )
+    episodes = Episodes(scenario, "skill", "history", "believed", "outlook")
+    episodes.start(RUNS)
+    prospects = episodes.observer.prospects
+    today = np.ones(1)
+    with_review, without = prospects.outlook.now_or_not(today, np.zeros(1, int))
+    for later in [], [8], [5, 11], [4, 8, 12]:
+        for schedule, scores in ([1, *later], with_review), (later, without):
+            belief = prospects.belief
+            for day, item in product(schedule, range(2)):
+                belief = belief.after(np.full(len(RUNS), item), day)
+            np.testing.assert_allclose(scores[len(later)], belief.recall(20), atol=2e-4)
+    chance = prospects.outlook.chance_next_sitting(today)
+    np.testing.assert_allclose(chance, prospects.belief.recall(2), atol=2e-4)
+
+
 @pytest.mark.parametrize("is_concave", [True, False])
 def test_quotas_against_trying_every_way_to_share(is_concave):
     rng = np.random.default_rng(0)

@@ -106,7 +106,7 @@ def test_it_keeps_the_rules_and_the_batch_changes_nothing(scenario, spec):
 
 def test_every_tuned_weight_is_that_of_a_sign():
     for settings in QUOTA.values():
-        assert set(settings.weights) <= set(vars(Signs))
+        assert set(" x ".join(settings.weights).split(" x ")) <= set(vars(Signs))
 
 
 @pytest.mark.parametrize(

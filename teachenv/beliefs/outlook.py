@@ -4,6 +4,7 @@ The reviews are spread evenly over the occasions that the learner has left. Wher
 before the course ends, each number of reviews is split around it in the way that does best.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -164,6 +165,34 @@ class Outlook:
         _find_best_splits(gains, self._splits, best, best_gains)
         misses = None if misses is None else np.take_along_axis(misses, best, 0)
         return Future(best_gains, misses, self._splits[:, 0].take(best))
+
+    def now_or_not(self, today: Floats, next_occasion: Ints) -> tuple[Array, Array]:
+        """Return the scores with a review on the next occasion, and with none on it.
+
+        Both are (reviews, learners, skills), for 0 to MOST_REVIEWS - 1 reviews on later occasions.
+        """
+        tests, weights = self.horizon.coming_tests(today)
+        splits = self._splits[self._splits.sum(axis=1) < MOST_REVIEWS]
+        later = replace(self.horizon, lateness=0.5).even_schedules(today, next_occasion + 1, splits)
+        now = np.broadcast_to(today[:, None, None], (*later.shape[:2], 1))
+        days = np.hstack([np.dstack([later, now + np.inf]), np.dstack([now, later])])
+        timetables = Timetables(today, days, tests, np.full(days.shape[1], np.nan))
+        terms, _ = KeptProjection(self.projector).at(timetables, next_occasion)
+
+        best = []
+        for scores in np.split(self._scores(terms, weights).astype(np.float32), 2):
+            best.append(np.full((MOST_REVIEWS, *self._shape), -np.inf, np.float32))
+            _find_best_splits(scores, splits, np.empty(best[-1].shape, np.int64), best[-1])
+        without, with_review = best
+        return with_review, without
+
+    def chance_next_sitting(self, today: Floats) -> Array:
+        """Return each skill's chance of a right answer at the next sitting, if left until then."""
+        day = self.horizon.day_of(self.horizon.occasions.searchsorted(today, "right"))
+        day = np.minimum(day, self.horizon.tests[-1])  # After the last sitting comes the test.
+        timetables = Timetables(today, day[:, None, None], np.empty((len(today), 0)), np.zeros(1))
+        _, chances = KeptProjection(self.projector, wants_chances=True).at(timetables, today)
+        return chances.reshape(self._shape)
 
     def tries(self, today: Floats, next_occasion: Ints) -> Array:
         """Return the reviews expected until a right answer, if a skill took every next occasion.

@@ -128,7 +128,7 @@ _BY_NAME = {
         },
         actions="skill",
         knowledge="full",
-        heuristics=PACED["Pacing"] | {"full": "quota"},
+        heuristics=_QUOTA,
         teacher="ppo-pacing-v2",
     ),
     "LargeCourse": Task(

@@ -14,6 +14,9 @@ class QuotaSettings(NamedTuple):
     weights: dict[str, tuple[Any, Any]]
     #: Where the answers matter, a search takes over after this share of the reviews.
     search_from: float = 1.0
+    #: The quotas share out this many times the reviews that are left. With prerequisites, some
+    #: that are booked go unused, since a chain is taken or left as a whole.
+    booking: float = 1.0
 
 
 #: The specs of `paced`, for each task and level of knowledge.
@@ -60,6 +63,30 @@ PACED = {
 QUOTA = {
     "Diagnosis": QuotaSettings(
         {
+            "has_quota": (3.5, 18.9),
+            "quota": (23.0, -9.5),
+            "is_last": (10.9, -2.0),
+            "idle": (-49.9, 0.2),
+            "log_idle": (23.5, -7.4),
+            "overdue": (-0.2, 7.6),
+            "gain": (38.1, -0.4),
+            "lift": (13.8, 1.1),
+            "chance": (4.9, -6.9),
+            "retention": (8.1, 10.3),
+            "steepness": (-35.1, 8.7),
+            "surplus": (-10.5, 7.9),
+            "doubt": (0.4, -0.6),
+            "edge": (-8.4, 3.4),
+            "edge_if_dear": (-5.7, 0.3),
+            "challenge": (22.7, -2.9),
+            "steepness_at_quota": (15.7, -5.6),
+            "gain_in_prices": (-15.3, -10.7),
+        },
+        search_from=0.9,
+    ),
+    # These were tuned on Diagnosis too. They score less there, but carry over to more scenarios.
+    "history": QuotaSettings(
+        {
             "has_quota": (7.4, -1.2),
             "quota": (7.9, 3.2),
             "is_last": (1.4, 7.9),
@@ -78,26 +105,36 @@ QUOTA = {
     ),
     "Pacing": QuotaSettings(
         {
-            "has_quota": (-6.8, 6.4),
-            "quota": (-10.9, 11.6),
-            "is_last": (-2.7, -2.3),
-            "idle": (-7.2, -17.5),
-            "log_idle": (9.5, 2.8),
-            "overdue": (8.9, 5.5),
-            "gain": (-5.3, 5.3),
-            "lift": (1.3, 2.0),
-            "chance": (-4.3, 2.2),
-            "retention": (-3.3, 2.3),
-            "steepness": (-3.7, 0.0),
-            "surplus": (1.5, -4.6),
-            "is_new": (1.0, 0.7),
-            "waiting": (19.5, 11.8),
-            "opens": (1.3, 6.8),
-            "prize": (3.9, 2.3),
-            "tries": (0.2, 4.3),
-            "chance_to_open": (2.7, -0.9),
+            "has_quota": (-9.5, -7.2),
+            "quota": (-17.0, 32.4),
+            "idle": (17.2, -21.4),
+            "log_idle": (-1.9, 5.2),
+            "overdue": (2.6, 6.3),
+            "gain": (-4.8, 6.2),
+            "lift": (5.7, 1.1),
+            "chance": (-0.4, -1.1),
+            "retention": (-5.6, -0.6),
+            "steepness": (2.7, 8.3),
+            "surplus": (7.1, -13.0),
+            "is_new": (0.1, 1.5),
+            "waiting": (9.6, 10.3),
+            "opens": (-11.4, 33.7),
+            "prize": (5.8, 12.8),
+            "tries": (-7.8, -2.9),
+            "chance_to_open": (15.0, 21.2),
+            "edge": (30.3, 0.4),
+            "steepness_at_quota": (1.1, -8.2),
+            "chance_to_open_later": (-16.8, -27.0),
+            "depth": (5.1, -6.3),
+            "is_repeat": (-0.3, -158.4),
+            "opens x quota": (16.1, -30.6),
+            "opens x edge": (-35.1, 31.7),
+            "opens x lift": (-3.1, 1.2),
+            "opens x is_repeat": (-29.8, 161.3),
+            "opens x surplus": (-9.8, -11.7),
         },
         search_from=0.5,
+        booking=1.12,
     ),
     "LargeCourse": QuotaSettings(
         {

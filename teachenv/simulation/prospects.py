@@ -92,6 +92,14 @@ class Prospects:
             self._appraised_at = len(self._events), self.history.step
         return self._appraisal
 
+    def overbooked(self, booking: float) -> Appraisal:
+        """Return the appraisal that would be made now with `booking` times the budget."""
+        if booking == 1:
+            return self.appraisal()
+        self._observe(len(self._events))
+        moment = self.moment()
+        return self._appraiser.appraise(moment._replace(budget=booking * moment.budget))
+
     def appraisal_with(self, lateness: float) -> Appraisal:
         """Return the appraisal that an outlook with another lateness would give now."""
         if lateness == self.horizon.lateness:
