@@ -146,12 +146,15 @@ def curves_chart(results: Benchmark) -> Chart:
             for (teacher, knowledge), curve in own.groupby(["teacher", "knowledge"], sort=False):
                 floor = means[RANDOM, task, "history"]
                 rival = means[HEURISTIC, task, knowledge]
-                scaled = (curve["objective"] - floor) / (rival - floor)
-                scores = scaled.groupby(curve["steps"] / 1e6)
+                # The seeds may have been validated at different steps.
+                by_seed = curve.pivot_table("objective", "steps", "seed").interpolate("index")
+                scores = (by_seed.dropna().rename(lambda steps: steps / 1e6) - floor) / (
+                    rival - floor
+                )
                 style: dict[str, Any] = line_style(str(teacher)) | {"marker": ""}
-                (lines[label(teacher)],) = axes.plot(scores.mean(), **style)
-                low = scores.min()
-                high = scores.max()
+                (lines[label(teacher)],) = axes.plot(scores.mean(axis=1), **style)
+                low = scores.min(axis=1)
+                high = scores.max(axis=1)
                 axes.fill_between(low.index, low, high, color=style["color"], alpha=0.15, lw=0)
             axes.axhline(1, color=GREY, linewidth=0.7, linestyle=":")
             axes.set_title(short_name(task))
