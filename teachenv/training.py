@@ -203,7 +203,7 @@ def task_defaults(id: str, asked: dict[str, Any]) -> dict[str, Any]:
         defaults["mix"] = task.smaller
         defaults["validation_runs"] = _LARGE_TASK_VALIDATION_RUNS
     if asked.get("observations", recipe.observations) == recipe.observations:
-        tuned = TUNED[algo] if recipe.observations == "outlook" else {}
+        tuned = TUNED[learner] if recipe.observations == "outlook" else {}
         defaults["hyper"] = tuned | recipe.hyper.get(learner, {})
         defaults["mix_only"] = "mix" in defaults and "mix" not in asked
         defaults["validation_runs"] = recipe.validation_runs

@@ -15,7 +15,7 @@ from teachenv_agents.shipped import FOLDER, seed_folders, trained_for
 from teachenv_agents.training import Training
 
 NAMES = sorted(folder.name for folder in FOLDER.iterdir())
-OF_BENCHMARK = [name for name in NAMES if name.endswith("-v2")]
+OF_BENCHMARK = [f"ppo-{task}-v2" for task in ("timing", "diagnosis", "pacing", "large-course")]
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -24,7 +24,7 @@ LEARNERS = {
     "mlp": Learner("ppo", "mlp", seeds=3),
 }
 _FOR_ALL: Hyper = {"standardise": True, "soap": True, "subtract_luck": True, "keep_last": True}
-#: For each algorithm, the changes to its hyperparameters for any training on the outlook.
+#: For each learner, the changes to its hyperparameters for any training on the outlook.
 TUNED: dict[str, Hyper] = {
     "ppo": _FOR_ALL
     | {
@@ -46,6 +46,7 @@ TUNED: dict[str, Hyper] = {
         "final_epsilon": 0.2,
     },
 }
+TUNED["mlp"] = TUNED["ppo"] | {"learning_rate": 0.003}
 
 
 class Recipe(NamedTuple):
