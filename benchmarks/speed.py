@@ -71,6 +71,17 @@ def protocol() -> int:
     return 27 * (students + len(results.tuning) * record["tuning_runs"] * record["tuning_students"])
 
 
+def reviews_of(preset: str) -> Callable[[], int]:
+    """Random's reviews of a preset's students, which in a timed session are their trials."""
+
+    def work() -> int:
+        results = teachenv.evaluate(["random"], preset, runs=8, students=512)
+        steps = results.runs.get("trials", results.scenario.steps)
+        return int(8 * 512 * np.mean(steps))
+
+    return work
+
+
 def main() -> None:
     keep_to_one_core()
     teachenv.evaluate(HEURISTICS, runs=2, students=2, tuning_runs=2)  # Compiles.
@@ -80,6 +91,8 @@ def main() -> None:
     rows = []
     for name, work, repeats in (
         ("full protocol, reviews", protocol, 9),
+        ("the preset spaced, reviews", reviews_of("spaced"), 9),
+        ("the preset session, trials", reviews_of("session"), 9),
         (f"vector environment, {WIDTH:,} wide", vector(), 61),
         ("single environment", single(), 61),
     ):

@@ -75,6 +75,9 @@ def assert_same_info(ours, theirs):
     for key, value in ours.items():
         if key == "final_info":
             assert_same_info(value, theirs[key])
+        elif key == "final_obs":
+            assert value.dtype == theirs[key].dtype
+            assert np.array_equal(np.stack(value), np.stack(theirs[key]))
         else:
             assert np.array_equal(value, np.stack(theirs[key]))
 

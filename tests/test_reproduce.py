@@ -74,9 +74,9 @@ def test_the_readmes_table_is_an_excerpt_of_the_benchmarks():
         assert row.items() <= whole[task].items()
 
 
-def test_the_readme_does_not_call_paced_the_best_rule():
+def test_the_readme_claims_no_win_over_every_rule():
     readme = " ".join((ROOT / "README.md").read_text().split())
-    assert "stronger rules exist" in readme.lower()
+    assert "stronger rules may exist" in readme.lower()
     assert "PPO beats the best heuristic" not in readme
 
 

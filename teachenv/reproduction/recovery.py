@@ -18,7 +18,7 @@ from teachenv.reproduction.tutored_logs import MEMORIES, TEST_TIME, TUTORS, Tuto
 from teachenv.support.arrays import Floats
 
 PRACTICES = (0, 2, 8)
-KINDS = ("spaced", "das3h")
+KINDS = ("spaced", "das3h", "retrieval")
 LEARNERS = 1000
 _LEAST_LEARNERS = 20
 SEEDS = range(10, 13)
