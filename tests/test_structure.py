@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import tomllib
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -47,3 +48,11 @@ def test_public_methods_name_their_arguments(name):
         if method_name[0] != "_" and method.__module__.startswith("teachenv"):
             named = listed(method, kind) | set(re.findall(r"`(\w+)`", method.__doc__ or ""))
             assert parameters(method) <= named, method_name
+
+
+def test_an_installation_has_every_package():
+    """An editable installation, such as the tests', would not notice a missing one."""
+    root = Path(__file__).parents[1]
+    listed = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {file.parent.relative_to(root) for file in root.glob("teachenv/**/*.py")}
+    assert {".".join(folder.parts) for folder in folders} <= set(listed)
