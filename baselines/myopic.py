@@ -14,10 +14,10 @@ from functools import lru_cache
 import numpy as np
 
 from teachenv import View
-from teachenv.support.arrays import Flags, Floats
+from teachenv.support.arrays import Flags, Floats, ordered_sum
+from teachenv.support.errors import checked_retention
 
 from .following import Encounters, Follower, OwnModel
-from .retention import checked_retention
 
 #: The grid has a row for each value of a, and a column for each value of b.
 _FIRST_RATES = np.geomspace(2e-7, 0.025, 100)
@@ -105,8 +105,7 @@ class Rates(OwnModel):
 def _mean_of(values: Floats, is_counted: Flags, otherwise: float) -> Floats:
     """Return the mean of each row's counted values, as a column."""
     count = is_counted.sum(axis=1, keepdims=True)
-    # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
-    total = np.where(is_counted, values, 0).cumsum(axis=1)[:, -1:]
+    total = ordered_sum(np.where(is_counted, values, 0))[:, None]
     return np.where(count > 0, total / np.maximum(count, 1), otherwise)
 
 

@@ -9,7 +9,7 @@ from teachenv.beliefs.appraisal import Appraisal
 from teachenv.beliefs.outlook import MOST_REVIEWS
 from teachenv.scenarios.prerequisites import Prerequisites
 from teachenv.simulation.view import prospects_of
-from teachenv.support.arrays import Array, Flags
+from teachenv.support.arrays import Array, Flags, ordered_sum
 
 #: In one skill's recall, and in days: they keep logarithms and ratios finite.
 _SMALL_GAIN = 1e-3
@@ -200,6 +200,5 @@ class Signs:
 def _soft_maximum(worths: Array) -> Array:
     """Return a little over the highest along the first axis, and more if others come close."""
     highest = worths.max(axis=0)
-    # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
-    closeness = np.exp((worths - highest) / _BLUR).cumsum(axis=0)[-1]
+    closeness = ordered_sum(np.exp((worths - highest) / _BLUR), axis=0)
     return np.asarray(highest + _BLUR * np.log(closeness))

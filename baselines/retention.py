@@ -6,7 +6,7 @@ import numpy as np
 
 from teachenv import InputError, Scenario, Teacher, View
 from teachenv.support.arrays import Floats
-from teachenv.support.errors import is_number
+from teachenv.support.errors import checked_retention, is_number
 
 from .ranking import Ranking
 
@@ -56,12 +56,3 @@ class FsrsScheduler(Ranking):
         fitted = copy.copy(self)
         fitted.belief = None
         return fitted
-
-
-def checked_retention(retention: float) -> float:
-    """Return a desired chance of recall, or refuse what is not one."""
-    if not is_number(retention) or not 0 < retention < 1:
-        raise InputError(
-            f"retention must be a number between 0 and 1, such as 0.9, not {retention!r}."
-        )
-    return retention

@@ -60,14 +60,12 @@ class Horizon:
     @cached_property
     def has_early_exam(self) -> bool:
         """Whether the tests are a few exams, with occasions for reviews between them."""
-        first, last = self.occasions_before[[0, -1]]
-        return len(self.tests) <= _MOST_EXAMS and bool(first < last)
+        return len(self.tests) <= _MOST_EXAMS and self._has_reviews_between_tests
 
     @property
     def is_tested_throughout(self) -> bool:
         """Whether the tests are a period that begins before the last review."""
-        first, last = self.occasions_before[[0, -1]]
-        return bool(first < last) and not self.has_early_exam
+        return self._has_reviews_between_tests and not self.has_early_exam
 
     def next_exam(self, today: Floats) -> Ints:
         """Return the number of the next exam or, where the tests are a period, of the last test."""
@@ -103,6 +101,10 @@ class Horizon:
         exam = self.occasions_before[self.next_exam(today)]
         end = self.occasions_before[-1]
         return _even_schedules(self.occasions, next_occasion, exam, end, splits, self.lateness)
+
+    @property
+    def _has_reviews_between_tests(self) -> bool:
+        return bool(self.occasions_before[0] < self.occasions_before[-1])
 
     @cached_property
     def _occasions_and_never(self) -> Floats:

@@ -15,7 +15,7 @@ from teachenv.beliefs.posterior import Logits
 from teachenv.beliefs.projection import KeptProjection, Timetables
 from teachenv.beliefs.trace_projection import projector_for
 from teachenv.students.practices import Practices
-from teachenv.support.arrays import Array, Features, Floats, Ints
+from teachenv.support.arrays import Array, Features, Floats, Ints, ordered_mean
 from teachenv.support.compiled import leaf
 
 #: The outlook goes up to so many further reviews of a skill.
@@ -113,9 +113,7 @@ class Outlook:
         terms, _ = self._idle.at(timetables, never)
         is_coming = np.arange(len(tests)) >= self.horizon.tests_before(today)[:, None]
         (scores,) = self._scores(terms, is_coming / len(tests))
-        # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
-        total: Floats = scores.cumsum(axis=1, dtype=np.float64)[:, -1]
-        return total / self.belief.skills
+        return ordered_mean(scores.astype(np.float64))
 
     def present(self, today: Floats) -> Present:
         """Return where each skill stands `today`."""

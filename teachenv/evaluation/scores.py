@@ -13,7 +13,7 @@ from teachenv.evaluation.session_counts import COUNTS, means_of
 from teachenv.evaluation.statistics import half_width_from
 from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.history import Review
-from teachenv.support.arrays import Floats, Ints
+from teachenv.support.arrays import Floats, Ints, ordered_mean
 from teachenv.support.compiled import leaf
 
 #: Random's mean recall over its harmonic mean. Above this, the paper's mean of ratios is made by
@@ -88,9 +88,9 @@ class Scores:
             return
         readings = self._unfinished / self._students
         for name, columns in self._columns.items():
-            self._scores[name][:, own_runs] = _ordered_mean(readings[..., columns])
+            self._scores[name][:, own_runs] = ordered_mean(readings[..., columns])
             ratios = readings[..., self._days + columns]
-            self._mean_ratios[name][:, own_runs] = _ordered_mean(ratios)
+            self._mean_ratios[name][:, own_runs] = ordered_mean(ratios)
         _update_moments(readings, runs.start, self._means, self._squares)
 
     @property
@@ -141,11 +141,6 @@ class Scores:
         columns = slice(first, first + count)
         spread = half_width_from(self._squares[:, columns], self._runs)
         return Estimate(self._means[:, columns] / divisor, spread / divisor)
-
-
-def _ordered_mean(values: Floats) -> Floats:
-    """Average the last axis. Unlike `mean`, this adds in one order whatever the batch's shape."""
-    return np.asarray(values.cumsum(axis=-1)[..., -1] / values.shape[-1])
 
 
 def _as_divisor(random: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from teachenv.simulation.simulation import Simulation
 from teachenv.simulation.tally import ATTEMPTS, WINS
-from teachenv.support.arrays import Floats
+from teachenv.support.arrays import Floats, ordered_sum
 
 COLUMNS = ("trials", "items_met", "items_recalled", "practice_accuracy")
 #: A student has a count for each column, and one for whether they were asked anything.
@@ -19,7 +19,7 @@ def counts_of(simulation: Simulation) -> Floats:
     met = is_met.sum(axis=1)
     # The test asks every card, but only those that were met count here, as in the experiments.
     (recall,) = simulation.recall(simulation.history.objective_days)
-    recalled = (recall * is_met).cumsum(axis=1)[:, -1]
+    recalled = ordered_sum(recall * is_met)
     questions = trials - met if simulation.cohort.truth.studies_first else trials
     accuracy = tally[..., WINS].sum(axis=1) / np.maximum(questions, 1)
     return np.column_stack([trials, met, recalled, accuracy, questions > 0])

@@ -9,7 +9,7 @@ import numpy as np
 
 from teachenv.beliefs.outlook import Outlook
 from teachenv.beliefs.projection import Timetables
-from teachenv.support.arrays import Flags, Floats, Ints
+from teachenv.support.arrays import Flags, Floats, Ints, ordered_sum
 from teachenv.support.compiled import kernel, leaf
 
 #: In a pass each skill takes part in at most one exchange.
@@ -48,8 +48,7 @@ def exchanged(
         has_changed = _exchange(plan, table, day_of_occasion, may_improve)
         if not has_changed.any():
             break
-    # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
-    return plan, table[:, occasions:, -1].cumsum(axis=1)[:, -1]
+    return plan, ordered_sum(table[:, occasions:, -1])
 
 
 def _scores(

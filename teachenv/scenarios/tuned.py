@@ -1,6 +1,8 @@
 """These are the tuned settings of the heuristics `paced` and `quota`.
 
 benchmarks/tune_paced.py and tune_quota.py find them, on other students than the benchmark's.
+The exceptions are `quota`'s on Diagnosis and Pacing, which began as a fit to PPO's choices:
+tune_quota.py can go on from those, but does not find them.
 baselines/paced.py and quota.py say what each setting means.
 """
 

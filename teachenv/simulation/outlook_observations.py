@@ -17,11 +17,12 @@ from teachenv.simulation.tally import ATTEMPTS, ATTEMPTS_ON_LAST_DAY, MISSES, WI
 from teachenv.students.memory import LEAST_RECALL
 from teachenv.support.arrays import Array, Features, Flags, Floats
 from teachenv.support.compiled import leaf
+from teachenv.support.units import SECONDS_IN_DAY
 
 #: In one skill's recall: a gain well below this is as good as none.
 _SMALL_GAIN = 1e-3
 #: In days. A skill that was never practised counts as idle for the longest time.
-_SECOND = 1 / 86_400
+_SECOND = 1 / SECONDS_IN_DAY
 _LONGEST_IDLE = 1000.0
 
 

@@ -18,7 +18,16 @@ from teachenv.simulation.layout import Layout
 from teachenv.simulation.spillover import with_spillover
 from teachenv.simulation.view import View
 from teachenv.students.log_recall import log_recall
-from teachenv.support.arrays import Array, Counts, Flags, Floats, Ints, frozen
+from teachenv.support.arrays import (
+    Array,
+    Counts,
+    Flags,
+    Floats,
+    Ints,
+    frozen,
+    ordered_mean,
+    ordered_sum,
+)
 from teachenv.support.compiled import leaf
 
 #: What happened, (B,) the chance of each answer, and (B,) the rewards if any are paid.
@@ -186,12 +195,12 @@ class Simulation:
         """Record the mean recall of those who have `ended` a session. The others have -1."""
         (students,) = (ended >= 0).nonzero()
         days = np.where(ended >= 0, self.scenario.calendar.reading_days[ended], self.history.now)
-        self.acp[students, ended[students]] = _row_means(self.recall(days[None])[0, students])
+        self.acp[students, ended[students]] = ordered_mean(self.recall(days[None])[0, students])
 
     def _retained(self) -> Floats:
         """Return what each student of timed sessions would score with no more practice."""
         (recall,) = self.recall(self.history.objective_days)
-        return _row_means(log_recall(recall) if self.history.is_log_recall else recall)
+        return ordered_mean(log_recall(recall) if self.history.is_log_recall else recall)
 
     def _introduce(self, skills: Counts) -> None:
         """Give every student a lesson on some skills, which counts as an attempt without a win."""
@@ -235,14 +244,8 @@ class Simulation:
         )
         self._readings_taken += len(days)
         if history.is_log_recall:
-            # Unlike `sum`, `cumsum` adds in one order whatever the size of the batch.
-            total = self.recall_by_skill.cumsum(axis=1)[:, -1]
+            total = ordered_sum(self.recall_by_skill)
             self.acp[:, -1] = total / (self.scenario.skills * len(history.objective_days))
-
-
-def _row_means(values: Floats) -> Floats:
-    """Average each row. Unlike `mean`, this adds in one order whatever the size of the batch."""
-    return np.asarray(values.cumsum(axis=1)[:, -1] / values.shape[1])
 
 
 @leaf

@@ -38,6 +38,16 @@ def frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
     return array
 
 
+def ordered_sum(values: Array, axis: int = -1) -> Array:
+    """Sum along an axis. Unlike `sum`, this adds in one order whatever the size of the batch."""
+    return np.asarray(values.cumsum(axis=axis).take(-1, axis=axis))
+
+
+def ordered_mean(values: Array) -> Array:
+    """Average the last axis, adding as `ordered_sum` does."""
+    return np.asarray(ordered_sum(values) / values.shape[-1])
+
+
 @lru_cache(maxsize=16)
 def log1p_table(counts: int) -> Floats:
     """Return a table of ln(1 + n) for each n below `counts`."""

@@ -35,3 +35,12 @@ def whole_number(what: str, value: Any, least: int, most: int) -> int:
     if not is_number(value) or not least <= value <= most or value != int(value):
         raise InputError(f"{what} must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(value)
+
+
+def checked_retention(retention: float) -> float:
+    """Return a desired chance of recall, or refuse what is not one."""
+    if not is_number(retention) or not 0 < retention < 1:
+        raise InputError(
+            f"retention must be a number between 0 and 1, such as 0.9, not {retention!r}."
+        )
+    return retention

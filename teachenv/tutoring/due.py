@@ -7,7 +7,7 @@ import numpy as np
 from teachenv.beliefs.belief import Belief
 from teachenv.simulation.tally import MISSES
 from teachenv.support.arrays import Floats, Ints
-from teachenv.support.errors import InputError, is_number
+from teachenv.support.errors import checked_retention
 from teachenv.teachers.resting import RETRY_AFTER, SHORT_REST
 from teachenv.tutoring.reach import chances_on
 from teachenv.tutoring.sitting import Sitting
@@ -27,10 +27,7 @@ class Due(NamedTuple):
 
 def due_items(sitting: Sitting, retention: float) -> Due:
     """Return what is due, the longest overdue first. Whatever a model says, a skill first rests."""
-    if not is_number(retention) or not 0 < retention < 1:
-        raise InputError(
-            f"retention must be a number between 0 and 1, such as 0.9, not {retention!r}."
-        )
+    retention = checked_retention(retention)
     belief = sitting.standing.belief
     tally = sitting.standing.tally
     skills = np.flatnonzero(np.isfinite(tally.last_practised[0]))
