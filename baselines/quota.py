@@ -3,10 +3,11 @@
 import numpy as np
 
 from teachenv import InputError, Scenario, View
+from teachenv.beliefs.outlook import MOST_REVIEWS
 from teachenv.plans.problem import answers_matter
-from teachenv.plans.turns import laid_out, searched
+from teachenv.plans.turns import filled_backwards, laid_out, searched
 from teachenv.scenarios.prerequisites import Prerequisites
-from teachenv.scenarios.tuned import QUOTA, QuotaSettings
+from teachenv.scenarios.tuned import QUOTA, QUOTA_DELAYS, QuotaSettings
 from teachenv.simulation.view import prospects_of
 from teachenv.support.arrays import Floats, Ints
 
@@ -15,6 +16,8 @@ from .ranking import ModelBased
 
 #: A search keeps a table of (reviews + skills) x days for each student.
 MAX_SEARCH_CELLS = 20_000
+#: Filling a plan backwards takes time in proportion to (reviews + skills) x reviews.
+_MOST_FILLING_WORK = 100_000
 #: A plan that is made only once is searched for from the quotas under each of these latenesses.
 _STARTS = (0.5, 0.7, 0.85, 0.95)
 #: Hidden levels with at least this standard deviation, in logits, call for a diagnosis.
@@ -25,7 +28,7 @@ class Quota(ModelBased):
     """This gives each skill a quota of the reviews left, and reviews the one whose turn has come.
 
     At each step it works the quotas out again, and takes the skill with the best weighted sum of
-    the `Signs`. If it may wait and the answers can tell it nothing, it lays out the turns at once.
+    the `Signs`. If the answers can tell it nothing, it plans all the turns at once, the last first.
 
     Args:
         model: what the teacher knows of the student, as for `ModelBased`.
@@ -33,6 +36,7 @@ class Quota(ModelBased):
     """
 
     actions = "skill"
+    delays = QUOTA_DELAYS
 
     def __init__(self, model: str = "true", search: bool = False) -> None:
         super().__init__(model)
@@ -74,6 +78,9 @@ class Quota(ModelBased):
         #: Under a budget, reviews wait until just before an exam, unless recall counts all along.
         self._saves_up = self._can_wait and not horizon.is_tested_throughout
         self._needs_feedback = _needs_feedback(view)
+        # A plan foresees only a few reviews of each skill. With many more, the signs do better.
+        has_few_reviews = len(view.review_days) <= MOST_REVIEWS * view.skills
+        self._fills_backwards = _can_fill_backwards(view) and (self._saves_up or has_few_reviews)
         #: Without feedback, one plan serves from the step `_planned_at` until `_plan_ends`.
         self._plan: Ints = np.empty((view.students, 0), np.int64)
         self._planned_at = self._plan_ends = view.step
@@ -83,10 +90,11 @@ class Quota(ModelBased):
         useful_steps = prospects.horizon.occasions_before[-1]
         if view.sessions or view.step >= useful_steps:
             return self._by_signs(view)
-        if not self._needs_feedback and (self.search or self._saves_up):
+        if not self._needs_feedback and (self.search or self._saves_up or self._fills_backwards):
             planned = self._next_in_plan(view)
         elif self.search and view.step >= self._settings.search_from * useful_steps:
-            planned = searched(prospects, _ready(view), (prospects.terms.lateness,))[:, 0]
+            start = laid_out(prospects.appraisal(), useful_steps - view.step)
+            planned = searched(prospects, _ready(view), [start])[:, 0]
             if chains := prospects.appraisal().chains:  # A plan cannot allow for what may open.
                 planned = np.where(chains.waiting.any(axis=1), self._by_signs(view), planned)
         else:
@@ -106,6 +114,8 @@ class Quota(ModelBased):
             self._plan_ends = coming[0] if is_cut_short else coming[-1]
             if self.search:
                 self._plan = searched_plan(view)
+            elif self._fills_backwards:
+                self._plan = filled_backwards(prospects, self.delays)
             else:
                 self._plan = laid_out(prospects.appraisal(), coming[-1] - view.step)
         return self._plan[:, view.step - self._planned_at]
@@ -137,7 +147,20 @@ def can_search(view: View) -> bool:
 
 def searched_plan(view: View) -> Ints:
     """Return the skills of the best plan that the search finds, up to the last test."""
-    return searched(prospects_of(view), _ready(view), _STARTS)
+    prospects = prospects_of(view)
+    occasions = prospects.horizon.occasions_before[-1] - view.step
+    starts = [laid_out(prospects.appraisal_with(lateness), occasions) for lateness in _STARTS]
+    if _can_fill_backwards(view):
+        starts.append(filled_backwards(prospects, QUOTA_DELAYS))
+    return searched(prospects, _ready(view), starts)
+
+
+def _can_fill_backwards(view: View) -> bool:
+    """Return whether one plan can serve for the coming exams, and the course is small enough."""
+    reviews = len(view.review_days)
+    is_small = (reviews + view.skills) * reviews <= _MOST_FILLING_WORK
+    has_exams = not prospects_of(view).horizon.is_tested_throughout
+    return is_small and has_exams and not _needs_feedback(view)
 
 
 def _search_cells(review_days: Floats, skills: int) -> int:

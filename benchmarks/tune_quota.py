@@ -5,15 +5,21 @@
 The arguments are the task and the generations. It starts from the weights in
 teachenv/scenarios/tuned.py, and prints those that should replace them. To try another sign,
 list it there with the weights (0, 0).
+
+On Timing and LargeCourse the rule fills a plan backwards, which has two delays and no weights.
+`python benchmarks/tune_quota.py delays` prints both tasks' scores on a grid of them. The weights
+under "LargeCourse" serve where such a plan cannot.
 """
 
 import sys
+from itertools import product
 
 import numpy as np
 
 from teachenv import Scenario, View
+from teachenv.evaluation.runs import Sample, score
 from teachenv.scenarios.tasks import BY_ID, short_name, task_id
-from teachenv.scenarios.tuned import QUOTA, QuotaSettings
+from teachenv.scenarios.tuned import QUOTA, Delays, QuotaSettings
 from teachenv.simulation.actions import make_actions
 from teachenv.simulation.cohort import Cohort
 from teachenv.simulation.simulation import Simulation
@@ -40,6 +46,10 @@ class Tried(Quota):
 
     def settings_for(self, view: View) -> QuotaSettings:
         return self.settings
+
+    def reset(self, view: View) -> None:
+        super().reset(view)
+        self._fills_backwards = False
 
 
 def objectives(teacher: Quota, simulation: Simulation) -> np.ndarray:
@@ -86,8 +96,24 @@ def tuned(scenario: Scenario, knowledge: str, start: QuotaSettings, generations:
     return dict(zip(signs, map(tuple, weights.round(1).tolist()), strict=True))
 
 
-if __name__ == "__main__":
-    id = task_id(sys.argv[1])
+def print_delays() -> None:
+    teacher = Quota()
+    for delays in product((0.2, 0.24, 0.28), (0.13, 0.17, 0.21)):
+        teacher.delays = Delays(*delays)
+        for name, runs in (("Timing", 2000), ("LargeCourse", 48)):
+            scenario = Scenario.load(BY_ID[task_id(name)].scenario)
+            scores = score([teacher], Sample(scenario, runs, 1, 5, Stream.TUNING))
+            print(teacher.delays, name, scores.metrics[scenario.objective].mean().round(4))
+
+
+def print_weights(id: str, generations: int) -> None:
     name = short_name(id)
     scenario = Scenario.load(BY_ID[id].scenario, **SMALLER.get(name, {}))
-    print(tuned(scenario, BY_ID[id].knowledge, QUOTA[name], int(sys.argv[2])))
+    print(tuned(scenario, BY_ID[id].knowledge, QUOTA[name], generations))
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "delays":
+        print_delays()
+    else:
+        print_weights(task_id(sys.argv[1]), int(sys.argv[2]))

@@ -10,6 +10,7 @@ from support import SMALL, SMALL_DECK
 from teachenv import InputError, Scenario, evaluate
 from teachenv.envs.episodes import Episodes
 from teachenv.plans.exchanges import exchanged
+from teachenv.plans.turns import _edges
 from teachenv.scenarios.tasks import BY_ID, task_id
 from teachenv.scenarios.tuned import PACED, QUOTA
 from teachenv_baselines.quota_signs import Signs
@@ -81,6 +82,26 @@ def test_search_helps_and_the_planner_is_no_worse(task):
     teachers = ["quota", "quota:search=true", "planner:budget=60"]
     plain, searching, planner = means(teachers, BY_ID[task_id(task)].scenario, 24)
     assert plain < searching <= planner + 5e-4
+
+
+@pytest.mark.parametrize(("task", "runs"), [("Timing", 60), ("LargeCourse", 3)])
+def test_a_plan_filled_backwards_is_close_to_the_search(task, runs):
+    plain, searching = means(["quota", "quota:search=true"], BY_ID[task_id(task)].scenario, runs)
+    assert searching - 0.004 < plain <= searching
+
+
+def test_a_skills_edge_is_what_trying_every_sharing_finds():
+    without, with_review = np.random.default_rng(0).random((2, 1, 3, 4), np.float32)
+    without[..., 0] = 0
+    sharings = np.array(list(product(range(4), repeat=3)))
+    own = without[0, range(3), sharings]
+    total = own.sum(axis=1, keepdims=True)
+    if_taken = total - own + with_review[0, range(3), sharings]
+    spent = sharings.sum(axis=1)
+    for left in (1, 4, 12):
+        expected = if_taken[spent < left].max(axis=0) - total[spent <= left].max()
+        (edge,) = _edges(without, with_review, np.array([left]))
+        assert edge == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize(

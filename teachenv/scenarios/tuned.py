@@ -21,6 +21,20 @@ class QuotaSettings(NamedTuple):
     booking: float = 1.0
 
 
+class Delays(NamedTuple):
+    """When `quota` fills a plan backwards, it supposes that a skill's reviews end this early.
+
+    Each is a share of the time that the reviews still to be placed will take.
+    """
+
+    #: Before the occasion that is being filled, and before an exam that precedes it.
+    nearest: float
+    before_exam: float
+
+
+#: These were tuned on Timing and LargeCourse together.
+QUOTA_DELAYS = Delays(nearest=0.24, before_exam=0.17)
+
 #: The specs of `paced`, for each task and level of knowledge.
 PACED = {
     "Flashcards": {
