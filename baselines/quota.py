@@ -7,6 +7,7 @@ from teachenv.beliefs.outlook import MOST_REVIEWS
 from teachenv.plans.problem import answers_matter
 from teachenv.plans.turns import filled_backwards, laid_out, searched
 from teachenv.scenarios.prerequisites import Prerequisites
+from teachenv.scenarios.sessions import Sessions
 from teachenv.scenarios.tuned import QUOTA, QUOTA_DELAYS, QuotaSettings
 from teachenv.simulation.view import prospects_of
 from teachenv.support.arrays import Floats, Ints
@@ -22,6 +23,8 @@ _MOST_FILLING_WORK = 100_000
 _STARTS = (0.5, 0.7, 0.85, 0.95)
 #: Hidden levels with at least this standard deviation, in logits, call for a diagnosis.
 _WIDE_SPREAD = 3
+#: At least so many timed sessions make a term.
+_LONG_TERM = 20
 
 
 class Quota(ModelBased):
@@ -60,7 +63,7 @@ class Quota(ModelBased):
     def settings_for(self, view: View) -> QuotaSettings:
         """Return the settings that were tuned on the task that is most like this scenario."""
         if view.sessions:
-            return QUOTA["Session" if view.sessions.sessions == 1 else "Term"]
+            return QUOTA[self._name_for_sessions(view, view.sessions)]
         if len(view.prerequisites):
             return QUOTA["Pacing"]
         if self.knowledge == "full":
@@ -103,6 +106,17 @@ class Quota(ModelBased):
         is_kept = is_possible | ((planned < 0) & self._can_wait)
         return planned if is_kept.all() else np.where(is_kept, planned, self._by_signs(view))
 
+    def _name_for_sessions(self, view: View, sessions: Sessions) -> str:
+        """Name the settings for timed sessions. A task's own do badly on decks unlike it."""
+        counts_recall = not prospects_of(view).horizon.is_log_recall
+        studies_first = sessions.first_showing == "study"
+        if sessions.sessions > 1:
+            is_like_term = sessions.sessions >= _LONG_TERM and not studies_first
+            return "Term" if counts_recall and is_like_term else "several sessions"
+        is_tested_soon = sessions.test_delay_seconds <= sessions.session_seconds
+        is_like_session = self.knowledge == "history" and studies_first and is_tested_soon
+        return "Session" if counts_recall and is_like_session else "one session"
+
     def _next_in_plan(self, view: View) -> Ints:
         if view.step >= self._plan_ends:
             prospects = prospects_of(view)
@@ -124,10 +138,9 @@ class Quota(ModelBased):
         """Return each student's skill with the best score, or -1 if their reviews can wait."""
         appraisal = prospects_of(view).overbooked(self._settings.booking)
         signs = Signs(view, appraisal)
-        progress = (appraisal.moment.occasion / max(len(view.review_days), 1))[:, None]
         scores = np.zeros((view.students, view.skills), np.float32)
         for name, (first, last) in self._settings.weights.items():
-            scores += np.float32(first + (last - first) * progress) * signs.named(name)
+            scores += np.float32(first + (last - first) * signs.progress) * signs.named(name)
         best = view.best_skill(scores.astype(np.float64))
         if not self._can_wait:
             return best

@@ -17,6 +17,8 @@ _SMALL_PRICE = 5e-3
 _MOMENT = 1e-5
 #: In prices: numbers of reviews whose worths differ by about this much share in the best's.
 _BLUR = 0.15
+#: The share of a course that counts as its end.
+_END = 1 / 15
 
 
 class Signs:
@@ -28,11 +30,31 @@ class Signs:
         self._present = appraisal.present
         self._quota = appraisal.quota_before_exam
         self._price = appraisal.shares.price[:, None]
+        #: The share of the course that has passed, in a column.
+        self.progress = (appraisal.moment.occasion / max(len(view.review_days), 1))[:, None]
 
     def named(self, name: str) -> Array:
         """Return a sign, or the product of those in a name such as "opens x quota"."""
         factors = [getattr(self, factor) for factor in name.split(" x ")]
         return np.asarray(reduce(np.multiply, factors))
+
+    @cached_property
+    def midway(self) -> Array:
+        """It is 1 in the middle of the course, and 0 at both ends. Use it in a product."""
+        return np.asarray(4 * self.progress * (1 - self.progress), np.float32)
+
+    @cached_property
+    def near_end(self) -> Array:
+        """It rises steeply to 1 at the end, when even what soon fades will count at the exam."""
+        return np.exp((self.progress - 1) / _END, dtype=np.float32)
+
+    @cached_property
+    def session_spent(self) -> Array:
+        """The share of a timed session that has passed. Its last trial may overrun for free."""
+        view = self._view
+        if not view.sessions or view.seconds_left is None:
+            return np.zeros(1)
+        return np.asarray(1 - view.seconds_left / view.sessions.session_seconds)[:, None]
 
     @property
     def has_quota(self) -> Flags:
@@ -63,17 +85,29 @@ class Signs:
     def log_idle(self) -> Array:
         return np.log(self.idle + np.float32(0.01))
 
-    @property
+    @cached_property
     def is_repeat(self) -> Flags:
-        """Whether the skill has already been practised today."""
-        return np.equal(self._view.last_practised, self._appraisal.moment.today[:, None])
+        """Whether the skill has already been practised in this sitting or timed session."""
+        began = self._appraisal.moment.today[:, None]
+        if sessions := self._view.sessions:
+            began = sessions.start_days[sessions.start_days.searchsorted(began, "right") - 1]
+        return np.greater_equal(self._view.last_practised, began)
+
+    @property
+    def was_missed(self) -> Flags:
+        """Whether the latest answer was wrong."""
+        return self._view.misses > 0
+
+    @property
+    def practice(self) -> Array:
+        return np.log1p(self._view.attempts, dtype=np.float32)
 
     @property
     def overdue(self) -> Array:
         """It is 1 when evenly spaced reviews would have the next one come."""
         return np.asarray(np.minimum(self.idle * (self._quota + 1), 3), np.float32)
 
-    @property
+    @cached_property
     def gain(self) -> Array:
         """What one review now is expected to gain for its cost, on a logarithmic scale."""
         gain = np.maximum(self._present.expected_gain / self._cost(), 0)

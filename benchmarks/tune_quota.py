@@ -32,11 +32,8 @@ from teachenv_baselines.quota import Quota
 PAIRS = 128
 FIRST_NUDGE = 0.9
 FIRST_STEP = 0.4
-#: The two largest tasks are tuned on smaller courses of the same proportions.
-SMALLER = {
-    "LargeCourse": {"skills": 20, "sittings": [[day, 2] for day in range(6, 121, 6)]},
-    "Term": {"cards": 30, "session_seconds": 20},
-}
+#: This task is tuned on a smaller course of the same proportions.
+SMALLER = {"LargeCourse": {"skills": 20, "sittings": [[day, 2] for day in range(6, 121, 6)]}}
 
 
 class Tried(Quota):

@@ -77,6 +77,18 @@ def test_quota_is_well_ahead_of_paced(task, runs, lead):
     assert quota > paced + lead
 
 
+def test_on_term_quota_is_well_ahead_of_taking_turns():
+    term = BY_ID[task_id("Term")].scenario
+    in_turn, quota = means(["round-robin", "quota:model=prior"], term, 6)
+    assert quota > in_turn + 0.04
+
+
+def test_sessions_weights_are_not_used_where_they_do_badly():
+    session = BY_ID[task_id("Session")].scenario
+    from_history, knowing = means(["quota:model=prior", "quota"], session, 60)
+    assert knowing > from_history
+
+
 @pytest.mark.parametrize("task", ["Timing", "Pacing"])
 def test_search_helps_and_the_planner_is_no_worse(task):
     teachers = ["quota", "quota:search=true", "planner:budget=60"]

@@ -1,7 +1,8 @@
 """These are the tuned settings of the heuristics `paced` and `quota`.
 
 benchmarks/tune_paced.py and tune_quota.py find them, on other students than the benchmark's.
-The exceptions are `quota`'s on Diagnosis and Pacing, which began as a fit to PPO's choices:
+The exceptions are `quota`'s on Diagnosis and Pacing, which began as a fit to PPO's choices, and on
+Session and Term, which took far more episodes of a faster simulator that is not kept.
 tune_quota.py can go on from those, but does not find them.
 baselines/paced.py and quota.py say what each setting means.
 """
@@ -171,6 +172,47 @@ QUOTA = {
     ),
     "Session": QuotaSettings(
         {
+            "gain": (4.3, 70.4),
+            "chance": (1.2, 16.0),
+            "challenge": (-4.2, -4.9),
+            "retention": (1.5, -3.3),
+            "steepness": (1.1, -32.8),
+            "is_new": (-3.8, -19.7),
+            "idle": (10.9, -14.4),
+            "log_idle": (2.4, 3.0),
+            "was_missed": (5.0, -0.3),
+            "practice": (11.7, 3.1),
+            "doubt": (34.6, 33.8),
+            "challenge x midway": (7.6, 7.6),
+            "lift x near_end": (75.0, 75.0),
+            "retention x near_end": (-9.7, -9.7),
+            "steepness x near_end": (67.7, 67.7),
+            "challenge x near_end": (12.6, 12.6),
+        },
+    ),
+    "Term": QuotaSettings(
+        {
+            "chance": (-3.1, 13.3),
+            "challenge": (3.8, 5.5),
+            "steepness": (0.9, -38.6),
+            "is_new": (2.6, -12.1),
+            "log_idle": (-3.3, 0.8),
+            "gain": (5.6, 28.2),
+            "retention": (2.4, -6.5),
+            "was_missed x is_repeat": (-4.9, -8.6),
+            "retention x midway": (-10.0, -10.0),
+            "gain x midway": (16.8, 16.8),
+            "gain x near_end": (112.7, 112.7),
+            "steepness x near_end": (-18.1, -18.1),
+            "is_repeat x near_end": (33.9, 33.9),
+            "is_new x session_spent": (3.1, 3.1),
+            "retention x session_spent": (-6.1, -6.1),
+            "practice x session_spent": (-1.0, -1.0),
+        },
+    ),
+    # These two began on Session and Term. They score less there, but carry over to more scenarios.
+    "one session": QuotaSettings(
+        {
             "has_quota": (2.6, 1.8),
             "quota": (-0.5, 1.1),
             "log_idle": (-0.3, -0.6),
@@ -183,7 +225,7 @@ QUOTA = {
             "challenge": (1.1, -0.4),
         },
     ),
-    "Term": QuotaSettings(
+    "several sessions": QuotaSettings(
         {
             "has_quota": (1.0, 2.5),
             "quota": (3.0, 0.8),
