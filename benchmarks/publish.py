@@ -19,16 +19,12 @@ from teachenv.evaluation.benchmark_runs import tested_scenario
 from teachenv.reproduction.tasks import DQN, PLANNER, PPO, SEARCH, STOCK
 from teachenv.scenarios.tasks import BY_ID, TASKS, short_name, task_id
 from teachenv.scenarios.tuned import OTHER_RULES
-from teachenv.support.plugins import load_plugin
 from teachenv.support.workers import open_workers
 from teachenv_agents.folders import TeacherRecord
 from teachenv_agents.shipped import seed_folders
 
 #: The folder of each trained teacher.
 FOLDERS = {PPO: "ppo", DQN: "dqn", STOCK: "mlp"}
-#: An LSTM on `events` observations. It is trained here, and only if it is asked for.
-RECURRENT = "RecurrentPPO"
-RECURRENT_STEPS = 200_000
 #: The tasks on which the rule searches.
 SEARCHED = ("Timing", "Diagnosis", "Pacing", "LargeCourse")
 #: The planner is slow, so it meets only so many of the first test students.
@@ -53,8 +49,6 @@ def teachers_of(label: str, id: str, trained: Path) -> Any:
         if not seeds and label == PPO and BY_ID[id].teacher.startswith("ppo"):
             return seed_folders(BY_ID[id].teacher)
         return seeds
-    if label == RECURRENT:
-        return [load_plugin("agents", "recurrent")(id, RECURRENT_STEPS, seed) for seed in range(3)]
     if label == SEARCH and name in SEARCHED:
         task = BY_ID[id]
         return f"{task.heuristics[task.knowledge]},search=true"
@@ -86,7 +80,7 @@ if __name__ == "__main__":
     rules = dict.fromkeys(label for rules in OTHER_RULES.values() for label in rules)
     usual = [RANDOM, HEURISTIC, *rules, SEARCH, PLANNER, *FOLDERS]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--teachers", nargs="+", default=usual, choices=[*usual, RECURRENT])
+    parser.add_argument("--teachers", nargs="+", default=usual, choices=usual)
     parser.add_argument("--tasks", nargs="+", default=TASKS, type=task_id)
     parser.add_argument("--trained", default=Path("runs", "tasks"), type=Path)
     parser.add_argument("--runs", type=int, help="meet only so many of the first test students")

@@ -21,6 +21,7 @@ from teachenv.report.console import print_tables
 from teachenv.report.latex import latex
 from teachenv.report.page import Section, write_report
 from teachenv.report.tables import Code, Table
+from teachenv.scenarios.tasks import BY_ID, task_id
 
 TEACHERS = ["random", "mu-back", "greedy-multi", "ppo"]
 #: One large gain outweighs 39 small losses.
@@ -55,6 +56,19 @@ def test_the_shipped_teachers_meet_the_strongest_heuristics_by_default():
         assert strongest <= set(default_teachers(Scenario.load(name)))
     assert len(HEURISTICS) == 10
     assert "greedy-per-cost:exact=true $(DEMO)" in (ROOT / "Makefile").read_text()
+
+
+@pytest.mark.parametrize("task", ["Timing", "Diagnosis", "Pacing", "LargeCourse", "Term"])
+def test_a_tasks_shipped_teacher_meets_its_heuristic_by_default(task):
+    task = BY_ID[task_id(task)]
+    teachers = default_teachers(Scenario.load(task.scenario))
+    assert {task.teacher, task.heuristics[task.knowledge]} <= set(teachers)
+
+
+def test_a_teacher_on_single_skills_is_warned_of_quota():
+    scenario = BY_ID[task_id("Pacing")].scenario
+    results = evaluate(["greedy-per-cost:exact=true", "ppo-pacing"], scenario, runs=2, students=1)
+    assert table_of(results).warnings[-1].startswith("quota, a heuristic to beat")
 
 
 def test_robustness_has_the_strongest_heuristic_and_names_its_baselines():

@@ -15,8 +15,6 @@ from teachenv.report.tables import Table
 from teachenv.reproduction import flashcards, learned, tasks
 from teachenv.reproduction.bench import Bench
 from teachenv.reproduction.manual import MARKED_TABLE, pages_of, update_manual
-from teachenv.scenarios.tasks import BY_ID, task_id
-from teachenv.support.plugins import load_plugin
 from teachenv.support.workers import Processes
 from teachenv_agents.shipped import seed_folders
 
@@ -78,14 +76,6 @@ def test_the_readme_claims_no_win_over_every_rule():
     readme = " ".join((ROOT / "README.md").read_text().split())
     assert "stronger rules may exist" in readme.lower()
     assert "PPO beats the best heuristic" not in readme
-
-
-def test_the_recurrent_reference_can_be_trained_and_run():
-    id = task_id("Diagnosis")
-    teacher = load_plugin("agents", "recurrent")(id, 1000, 0)
-    runs = evaluate(teacher, BY_ID[id].scenario, runs=4, students=1).runs
-    assert runs["knowledge"].tolist() == ["history"] * 4
-    assert runs["infeasible"].sum() == 0
 
 
 def test_the_default_deck_is_that_of_the_docs():

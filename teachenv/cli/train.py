@@ -96,7 +96,8 @@ def run(options: argparse.Namespace) -> None:
         task = shared.quoted(options.task)
         print(f"  teachenv benchmark --tasks {task} --teachers {quoted}{_own_network(options)}")
         return
-    rivals = dict.fromkeys([scenario.protocol.baseline, *scenario.protocol.strongest])
+    strongest = scenario.protocol.rivals(scenario.curriculum.most_skills_on_item)
+    rivals = dict.fromkeys([scenario.protocol.baseline, *strongest])
     print(f"Saved in {printable(out)}. To compare it with the strongest heuristics:")
     sample = f"--scenario {shared.quoted(member)} --runs 1000 --students 2{_own_network(options)}"
     print(f"  teachenv evaluate {sample} --teachers {' '.join(rivals)} {quoted}")

@@ -116,8 +116,9 @@ def default_teachers(scenario: Scenario) -> list[str]:
     """Return the protocol's heuristics, and any shipped teachers with their strongest rivals."""
     learned = load_plugin("agents", "shipped")(scenario)
     # Those rivals are slow, so they come only where there is a lead to check.
-    rivals = scenario.protocol.strongest if learned else ()
-    return list(dict.fromkeys([*scenario.protocol.heuristics, *rivals, *learned]))
+    protocol = scenario.protocol
+    rivals = protocol.rivals(scenario.curriculum.most_skills_on_item) if learned else ()
+    return list(dict.fromkeys([*protocol.heuristics, *rivals, *learned]))
 
 
 def plan(

@@ -32,7 +32,7 @@ _MEANINGS = {
 _KNOWING = {"full": "know the student", "history": "see only the history"}
 _HEURISTICS = {
     *COURSE.heuristics,
-    *COURSE.strongest,
+    *COURSE.rivals(most_skills_on_item=1),
     *DECK.heuristics,
     "greedy-rested",
     "paced",
@@ -128,7 +128,8 @@ def missing_rivals(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
     protocol = results.scenario.protocol
     covered = set(ranked.index)
     covered |= {weaker for better, weaker in protocol.supersedes.items() if better in covered}
-    for rival, knowledge in protocol.strongest.items():
+    rivals = protocol.rivals(results.scenario.curriculum.most_skills_on_item)
+    for rival, knowledge in rivals.items():
         if knowledge in set(ranked.loc[trained, "knowledge"]) and rival not in covered:
             yield (
                 f"{rival}, a heuristic to beat for teachers that {_KNOWING[knowledge]}, is not "

@@ -41,13 +41,22 @@ class Protocol(NamedTuple):
     baseline: str
     #: The heuristics to beat, and what each knows. Chosen on the default scenario, with seed 1.
     strongest: dict[str, str]
+    #: Those that join them where every item has one skill, since they plan skill by skill.
+    strongest_on_single_skills: dict[str, str]
     #: Each of those that is a slower and better form of another, with that other.
     supersedes: dict[str, str]
     #: For a test of robustness: teachers with no student model, and those that can take any.
     model_free: tuple[str, ...]
     model_based: tuple[str, ...]
 
+    def rivals(self, most_skills_on_item: int) -> dict[str, str]:
+        """Return the heuristics that a trained teacher must meet, and what each knows."""
+        if most_skills_on_item > 1:
+            return self.strongest
+        return self.strongest | self.strongest_on_single_skills
 
+
+_QUOTA = {"quota": "full", "quota:model=prior": "history"}
 COURSE = Protocol(
     name="course",
     unit="skill",
@@ -82,6 +91,7 @@ COURSE = Protocol(
         "greedy-per-cost:model=prior": "history",
         "greedy-per-cost:model=dash": "history",
     },
+    strongest_on_single_skills=_QUOTA,
     supersedes={"greedy-per-cost:exact=true": "greedy-per-cost"},
     model_free=(
         "random",
@@ -115,6 +125,7 @@ DECK = Protocol(
     heuristics=(*_SCHEDULES, "greedy:model=prior", "least-recall", "greedy"),
     baseline="greedy",
     strongest={"greedy": "full", "leitner": "history"},
+    strongest_on_single_skills={},
     supersedes={},
     model_free=_SCHEDULES,
     model_based=("least-recall", "greedy"),
@@ -128,6 +139,7 @@ TIMED_DECK = DECK._replace(
     heuristics=(*_SESSION_SCHEDULES, "greedy-per-cost:model=prior", "greedy-per-cost"),
     baseline="greedy-per-cost",
     strongest={"greedy-per-cost": "full", "greedy-per-cost:model=prior": "history"},
+    strongest_on_single_skills=_QUOTA,
     model_free=_SESSION_SCHEDULES,
     model_based=("least-recall", "greedy-per-cost"),
 )

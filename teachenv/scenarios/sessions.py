@@ -15,6 +15,7 @@ from teachenv.scenarios.calendar import MAX_DATES, MAX_DAY, MAX_REVIEWS, Calenda
 from teachenv.scenarios.response_times import ResponseTimes
 from teachenv.scenarios.rules import Rules
 from teachenv.scenarios.settings import Real, Whole, Word
+from teachenv.students.students import with_guessing
 from teachenv.support.arrays import Flags, Floats
 from teachenv.support.errors import InputError
 from teachenv.support.units import SECONDS_IN_DAY
@@ -97,7 +98,7 @@ class Sessions(ResponseTimes, StartSettings):
         stretch = self.mean_over_median
         if_right = stretch * self.median_if_right(recall) + self.right_feedback_seconds
         if_wrong = stretch * self.wrong_seconds + self.wrong_feedback_seconds
-        chance = self.guess + (1 - self.guess) * recall
+        chance = with_guessing(recall, self.guess)
         of_question = chance * if_right + (1 - chance) * if_wrong
         seconds = np.where(is_study, stretch * self.study_seconds, of_question)
         return np.asarray(np.maximum(seconds, SHORTEST_TRIAL_SECONDS))

@@ -6,6 +6,7 @@ from scipy.special import ndtri
 from teachenv.scenarios.sessions import Sessions
 from teachenv.simulation.history import Event, History
 from teachenv.students.memory import Memory
+from teachenv.students.students import with_guessing
 from teachenv.support.arrays import Counts, Flags, Floats, Ints, frozen
 from teachenv.support.randomness import Purpose, normals, uniforms
 from teachenv.support.units import SECONDS_IN_DAY
@@ -45,7 +46,7 @@ class Clocks:
         is_question = (items >= 0) & ~is_study
 
         recall = memory.p_correct(skills, difficulty)
-        chance = np.where(is_question, sessions.guess + (1 - sessions.guess) * recall, 0.0)
+        chance = np.where(is_question, with_guessing(recall, sessions.guess), 0.0)
         correct = chance > (draws[:, 0] if self._answers_are_drawn else 0.5)
         if told is not None:
             correct = told & is_question

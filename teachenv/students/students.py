@@ -9,6 +9,11 @@ from teachenv.students.model import StudentModel
 from teachenv.support.arrays import Floats, Ints
 
 
+def with_guessing(recall: Floats, guess: float) -> Floats:
+    """Return the chance of a right answer, if an item that is not recalled may be guessed."""
+    return guess + (1 - guess) * recall if guess else recall
+
+
 class Students(NamedTuple):
     """B students, each of whom belongs to one of R runs. A run has its own skills and items."""
 
@@ -29,7 +34,7 @@ class Students(NamedTuple):
 
     def with_guessing(self, recall: Floats) -> Floats:
         """Return the chance of a right answer on items that have this `recall`."""
-        return self.guess + (1 - self.guess) * recall if self.guess else recall
+        return with_guessing(recall, self.guess)
 
     @property
     def ability(self) -> Floats:

@@ -20,6 +20,7 @@ from teachenv.scenarios.scenario import Scenario
 from teachenv.simulation.simulation import Simulation
 from teachenv.students.fsrs import DEFAULT_WEIGHTS
 from teachenv.students.spaced import TRACE_WEIGHTS
+from teachenv.students.students import with_guessing
 from teachenv.support.units import SECONDS_IN_DAY
 
 TOTALS = "active_teaching_totals.csv"
@@ -126,6 +127,6 @@ def _totals(simulation: Simulation) -> pd.DataFrame:
     guess = simulation.scenario.sessions.guess
     (recall,) = simulation.recall(simulation.history.objective_days)
     is_met = ~simulation.history.is_unknown
-    learned = is_met * (guess + (1 - guess) * recall) ** 2
+    learned = is_met * with_guessing(recall, guess) ** 2
     totals = {"items_met": is_met.sum(axis=1), "items_recalled": learned.sum(axis=1)}
     return arms.with_share(pd.DataFrame(totals))
