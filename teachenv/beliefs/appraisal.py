@@ -55,6 +55,12 @@ class Appraisal(NamedTuple):
     #: What a right answer would open. It is None in a course without prerequisites.
     chains: Chains | None
 
+    @property
+    def outlook_at_quota(self) -> Array:
+        """What each skill is believed to score at the tests, once it has had its quota."""
+        (gain,) = np.take_along_axis(self.future.gains, self.shares.quota[None], 0)
+        return np.asarray(self.present.retention + gain)
+
 
 class Appraiser:
     """Appraises the skills of an outlook's belief, at one moment of a course after another."""

@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from teachenv.evaluation.benchmark_results import HEURISTIC, RANDOM, Benchmark
 from teachenv.report.benchmark import curves_chart, score_table, second_student_table
+from teachenv.report.charts import GREY, Chart
+from teachenv.report.styles import line_style
 from teachenv.report.tables import Code, Table, interval, number
 from teachenv.reproduction.bench import Bench, Part
 from teachenv.scenarios.tasks import BY_ID, short_name
@@ -20,6 +24,8 @@ PLANNER = "planner"
 #: The README shows only these rows and columns of the table of objectives.
 _README_TASKS = ("Standard", "Timing", "Diagnosis", "Pacing", "LargeCourse", "Session", "Term")
 _README_COLUMNS = ("task", RANDOM, "heuristic", "with search", PPO, DQN)
+#: The teachers in the README's picture, each with the teacher whose style it takes.
+_PICTURED = {PPO: "ppo", DQN: "greedy", SEARCH: "planner"}
 
 
 def parts(bench: Bench) -> Iterator[Part]:
@@ -41,6 +47,7 @@ def parts(bench: Bench) -> Iterator[Part]:
     yield Table("never-reviewed", "The share of the skills that get no review", unreviewed)
     yield second_student_table(scores)
     yield replace(score_table(results), name="task-scores")
+    yield _leads_chart(by_task)
     if len(results.curves):
         yield replace(curves_chart(results), name="task-curves")
 
@@ -73,3 +80,22 @@ def _never_reviewed(id: str, own: pd.DataFrame) -> dict[str, str]:
     shares = own["never_reviewed"]
     cells = {heading: number(shares[name], ".0%") for name, heading in headings.items()}
     return {"task": Code(short_name(id))} | cells
+
+
+def _leads_chart(by_task: dict[str, pd.DataFrame]) -> Chart:
+    """Draw the leads over each task's heuristic, with their intervals."""
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        places = np.arange(len(by_task))
+        for shift, (teacher, like) in zip((-0.22, 0, 0.22), _PICTURED.items(), strict=True):
+            rows = pd.DataFrame([own.loc[teacher] for own in by_task.values()])
+            style = line_style(like) | {"linestyle": "", "label": teacher}
+            axes.errorbar(places + shift, rows["lead"], rows["lead_ci"], **style)
+        axes.axhline(0, color=GREY, linewidth=0.7)
+        axes.set_xticks(places, map(short_name, by_task), fontsize="small")
+        axes.set_ylabel("lead over the best rule")
+        figure.legend(loc="outside upper center", ncols=len(_PICTURED))
+
+    caption = "Bars are 95% intervals over the seeds and the test students."
+    return Chart("task-leads", "Leads over the heuristic", caption, draw, (8.0, 2.8))

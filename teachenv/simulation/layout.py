@@ -71,7 +71,10 @@ OUTLOOK_SKILL_FEATURES = (
     "surplus",
     "log_surplus",
     "overdue",
+    "outlook_at_quota",
 )
+#: With full knowledge it has a skill's edge, if later reviews cost so many times the price.
+EDGE_FEATURES = {"edge_if_cheap": 0.5, "edge": 1.0, "edge_if_dear": 2.0}
 #: It has these only in a course with an early exam, with costs, and with prerequisites.
 EXAM_FEATURES = ("quota_before_exam",)
 COST_FEATURES = ("cost",)
@@ -133,7 +136,7 @@ class Layout:
             #: How many numbers each of those parameters has.
             self.parameter_sizes = {name: len(of_parameter[name]) for name in self.parameters}
             self.course_features += OUTLOOK_COURSE_FEATURES
-            self.skill_features = _outlook_skill_features(scenario, self.parameters)
+            self.skill_features = _outlook_skill_features(scenario, knowledge, self.parameters)
 
         course_part = slice(0, len(self.course_features))
         self.skill_part = _part_after(course_part, self.skills * len(self.skill_features))
@@ -270,9 +273,13 @@ def _known_parameters(scenario: Scenario, knowledge: str) -> tuple[str, ...]:
     return tuple(known)
 
 
-def _outlook_skill_features(scenario: Scenario, parameters: tuple[str, ...]) -> tuple[str, ...]:
+def _outlook_skill_features(
+    scenario: Scenario, knowledge: str, parameters: tuple[str, ...]
+) -> tuple[str, ...]:
     """Return the names of the features that each skill has in an observation of the outlook."""
     names = [*SKILL_FEATURES, *OUTLOOK_SKILL_FEATURES]
+    if knowledge == "full" and not scenario.sessions:  # Elsewhere they cost more than they help.
+        names.extend(EDGE_FEATURES)
     if Horizon.of(scenario).has_early_exam:
         names.extend(EXAM_FEATURES)
     if scenario.rules.wrong_answer_cost or scenario.sessions:

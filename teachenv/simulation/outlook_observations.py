@@ -7,9 +7,10 @@ number of skills, so a network that is shared among the skills can learn on a sm
 import numpy as np
 
 from teachenv.beliefs.appraisal import Appraisal
+from teachenv.beliefs.edges import Edges
 from teachenv.beliefs.outlook import MOST_REVIEWS
 from teachenv.scenarios.calendar import WEEK
-from teachenv.simulation.layout import BOUND, COURSE_FEATURES, Layout, as_features
+from teachenv.simulation.layout import BOUND, COURSE_FEATURES, EDGE_FEATURES, Layout, as_features
 from teachenv.simulation.masks import ActionMask
 from teachenv.simulation.observations import LOGIT_SCALE
 from teachenv.simulation.prospects import Prospects
@@ -133,9 +134,13 @@ class OutlookObserver:
             "has_quota": quota > 0,
             "surplus": surplus,
             "log_surplus": _log_scaled(surplus),
+            "outlook_at_quota": appraisal.outlook_at_quota,
         }
         for reviews in range(1, MOST_REVIEWS + 1):
             features[f"outlook_{reviews}"] = appraisal.future.gains[reviews]
+        if "edge" in self._layout.skill_features:
+            edges = Edges(self.prospects.outlook, appraisal)
+            features |= {name: edges.at(dearness) for name, dearness in EDGE_FEATURES.items()}
         if "quota_before_exam" in self._layout.skill_features:
             features["quota_before_exam"] = np.log1p(appraisal.quota_before_exam)
         if "cost" in self._layout.skill_features:
