@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from teachenv import InputError
-from teachenv.simulation.layout import COURSE_FEATURES, Layout
+from teachenv.simulation.layout import COURSE_FEATURES, SITTING_COUNTS, Layout
 from teachenv.simulation.observations import LOGIT_SCALE
 
 from .hyperparameters import Hyperparameters
@@ -112,6 +112,11 @@ class Standardiser(nn.Module):
         spread, mean = torch.std_mean(sample, dim=0, correction=0)
         self.scale = torch.where(spread > _CONSTANT, 1 / spread.clamp(min=_LEAST_SPREAD), 1)
         self.shift = -mean * self.scale
+
+    def ignore(self, places: list[int]) -> None:
+        """Make the inputs in these places 0, whatever they are."""
+        self.scale[places] = 0
+        self.shift[places] = 0
 
     def forward(self, inputs: Tensor) -> Tensor:
         return torch.addcmul(self.shift, inputs, self.scale)
@@ -298,6 +303,16 @@ def standardise(network: nn.Module, samples: Iterable[tuple[Tensor, Geometry]]) 
         return
     if isinstance(network.standardiser, Standardiser):
         network.standardiser.fit(torch.cat([network.inputs(*sample) for sample in samples]))
+
+
+def ignore_size(network: nn.Module, layout: Layout) -> None:
+    """Hide from a standardised shared network the inputs that grow with the size of a course.
+
+    Trained only on small courses, it would make wild guesses at their values on a large one.
+    """
+    if isinstance(network, SharedNetwork) and isinstance(network.standardiser, Standardiser):
+        course = layout.course_features  # These are the last of its inputs.
+        network.standardiser.ignore([course.index(name) - len(course) for name in SITTING_COUNTS])
 
 
 def requirements(name: str, layout: Layout) -> dict[str, Any]:

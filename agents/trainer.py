@@ -24,7 +24,7 @@ from teachenv.training import TrainingSettings
 
 from .hyperparameters import Hyperparameters
 from .luck import Stakes
-from .networks import Geometry, make_network, standardise
+from .networks import Geometry, ignore_size, make_network, standardise
 from .soap import Soap
 from .vec_env import TrainingEnv
 
@@ -72,6 +72,8 @@ class Trainer(ABC, Generic[_Model]):
         layout = self.envs[0].episodes.layout
         self.network = make_network(user_class or settings.network, layout, hyper)
         standardise(self.network, _samples(self.envs))
+        if settings.mix_only:
+            ignore_size(self.network, layout)
         #: Every module that a checkpoint holds. Only the network is kept in the end.
         self.trained = torch.nn.ModuleDict({"network": self.network})
         self._add_modules()

@@ -6,17 +6,14 @@ import numpy as np
 
 from teachenv import View
 from teachenv.beliefs.appraisal import Appraisal
-from teachenv.beliefs.outlook import MOST_REVIEWS
+from teachenv.beliefs.edges import SMALL_PRICE, Edges
 from teachenv.scenarios.prerequisites import Prerequisites
 from teachenv.simulation.view import prospects_of
-from teachenv.support.arrays import Array, Flags, ordered_sum
+from teachenv.support.arrays import Array, Flags
 
 #: In one skill's recall, and in days: they keep logarithms and ratios finite.
 _SMALL_GAIN = 1e-3
-_SMALL_PRICE = 5e-3
 _MOMENT = 1e-5
-#: In prices: numbers of reviews whose worths differ by about this much share in the best's.
-_BLUR = 0.15
 #: The share of a course that counts as its end.
 _END = 1 / 15
 
@@ -120,12 +117,12 @@ class Signs:
     @cached_property
     def edge(self) -> Array:
         """What a review now adds to the best that later reviews can do at their price."""
-        return self._edge(self._price)
+        return self._edges.at(1)
 
     @property
     def edge_if_dear(self) -> Array:
         """The same if later reviews cost twice as much, as those just before an exam may."""
-        return self._edge(2 * self._price)
+        return self._edges.at(2)
 
     @property
     def lift(self) -> Array:
@@ -152,9 +149,7 @@ class Signs:
     @property
     def steepness_at_quota(self) -> Array:
         """The same once the skill has had its quota."""
-        appraisal = self._appraisal
-        (gain,) = np.take_along_axis(appraisal.future.gains, appraisal.shares.quota[None], 0)
-        outlook = self._present.retention + gain
+        outlook = self._appraisal.outlook_at_quota
         return np.asarray(4 * outlook * (1 - outlook))
 
     @property
@@ -205,18 +200,8 @@ class Signs:
         return np.asarray(self.opens * dependents)
 
     @cached_property
-    def _now_or_not(self) -> tuple[Array, Array]:
-        moment = self._appraisal.moment
-        return prospects_of(self._view).outlook.now_or_not(moment.today, moment.occasion)
-
-    def _edge(self, price: Array) -> Array:
-        unit = (self._price + _SMALL_PRICE).astype(np.float32)
-        reviews = np.arange(MOST_REVIEWS, dtype=np.float32)[:, None, None]
-        costs = reviews * price.astype(np.float32) * self._appraisal.cost
-        with_review, without = (
-            _soft_maximum((scores - costs) / unit) for scores in self._now_or_not
-        )
-        return np.asarray(with_review - without)
+    def _edges(self) -> Edges:
+        return Edges(prospects_of(self._view).outlook, self._appraisal)
 
     def _cost(self) -> Array:
         """Return the expected length of a review now, in typical reviews."""
@@ -228,11 +213,4 @@ class Signs:
         return np.asarray(1 + view.wrong_answer_cost * (1 - self._present.chance))
 
     def _in_prices(self, worth: Array) -> Array:
-        return np.asarray(np.arcsinh(worth / (self._price + _SMALL_PRICE), dtype=np.float32) / 2)
-
-
-def _soft_maximum(worths: Array) -> Array:
-    """Return a little over the highest along the first axis, and more if others come close."""
-    highest = worths.max(axis=0)
-    closeness = ordered_sum(np.exp((worths - highest) / _BLUR), axis=0)
-    return np.asarray(highest + _BLUR * np.log(closeness))
+        return np.asarray(np.arcsinh(worth / (self._price + SMALL_PRICE), dtype=np.float32) / 2)

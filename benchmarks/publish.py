@@ -46,7 +46,7 @@ def teachers_of(label: str, id: str, trained: Path) -> Any:
     if label in FOLDERS:
         records = sorted((trained / FOLDERS[label] / name).glob("seed-*/teacher.json"))
         seeds = [each.parent for each in records if TeacherRecord.read(each.parent).outcome]
-        if not seeds and label == PPO and BY_ID[id].teacher.startswith("ppo"):
+        if not seeds and label == PPO:
             return seed_folders(BY_ID[id].teacher)
         return seeds
     if label == SEARCH and name in SEARCHED:

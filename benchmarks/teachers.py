@@ -21,7 +21,14 @@ from teachenv_agents.vec_env import TrainingEnv
 #: How many students each teacher is timed on.
 STUDENTS = {"random": 50_000, "greedy-multi": 50_000, "ppo": 5000, "planner": 100}
 #: How many students are in the batch on which a task's decisions are timed.
-BATCHES = {"Timing": 256, "Diagnosis": 256, "Pacing": 256, "LargeCourse": 32}
+BATCHES = {
+    "Timing": 256,
+    "Diagnosis": 256,
+    "Pacing": 256,
+    "LargeCourse": 32,
+    "Session": 256,
+    "Term": 8,
+}
 ROUNDS = 20
 
 
@@ -45,7 +52,9 @@ def decisions() -> None:
         scenario = teachenv.Scenario.load(task.scenario)
         rule = task.heuristics[task.knowledge]
         specs = {"quota": rule, "with search": f"{rule},search=true", "shipped": task.teacher}
-        row = {"task": name}
+        if scenario.sessions:
+            del specs["with search"]
+        row = {"task": name} | dict.fromkeys(("quota", "with search", "shipped"), "")
         for label, spec in specs.items():
             seconds_per_decision(spec, scenario, 1)  # Compiles.
             batched, alone = (seconds_per_decision(spec, scenario, size) for size in (students, 1))

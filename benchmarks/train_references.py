@@ -8,13 +8,13 @@ folder is one teacher to `teachenv benchmark`.
 """
 
 import argparse
-import re
 import shutil
 from itertools import product
 from pathlib import Path
 
 import teachenv
 from teachenv.scenarios.recipes import LEARNERS, RECIPES
+from teachenv.scenarios.tasks import BY_ID, task_id
 from teachenv_agents import shipped
 from teachenv_agents.folders import TENSORBOARD_FOLDER, TeacherRecord
 
@@ -51,7 +51,7 @@ def main() -> None:
 
 def ship(folder: Path, task: str, seed: int) -> None:
     """Copy a training to its place among the shipped teachers, and overwrite none."""
-    name = "ppo" + re.sub("([A-Z])", r"-\1", task).lower() + "-v2"
+    name = BY_ID[task_id(task)].teacher
     place = shipped.OTHER_SEEDS / name / folder.name if seed else shipped.FOLDER / name
     if not place.exists():
         shutil.copytree(folder, place, ignore=shutil.ignore_patterns(TENSORBOARD_FOLDER))

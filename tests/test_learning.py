@@ -100,6 +100,19 @@ def test_the_networks_inputs_are_standardised_before_training():
     )
 
 
+@pytest.mark.parametrize("mix_only", [True, False])
+def test_a_network_that_trains_on_smaller_courses_ignores_the_size_of_a_sitting(mix_only):
+    trainer = trainer_on(SESSION, observations="outlook", mix_only=mix_only)
+    layout = trainer.envs[0].episodes.layout
+    seen = torch.from_numpy(trainer.envs[0].reset())
+    scores, _ = trainer.network(seen, Geometry(layout))
+    for name in ("reviews_today", "reviews_left_today", "progress"):
+        changed = seen.clone()
+        changed[:, layout.places[name]] += 2
+        is_same = torch.equal(trainer.network(changed, Geometry(layout))[0], scores)
+        assert is_same == (mix_only and name != "progress")
+
+
 def fitted(make_optimizer, shape, inputs, targets):
     """Return the weights and the loss after 150 steps of least squares."""
     weights = torch.zeros(shape, requires_grad=True)

@@ -126,6 +126,22 @@ def test_now_or_not_is_the_recall_with_and_without_a_review_today(student):
     np.testing.assert_allclose(chance, prospects.belief.recall(2), atol=2e-4)
 
 
+def test_the_edge_of_the_last_review_is_its_gain_in_prices():
+    scenario = task("LargeCourse", skills=4, sittings=[[5, 1]], exam_day=9, easiness=-6)
+    episodes = Episodes(scenario, "skill", "full", "dense", "outlook-dict")
+    seen = episodes.layout.shown(episodes.start(RUNS))
+    belief = episodes.observer.prospects.belief
+    later = belief
+    for item in range(4):
+        later = later.after(np.full(len(RUNS), item), 5)
+    gains = later.recall(9) - belief.recall(9)
+    assert gains.min() > 1e-3
+    for name in ("edge_if_cheap", "edge", "edge_if_dear"):  # No review can come later.
+        np.testing.assert_allclose(seen[name] * (seen["price"] + 0.005), gains, atol=3e-4)
+    at_quota = np.where(seen["has_quota"], later.recall(9), belief.recall(9))
+    np.testing.assert_allclose(seen["outlook_at_quota"], at_quota, atol=2e-4)
+
+
 @pytest.mark.parametrize("is_concave", [True, False])
 def test_quotas_against_trying_every_way_to_share(is_concave):
     rng = np.random.default_rng(0)

@@ -9,13 +9,14 @@ from support import ROOT
 from teachenv import Scenario, evaluate
 from teachenv.cli import main
 from teachenv.reproduction.learned import LEARNED
+from teachenv.scenarios.tasks import BY_ID
 from teachenv_agents.folders import TeacherRecord
 from teachenv_agents.hyperparameters import hyperparameters_for
 from teachenv_agents.shipped import FOLDER, seed_folders, trained_for
 from teachenv_agents.training import Training
 
 NAMES = sorted(folder.name for folder in FOLDER.iterdir())
-OF_BENCHMARK = [f"ppo-{task}-v2" for task in ("timing", "diagnosis", "pacing", "large-course")]
+OF_BENCHMARK = [task.teacher for task in BY_ID.values()]
 
 
 @pytest.mark.parametrize("name", NAMES)

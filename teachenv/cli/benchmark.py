@@ -11,7 +11,7 @@ from teachenv.support.terminal import printable
 
 
 def add_arguments(parser: Parser) -> None:
-    add_teachers(parser, "the best shipped teacher of each task")
+    add_teachers(parser, "each task's shipped PPO")
     parser.option("--tasks TASK", "such as Timing (default: all)", nargs="+", action="extend")
     parser.option("--out DIR", "a new folder (default: one under results/)")
     parser.option("--jobs N", "processes, or -1 for every core; changes no number", 1)

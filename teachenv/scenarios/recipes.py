@@ -44,9 +44,10 @@ TUNED: dict[str, Hyper] = {
         "gamma": 1,
         "learning_rate": 0.005,
         "final_epsilon": 0.2,
+        "target_rate": 0.3,
     },
 }
-TUNED["mlp"] = TUNED["ppo"] | {"learning_rate": 0.003}
+TUNED["mlp"] = TUNED["ppo"] | {"learning_rate": 0.002, "epochs": 2}
 
 
 class Recipe(NamedTuple):
@@ -58,7 +59,7 @@ class Recipe(NamedTuple):
     steps: dict[str, int]
     hyper: dict[str, Hyper] = {}
     observations: str = "outlook"
-    #: On the outlook, validation only draws the learning curve, since the last weights are kept.
+    #: Where the last weights are kept, validation only draws the learning curve.
     validation_runs: int = 32
 
 
@@ -67,44 +68,82 @@ def _steps(ppo: float, dqn: float, mlp: float) -> dict[str, int]:
     return {"ppo": round(1000 * ppo), "dqn": round(1000 * dqn), "mlp": round(1000 * mlp)}
 
 
-def _on_flat(cpu_seconds: int, steps: dict[str, int], hyper: Hyper) -> Recipe:
-    """Return a recipe on flat observations, which keeps the best of its validations."""
-    by_learner = {"ppo": hyper, "mlp": hyper}
-    return Recipe(cpu_seconds, steps, by_learner, observations="flat", validation_runs=200)
+def _on_flat(
+    cpu_seconds: int, steps: dict[str, int], gae_lambda: float, dqn_gamma: float, has_luck: bool
+) -> Recipe:
+    """Return a recipe on flat observations, for students whose outlook is slow to work out."""
+    for_all: Hyper = {"learning_rate": 0.004, "subtract_luck": has_luck}
+    for_ppo: Hyper = {"entropy": 0.01, "gae_lambda": gae_lambda}
+    hyper = {
+        "ppo": TUNED["ppo"] | for_all | for_ppo,
+        "dqn": TUNED["dqn"] | for_all | {"gamma": dqn_gamma},
+        "mlp": TUNED["mlp"] | for_ppo | {"subtract_luck": has_luck},
+    }
+    return Recipe(cpu_seconds, steps, hyper, observations="flat")
 
 
 #: Each task's recipe, by its name.
 RECIPES = {
-    "Standard": _on_flat(200, _steps(2000, 720, 2500), {}),
-    "Atypical": _on_flat(115, _steps(600, 320, 900), {}),
-    "Flashcards": _on_flat(130, _steps(1000, 370, 1400), {}),
+    "Standard": _on_flat(25, _steps(550, 145, 460), gae_lambda=0.8, dqn_gamma=0.9, has_luck=False),
+    "Atypical": _on_flat(30, _steps(550, 135, 280), gae_lambda=0.9, dqn_gamma=0.9, has_luck=False),
+    "Flashcards": _on_flat(
+        30, _steps(480, 110, 520), gae_lambda=0.92, dqn_gamma=0.95, has_luck=True
+    ),
     "Timing": Recipe(
-        70,
-        _steps(680, 250, 780),
+        60,
+        _steps(520, 220, 530),
         {"ppo": {"epochs": 2, "round_steps": 10240, "minibatches": 16, "gae_lambda": 0.92}},
     ),
     "Diagnosis": Recipe(
-        50,
-        _steps(1400, 350, 1200),
+        130,
+        _steps(4000, 980, 2000),
         {"ppo": {"width": 16, "round_steps": 12288, "entropy": 0.05}},
     ),
-    "Pacing": Recipe(50, _steps(620, 230, 720), {"ppo": {"epochs": 2, "round_steps": 7680}}),
+    "Pacing": Recipe(130, _steps(1450, 540, 1350), {"ppo": {"epochs": 2, "round_steps": 7680}}),
     "LargeCourse": Recipe(
-        55,
-        _steps(440, 200, 220),
-        {"ppo": {"epochs": 2, "entropy": 0.02}, "dqn": {"buffer_rounds": 3}},
+        50,
+        _steps(460, 160, 100),
+        {
+            "ppo": {"width": 16, "epochs": 2, "entropy": 0.02},
+            "dqn": {"width": 16, "buffer_rounds": 3},
+        },
         validation_runs=4,
     ),
-    "UnknownStudent": _on_flat(
-        50, _steps(600, 220, 700), {"gae_lambda": 0.95, "round_steps": 2048}
+    # Its PPO keeps the best of its validations, so they have more runs.
+    "UnknownStudent": Recipe(
+        50,
+        _steps(600, 330, 450),
+        {
+            "ppo": {"gae_lambda": 0.95, "round_steps": 2048},
+            "dqn": TUNED["dqn"] | {"subtract_luck": False, "gamma": 0.9},
+            "mlp": TUNED["mlp"] | {"subtract_luck": False, "gae_lambda": 0.95},
+        },
+        observations="flat",
+        validation_runs=200,
     ),
     "Session": Recipe(
-        170,
-        _steps(1150, 145, 980),
-        {"ppo": {"round_steps": 10240, "minibatches": 32, "entropy": 0.02}},
+        70,
+        _steps(560, 150, 370),
+        {
+            "ppo": {
+                "width": 16,
+                "round_steps": 10240,
+                "minibatches": 32,
+                "entropy": 0.01,
+                "gae_lambda": 0.5,
+            },
+            "dqn": {"width": 16, "round_steps": 6144, "batch_size": 128, "gamma": 0.7},
+            "mlp": {"gae_lambda": 0.5},
+        },
         validation_runs=8,
     ),
     "Term": Recipe(
-        65, _steps(300, 50, 50), {"ppo": {"minibatches": 24, "entropy": 0.02}}, validation_runs=2
+        110,
+        _steps(600, 240, 95),
+        {
+            "ppo": {"width": 24, "minibatches": 24, "entropy": 0.01, "gae_lambda": 0.97},
+            "dqn": {"width": 16, "round_steps": 6144, "batch_size": 128, "gamma": 0.9},
+        },
+        validation_runs=2,
     ),
 }

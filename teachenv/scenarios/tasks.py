@@ -25,7 +25,7 @@ class Task(NamedTuple):
     knowledge: str
     #: For each level of knowledge, the spec of the best rule without search, which scores 1.
     heuristics: dict[str, str]
-    #: The best teacher that is shipped for the task.
+    #: The name of the benchmark's PPO, which is shipped with its five seeds.
     teacher: str
     #: Changes to the scenario's keys that hold in the test, but not in training.
     test: dict[str, Any] = {}
@@ -64,7 +64,7 @@ _BY_NAME = {
         actions="subset",
         knowledge="full",
         heuristics={"full": _EXACT_GREEDY, "history": "greedy-per-cost:model=dash"},
-        teacher="ppo",
+        teacher="ppo-standard-v2",
         needs_feedback=False,
     ),
     "Atypical": Task(
@@ -72,7 +72,7 @@ _BY_NAME = {
         actions="item",
         knowledge="full",
         heuristics={"full": _EXACT_GREEDY, "history": "threshold-multi:model=prior"},
-        teacher="ppo-item-atypical",
+        teacher="ppo-atypical-v2",
         needs_feedback=False,
     ),
     "Flashcards": Task(
@@ -80,7 +80,7 @@ _BY_NAME = {
         actions="skill",
         knowledge="full",
         heuristics=PACED["Flashcards"],
-        teacher="ppo-flashcards",
+        teacher="ppo-flashcards-v2",
     ),
     "Timing": Task(
         scenario={
@@ -164,7 +164,7 @@ _BY_NAME = {
         actions="skill",
         knowledge="history",
         heuristics=PACED["UnknownStudent"] | {"full": "quota"},
-        teacher="ppo-unknown-student",
+        teacher="ppo-unknown-student-v2",
         test={"kinds": ["das3h", "spaced", "hlr", "fsrs", "act-r"]},
     ),
     "Session": Task(
@@ -172,7 +172,7 @@ _BY_NAME = {
         actions="skill",
         knowledge="history",
         heuristics=_QUOTA | {"full": "greedy-per-cost"},
-        teacher=_QUOTA["history"],
+        teacher="ppo-session-v2",
         second_student=SESSION_SECOND_STUDENT,
     ),
     "Term": Task(
@@ -183,7 +183,12 @@ _BY_NAME = {
         teacher="ppo-term-v2",
         second_student=TERM_SECOND_STUDENT,
         runs=200,
-        smaller=[{"cards": 30, "session_seconds": 20}],
+        # The last has fewer but longer sessions, in which cards can come again and again.
+        smaller=[
+            {"cards": 30, "session_seconds": 20},
+            {"cards": 30, "session_seconds": 20},
+            {"cards": 30, "session_seconds": 100, "sessions": 15, "days_between_sessions": 4},
+        ],
     ),
 }
 BY_ID = {f"teachenv/{name}-v0": task for name, task in _BY_NAME.items()}

@@ -35,6 +35,8 @@ COURSE_FEATURES = (
     "time_to_last_test",
     "ability",
 )
+#: Of all the features, only these grow with the size of a course.
+SITTING_COUNTS = ("reviews_left_today", "reviews_today")
 SKILL_FEATURES = (
     "feasible",
     "age",
@@ -71,9 +73,8 @@ OUTLOOK_SKILL_FEATURES = (
     "surplus",
     "log_surplus",
     "overdue",
-    "outlook_at_quota",
 )
-#: With full knowledge it has a skill's edge, if later reviews cost so many times the price.
+#: With full knowledge it has a skill's edges, if later reviews cost so many times the price.
 EDGE_FEATURES = {"edge_if_cheap": 0.5, "edge": 1.0, "edge_if_dear": 2.0}
 #: It has these only in a course with an early exam, with costs, and with prerequisites.
 EXAM_FEATURES = ("quota_before_exam",)
@@ -279,7 +280,7 @@ def _outlook_skill_features(
     """Return the names of the features that each skill has in an observation of the outlook."""
     names = [*SKILL_FEATURES, *OUTLOOK_SKILL_FEATURES]
     if knowledge == "full" and not scenario.sessions:  # Elsewhere they cost more than they help.
-        names.extend(EDGE_FEATURES)
+        names.extend([*EDGE_FEATURES, "outlook_at_quota"])
     if Horizon.of(scenario).has_early_exam:
         names.extend(EXAM_FEATURES)
     if scenario.rules.wrong_answer_cost or scenario.sessions:

@@ -1,7 +1,7 @@
 """Observations of the outlook: all that the belief says a skill's further reviews are worth.
 
-layout.py lists the features, and docs/environments/review.md defines them. None depends on the
-number of skills, so a network that is shared among the skills can learn on a smaller course.
+layout.py lists the features, and docs/environments/review.md defines them. Only the counts of a
+sitting grow with the course, so a network that ignores those can learn on a smaller one.
 """
 
 import numpy as np
@@ -134,13 +134,13 @@ class OutlookObserver:
             "has_quota": quota > 0,
             "surplus": surplus,
             "log_surplus": _log_scaled(surplus),
-            "outlook_at_quota": appraisal.outlook_at_quota,
         }
         for reviews in range(1, MOST_REVIEWS + 1):
             features[f"outlook_{reviews}"] = appraisal.future.gains[reviews]
         if "edge" in self._layout.skill_features:
             edges = Edges(self.prospects.outlook, appraisal)
             features |= {name: edges.at(dearness) for name, dearness in EDGE_FEATURES.items()}
+            features["outlook_at_quota"] = appraisal.outlook_at_quota
         if "quota_before_exam" in self._layout.skill_features:
             features["quota_before_exam"] = np.log1p(appraisal.quota_before_exam)
         if "cost" in self._layout.skill_features:
