@@ -152,7 +152,7 @@ class DqnTrainer(Trainer[MaskedDqn]):
         """Return a step's rewards, less the part of its errors that is due to the answers' luck."""
         arrays = (errors, outcome.asked, outcome.luck)
         tensors = [torch.from_numpy(array).to(self.device) for array in arrays]
-        rewards: Features = np.subtract(outcome.rewards, self.due_to_luck(*tensors).cpu().numpy())
+        rewards: Features = outcome.rewards - self.trained["stakes"](*tensors).cpu().numpy()
         return rewards
 
     def state(self) -> dict[str, Tensor]:

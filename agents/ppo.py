@@ -39,7 +39,7 @@ class WholeEpisodePpo(PPO):
             device=trainer.device,
         )
         self._hyper = trainer.hyper
-        self._trainer = trainer
+        self._trained = trainer.trained
 
     def collect_rollouts(self, *_: Any, **__: Any) -> bool:
         self._rollout = play(self.policy, self.env)
@@ -51,7 +51,7 @@ class WholeEpisodePpo(PPO):
         rollout = self._rollout
         errors = rollout.td_errors(hyper.gamma)  # Equation 12.
         if hyper.subtract_luck:
-            errors -= self._trainer.due_to_luck(errors, rollout.asked, rollout.luck)
+            errors -= self._trained["stakes"](errors, rollout.asked, rollout.luck)
         advantages = rollout.discounted_sums(errors, hyper.gamma * hyper.gae_lambda)  # Equation 11.
         returns = rollout.values + advantages
 

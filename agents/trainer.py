@@ -32,7 +32,6 @@ from .vec_env import TrainingEnv
 _MOST_FLOATS_IN_ROUND = 2**25
 #: A longer gradient is cut to this length.
 _LONGEST_GRADIENT = 0.5
-_STEPS_IN_LUCK_BATCH = 2048
 _Model = TypeVar("_Model", bound=BaseAlgorithm)
 
 
@@ -78,7 +77,7 @@ class Trainer(ABC, Generic[_Model]):
         self.trained = torch.nn.ModuleDict({"network": self.network})
         self._add_modules()
         if hyper.subtract_luck:
-            self.trained["stakes"] = Stakes(layout)
+            self.trained["stakes"] = Stakes(scenarios, layout)
         self.trained.to(device)
         parameters = [tensor for tensor in self.trained.parameters() if tensor.requires_grad]
         self.optimizer = (
@@ -129,15 +128,6 @@ class Trainer(ABC, Generic[_Model]):
             if name != "train/n_updates" and name.startswith("train/")
         }
 
-    def due_to_luck(self, errors: Tensor, asked: Tensor, luck: Tensor) -> Tensor:
-        """Return the part of each step's error that its answer's luck explains, and learn it."""
-        parts = []
-        for batch in torch.arange(len(errors), device=errors.device).split(_STEPS_IN_LUCK_BATCH):
-            explained = self.trained["stakes"](asked[batch]) * luck[batch]
-            descend(self.optimizer, (errors[batch] - explained).square().mean())
-            parts.append(explained.detach())
-        return torch.cat(parts)
-
     def state(self) -> dict[str, Tensor]:
         """Return all that `restore` needs to go on exactly from here."""
         state = {f"trained.{name}": value for name, value in self.trained.state_dict().items()}
@@ -147,6 +137,8 @@ class Trainer(ABC, Generic[_Model]):
 
     def restore(self, state: dict[str, Tensor]) -> None:
         """Go back to a `state` of a trainer with the same settings."""
+        if "trained.stakes.0.weight" in state:
+            state = self._with_fresh_stakes(state)
         self.trained.load_state_dict(section("trained", state))
         moments: dict[int, dict[str, Any]] = {}
         for key, value in section("optimizer", state).items():
@@ -157,6 +149,13 @@ class Trainer(ABC, Generic[_Model]):
         for part, env in enumerate(self.envs):
             rounds_of_this_part = range(part, self.rounds_done, len(self.envs))
             env.episode = len(rounds_of_this_part)
+
+    def _with_fresh_stakes(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Migrate a checkpoint whose stakes are a network, which came last in the optimiser."""
+        first = len(self.optimizer.param_groups[0]["params"])
+        of_network = ("trained.stakes.", *(f"optimizer.{first + index}." for index in range(4)))
+        kept = {key: value for key, value in state.items() if not key.startswith(of_network)}
+        return kept | self.trained["stakes"].state_dict(prefix="trained.stakes.")
 
     def _make_env(self, scenario: Scenario, part: int) -> TrainingEnv:
         """Make a scenario's environment, with as many rows as fill a round."""

@@ -12,7 +12,7 @@ from teachenv.simulation.layout import BOUND, Layout
 from teachenv.support.arrays import Array, Features, Flags
 from teachenv.support.randomness import Stream, run_keys, seed_keys
 
-from .luck import features_asked_about
+from .luck import features_asked_about, luck_of
 
 
 class Outcome(NamedTuple):
@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
 
     observations: Features
     rewards: Features
-    #: What had been seen of the skills that were asked about, and the answer's luck. See luck.py.
+    #: What had been seen of the skills that were asked about, and the step's luck. See luck.py.
     asked: Features
     luck: Features
 
@@ -77,15 +77,9 @@ class TrainingEnv(VecEnv):
         self.episode += episodes.ended
         # A sum over skills instead of a mean: a review is worth as much in any size of course.
         rewards = rewards * scenario.skills
-        was_asked = (answers.skills[:, 0] >= 0) & np.logical_not(answers.is_study)
-        luck = (answers.correct - chances) * was_asked * (scenario.rules.answers == "drawn")
         asked = features_asked_about(self._shown, answers.skills, episodes.layout)
-        return Outcome(
-            self._show(observations),
-            rewards.astype(np.float32),
-            asked,
-            luck.astype(np.float32),
-        )
+        luck = luck_of(answers, chances, scenario)
+        return Outcome(self._show(observations), rewards.astype(np.float32), asked, luck)
 
     def sample(self) -> Features:
         """Return the observations of the next episodes under random actions, and leave them due."""

@@ -15,6 +15,7 @@ from teachenv.scenarios.tasks import BY_ID, TASKS, short_name
 from teachenv.training import TrainingSettings
 from teachenv_agents.dqn import DqnTrainer
 from teachenv_agents.hyperparameters import hyperparameters_for
+from teachenv_agents.luck import Stakes
 from teachenv_agents.networks import Geometry
 from teachenv_agents.ppo import PpoTrainer
 from teachenv_agents.rollouts import play
@@ -72,15 +73,29 @@ def test_a_timed_session_can_be_trained_on(tmp_path, algo, observations):
     assert row["final_recall"] > 0
 
 
-def test_luck_averages_zero_and_taking_it_out_removes_noise():
-    trainer = trainer_on(DIAGNOSIS, 3000, knowledge="history", observations="outlook")
-    trainer.optimizer.param_groups[0]["lr"] = 0.005
-    rollout = play(trainer.models[0].policy, trainer.envs[0])
-    assert abs(rollout.luck.mean()) < 3 * rollout.luck.std() / 3000**0.5
-    errors = rollout.td_errors(1)
-    for _ in range(40):
-        explained = trainer.due_to_luck(errors, rollout.asked, rollout.luck)
+@pytest.mark.parametrize(("scenario", "kinds"), [(DIAGNOSIS, 1), (SESSION, 2)])
+def test_luck_averages_zero_and_taking_it_out_removes_noise_from_later_rounds(scenario, kinds):
+    trainer = trainer_on(scenario, 3000, knowledge="history", observations="outlook")
+    for _ in range(2):
+        rollout = play(trainer.models[0].policy, trainer.envs[0])
+        errors = rollout.td_errors(1)
+        explained = trainer.trained["stakes"](errors, rollout.asked, rollout.luck)
+    spread, mean = torch.std_mean(rollout.luck, dim=0)
+    assert (spread > 0).sum() == kinds
+    assert (mean.abs() <= 4 * spread / 3000**0.5).all()
     assert (errors - explained).var() < 0.75 * errors.var()
+
+
+def test_the_stakes_recover_what_luck_is_worth_and_leave_the_rest():
+    layout = trainer_on(SESSION).envs[0].episodes.layout
+    stakes = Stakes([SESSION], layout)
+    torch.manual_seed(0)
+    asked = torch.randn(20_000, len(layout.course_features) + len(layout.skill_features))
+    luck = torch.randn(len(asked), 2)
+    due_to_luck = luck[:, 0] * (1 + asked[:, 3] ** 2) - 2 * luck[:, 1] * asked[:, 0]
+    errors = due_to_luck + asked[:, 1]
+    assert not stakes(errors, asked, luck).any()
+    assert (stakes(errors, asked, luck) - due_to_luck).std() < 0.1
 
 
 def test_an_answer_that_is_not_drawn_has_no_luck():
