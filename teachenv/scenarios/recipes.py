@@ -82,6 +82,8 @@ def _on_flat(
     return Recipe(cpu_seconds, steps, hyper, observations="flat")
 
 
+#: A timed deck's observations are large, so its buffer and its batches are small.
+_DQN_ON_DECKS: Hyper = {"width": 16, "round_steps": 6144, "batch_size": 128, "buffer_rounds": 3}
 #: Each task's recipe, by its name.
 RECIPES = {
     "Standard": _on_flat(25, _steps(550, 145, 460), gae_lambda=0.8, dqn_gamma=0.9, has_luck=False),
@@ -97,9 +99,11 @@ RECIPES = {
     "Diagnosis": Recipe(
         130,
         _steps(4000, 980, 2000),
-        {"ppo": {"width": 16, "round_steps": 12288, "entropy": 0.05}},
+        {"ppo": {"width": 16, "round_steps": 12288, "entropy": 0.05, "value_weight": 1}},
     ),
-    "Pacing": Recipe(130, _steps(1450, 540, 1350), {"ppo": {"epochs": 2, "round_steps": 7680}}),
+    "Pacing": Recipe(
+        130, _steps(1450, 540, 1350), {"ppo": {"epochs": 2, "round_steps": 7680, "value_weight": 2}}
+    ),
     "LargeCourse": Recipe(
         50,
         _steps(460, 160, 100),
@@ -112,7 +116,7 @@ RECIPES = {
     # Its PPO keeps the best of its validations, so they have more runs.
     "UnknownStudent": Recipe(
         50,
-        _steps(600, 330, 450),
+        _steps(600, 620, 700),
         {
             "ppo": {"gae_lambda": 0.95, "round_steps": 2048},
             "dqn": TUNED["dqn"] | {"subtract_luck": False, "gamma": 0.9},
@@ -122,27 +126,27 @@ RECIPES = {
         validation_runs=200,
     ),
     "Session": Recipe(
-        70,
-        _steps(560, 150, 370),
+        220,
+        _steps(1500, 600, 1200),
         {
-            "ppo": {
-                "width": 16,
-                "round_steps": 10240,
-                "minibatches": 32,
-                "entropy": 0.01,
-                "gae_lambda": 0.5,
-            },
-            "dqn": {"width": 16, "round_steps": 6144, "batch_size": 128, "gamma": 0.7},
-            "mlp": {"gae_lambda": 0.5},
+            "ppo": {"width": 24, "minibatches": 24, "entropy": 0.002, "gae_lambda": 0.88},
+            "dqn": _DQN_ON_DECKS | {"gamma": 0.9},
+            "mlp": {"entropy": 0.002, "gae_lambda": 0.88},
         },
         validation_runs=8,
     ),
     "Term": Recipe(
-        110,
-        _steps(600, 240, 95),
+        160,
+        _steps(600, 150, 140),
         {
-            "ppo": {"width": 24, "minibatches": 24, "entropy": 0.01, "gae_lambda": 0.97},
-            "dqn": {"width": 16, "round_steps": 6144, "batch_size": 128, "gamma": 0.9},
+            "ppo": {
+                "width": 24,
+                "minibatches": 24,
+                "entropy": 0,
+                "gae_lambda": 0.95,
+                "value_weight": 2,
+            },
+            "dqn": _DQN_ON_DECKS | {"gamma": 0.97},
         },
         validation_runs=2,
     ),

@@ -183,12 +183,7 @@ _BY_NAME = {
         teacher="ppo-term-v2",
         second_student=TERM_SECOND_STUDENT,
         runs=200,
-        # The last has fewer but longer sessions, in which cards can come again and again.
-        smaller=[
-            {"cards": 30, "session_seconds": 20},
-            {"cards": 30, "session_seconds": 20},
-            {"cards": 30, "session_seconds": 100, "sessions": 15, "days_between_sessions": 4},
-        ],
+        smaller=[{"cards": 60, "session_seconds": 54}],
     ),
 }
 BY_ID = {f"teachenv/{name}-v0": task for name, task in _BY_NAME.items()}
