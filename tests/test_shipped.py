@@ -3,12 +3,16 @@ import shlex
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
+import pandas as pd
 import pytest
 from support import ROOT
 
 from teachenv import Scenario, evaluate
 from teachenv.cli import main
+from teachenv.evaluation.published import published_on
 from teachenv.reproduction.learned import LEARNED
+from teachenv.reproduction.tasks import DQN, PPO, STOCK
 from teachenv.scenarios.tasks import BY_ID
 from teachenv_agents.folders import TeacherRecord
 from teachenv_agents.hyperparameters import hyperparameters_for
@@ -45,6 +49,16 @@ def test_the_other_seeds_differ_in_nothing_else(name):
         assert record.settings == replace(shipped.settings, seed=seed)
         assert record.recipe == shipped.recipe
         assert Scenario.load(folder) == Scenario.load(FOLDER / name)
+
+
+@pytest.mark.parametrize("id", BY_ID)
+def test_the_published_learners_have_all_their_seeds_and_ppos_are_the_shipped_ones(id):
+    runs, curves = published_on(id, [PPO, DQN, STOCK])
+    assert runs.groupby("teacher")["seed"].nunique().to_dict() == {PPO: 5, DQN: 3, STOCK: 3}
+    for seed, folder in enumerate(seed_folders(BY_ID[id].teacher)):
+        published = curves[(curves["teacher"] == PPO) & (curves["seed"] == seed)]["objective"]
+        shipped = pd.read_csv(folder / "curves.csv")["lead"]
+        assert np.diff(published) == pytest.approx(np.diff(shipped), abs=1e-5)
 
 
 @pytest.mark.parametrize(
