@@ -53,6 +53,13 @@ def test_a_checkpoint(tmp_path):
     torch.testing.assert_close(ours, stored, atol=1e-3, rtol=0)
 
 
+def test_a_checkpoint_with_a_replay_buffer(tmp_path):
+    resumed = train(shutil.copytree(V1 / "interrupted-dqn", tmp_path / "copy"), resume=True)
+    losses = pd.read_csv(resumed / "curves.csv")["loss"]
+    # These are the last rounds' in the release that wrote it, where it was not interrupted.
+    assert losses[-3:].tolist() == pytest.approx([0.0065338, 0.0025131, 0.0065573], rel=1e-2)
+
+
 def test_a_teacher_and_a_checkpoint_on_the_outlook(tmp_path):
     resumed = train(shutil.copytree(V2 / "interrupted", tmp_path / "copy"), resume=True)
     assert pd.read_csv(resumed / "curves.csv")["steps"].tolist() == [48, 96, 144]
