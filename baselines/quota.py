@@ -12,6 +12,7 @@ from teachenv.scenarios.tuned import QUOTA, QUOTA_DELAYS, QuotaSettings
 from teachenv.simulation.view import prospects_of
 from teachenv.support.arrays import Floats, Ints
 
+from .quota_auction import Auction, can_auction
 from .quota_signs import Signs
 from .ranking import ModelBased
 
@@ -32,6 +33,7 @@ class Quota(ModelBased):
 
     At each step it works the quotas out again, and takes the skill with the best weighted sum of
     the `Signs`. If the answers can tell it nothing, it plans all the turns at once, the last first.
+    Where it knows a `spaced` student who must open chains of skills, it holds an `Auction`.
 
     Args:
         model: what the teacher knows of the student, as for `ModelBased`.
@@ -84,6 +86,7 @@ class Quota(ModelBased):
         # A plan foresees only a few reviews of each skill. With many more, the signs do better.
         has_few_reviews = len(view.review_days) <= MOST_REVIEWS * view.skills
         self._fills_backwards = _can_fill_backwards(view) and (self._saves_up or has_few_reviews)
+        self._auction = Auction(view) if can_auction(view) else None
         #: Without feedback, one plan serves from the step `_planned_at` until `_plan_ends`.
         self._plan: Ints = np.empty((view.students, 0), np.int64)
         self._planned_at = self._plan_ends = view.step
@@ -99,12 +102,12 @@ class Quota(ModelBased):
             start = laid_out(prospects.appraisal(), useful_steps - view.step)
             planned = searched(prospects, _ready(view), [start])[:, 0]
             if chains := prospects.appraisal().chains:  # A plan cannot allow for what may open.
-                planned = np.where(chains.waiting.any(axis=1), self._by_signs(view), planned)
+                planned = np.where(chains.waiting.any(axis=1), self._unplanned(view), planned)
         else:
-            return self._by_signs(view)
+            return self._unplanned(view)
         is_possible = view.feasible[np.arange(view.students), planned] & (planned >= 0)
         is_kept = is_possible | ((planned < 0) & self._can_wait)
-        return planned if is_kept.all() else np.where(is_kept, planned, self._by_signs(view))
+        return planned if is_kept.all() else np.where(is_kept, planned, self._unplanned(view))
 
     def _name_for_sessions(self, view: View, sessions: Sessions) -> str:
         """Name the settings for timed sessions. A task's own do badly on decks unlike it."""
@@ -133,6 +136,9 @@ class Quota(ModelBased):
             else:
                 self._plan = laid_out(prospects.appraisal(), coming[-1] - view.step)
         return self._plan[:, view.step - self._planned_at]
+
+    def _unplanned(self, view: View) -> Ints:
+        return view.best_skill(self._auction.bids()) if self._auction else self._by_signs(view)
 
     def _by_signs(self, view: View) -> Ints:
         """Return each student's skill with the best score, or -1 if their reviews can wait."""

@@ -8,7 +8,8 @@ list it there with the weights (0, 0).
 
 On Timing and LargeCourse the rule fills a plan backwards, which has two delays and no weights.
 `python benchmarks/tune_quota.py delays` prints both tasks' scores on a grid of them. The weights
-under "LargeCourse" serve where such a plan cannot.
+under "LargeCourse" serve where such a plan cannot. Likewise, on Pacing the rule holds an auction,
+and the weights under "Pacing" serve on the courses with prerequisites where it cannot.
 """
 
 import sys
@@ -47,6 +48,7 @@ class Tried(Quota):
     def reset(self, view: View) -> None:
         super().reset(view)
         self._fills_backwards = False
+        self._auction = None
 
 
 def objectives(teacher: Quota, simulation: Simulation) -> np.ndarray:

@@ -89,10 +89,10 @@ def test_sessions_weights_are_not_used_where_they_do_badly():
     assert knowing > from_history
 
 
-@pytest.mark.parametrize("task", ["Timing", "Pacing"])
-def test_search_helps_and_the_planner_is_no_worse(task):
+@pytest.mark.parametrize(("task", "runs"), [("Timing", 24), ("Pacing", 120)])
+def test_search_helps_and_the_planner_is_no_worse(task, runs):
     teachers = ["quota", "quota:search=true", "planner:budget=60"]
-    plain, searching, planner = means(teachers, BY_ID[task_id(task)].scenario, 24)
+    plain, searching, planner = means(teachers, BY_ID[task_id(task)].scenario, runs)
     assert plain < searching <= planner + 5e-4
 
 

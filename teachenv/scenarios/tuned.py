@@ -33,6 +33,25 @@ class Delays(NamedTuple):
     before_exam: float
 
 
+class Haggling(NamedTuple):
+    """This is how `quota` finds the prices of its auction."""
+
+    #: A coming price is taken as uncertain by this share of itself, plus `least_blur`.
+    blur: float
+    least_blur: float
+    #: In blurs: how far a price moves for its occasion's excess demand, and for that of them all.
+    own_step: float
+    shared_step: float
+    #: How often the prices are moved before the first review, and before each later one.
+    first_rounds: int
+    rounds: int
+
+
+#: These were chosen on Pacing, where the score changes little around them.
+QUOTA_HAGGLING = Haggling(
+    blur=0.13, least_blur=0.004, own_step=0.6, shared_step=2.4, first_rounds=32, rounds=4
+)
+
 #: These were tuned on Timing and LargeCourse together.
 QUOTA_DELAYS = Delays(nearest=0.24, before_exam=0.17)
 
