@@ -90,7 +90,8 @@ def _leads_chart(by_task: dict[str, pd.DataFrame]) -> Chart:
         places = np.arange(len(by_task))
         for shift, (teacher, like) in zip((-0.22, 0, 0.22), _PICTURED.items(), strict=True):
             rows = pd.DataFrame([own.loc[teacher] for own in by_task.values()])
-            style = line_style(like) | {"linestyle": "", "label": teacher}
+            style = line_style(like)
+            style.update(linestyle="", label=teacher)
             axes.errorbar(places + shift, rows["lead"], rows["lead_ci"], **style)
         axes.axhline(0, color=GREY, linewidth=0.7)
         axes.set_xticks(places, map(short_name, by_task), fontsize="small")
