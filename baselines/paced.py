@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from teachenv import InputError, View
+from teachenv import InputError, Scenario, View
 from teachenv.scenarios.prerequisites import Prerequisites
 from teachenv.support.arrays import Flags, Floats, Ints
 from teachenv.support.errors import is_number
 
+from .paced_bids import Bids, check_deck
 from .ranking import ModelBased
 
 _LARGEST_SETTING = 100
@@ -58,6 +59,11 @@ class Paced(ModelBased):
         share: by each test, the schedule has spent (the share of the tests so far) ** `share`.
         start: a test's reviews begin only after this share of the steps since the test before.
         curve: they then keep up with (the share of the remaining steps gone by) ** `curve`.
+        price: if above 0, the score of a flashcard is its bid instead, as `Bids` works it out.
+            This is then the price of the first review.
+        free_from: the price falls to 0 after this share of the steps.
+        fall: it does so as (the share of the time until then that is left) ** `fall`.
+        blur: how uncertain a coming price is taken to be.
     """
 
     actions = "skill"
@@ -78,6 +84,10 @@ class Paced(ModelBased):
         share: float = 1,
         start: float = 0,
         curve: float = 1,
+        price: float = 0,
+        free_from: float = 1,
+        fall: float = 1,
+        blur: float = 0.2,
     ) -> None:
         super().__init__(model)
         self._weights = _Weights(gain, idle, practice, retention, doubt, lift, late, unlock)
@@ -86,13 +96,32 @@ class Paced(ModelBased):
         self._share = share
         self._start = start
         self._curve = curve
-        settings = (*self._weights, focus, depth, share, start, curve)
+        self._price = price
+        self._free_from = free_from
+        self._fall = fall
+        self._blur = blur
+        pricing = (price, free_from, fall, blur)
+        settings = (*self._weights, focus, depth, share, start, curve, *pricing)
         if not all(is_number(value) and abs(value) <= _LARGEST_SETTING for value in settings):
             raise InputError(f"The settings of paced must be numbers within {_LARGEST_SETTING}.")
         if not (0 <= start < 1 and min(focus, share, curve) > 0):
             raise InputError("start must be from 0 to below 1, and focus, share and curve above 0.")
+        if price < 0 or min(free_from, fall, blur) < _TINY:
+            raise InputError("price must be at least 0, and free_from, fall and blur above 0.")
+        if price and self.knowledge != "full":
+            raise InputError("A price needs the true student. Leave out model or price.")
+
+    def check(self, scenario: Scenario) -> None:
+        super().check(scenario)
+        if self._price:
+            check_deck(scenario)
 
     def reset(self, view: View) -> None:
+        if self._price:
+            progress = np.linspace(0, 1, len(view.review_days), endpoint=False)
+            prices = self._price * np.maximum(1 - progress / self._free_from, 0) ** self._fall
+            self._bids = Bids(view, prices, self._blur)
+            return
         self._budget = view.reviews_left.copy()
         self._dependents = Prerequisites(view.prerequisites.tolist(), view.skills).dependents
         retention, lift = _retention_and_lift(view)
@@ -101,6 +130,8 @@ class Paced(ModelBased):
         self._is_out_of_focus = ranks >= self._focus * view.skills
 
     def act(self, view: View) -> Ints:
+        if self._price:
+            return view.best_skill(self._bids.now(view))
         best = view.best_skill(self._scores(view) + _TINY * view.random())
         if view.sessions:  # Their time runs on, so no review can be kept for later.
             return best

@@ -11,7 +11,7 @@ from teachenv.scenarios.timed_tasks import (
     TERM,
     TERM_SECOND_STUDENT,
 )
-from teachenv.scenarios.tuned import PACED
+from teachenv.scenarios.tuned import PACED, PACED_BY_BIDS
 from teachenv.support.errors import unknown
 
 
@@ -79,7 +79,7 @@ _BY_NAME = {
         scenario={"base": "flashcards"},
         actions="skill",
         knowledge="full",
-        heuristics=PACED["Flashcards"],
+        heuristics=PACED["Flashcards"] | {"full": PACED_BY_BIDS},
         teacher="ppo-flashcards-v2",
     ),
     "Timing": Task(

@@ -95,6 +95,10 @@ PACED = {
     },
 }
 
+#: With these prices the cards of Flashcards bid for each review. tune_paced.py does not find them:
+#: they were tuned in a faster simulator that is not kept.
+PACED_BY_BIDS = "paced:price=14.93,free_from=0.87,fall=0.87,blur=0.2"
+
 #: The settings of `quota`, under the task on which they were tuned.
 QUOTA = {
     "Diagnosis": QuotaSettings(
