@@ -8,7 +8,7 @@ from teachenv.report.sweep_charts import scenario_sweep
 from teachenv.report.tables import Code, Table, interval
 from teachenv.reproduction.bench import Bench, Part
 from teachenv.scenarios.scenario import Scenario
-from teachenv.scenarios.tuned import PACED
+from teachenv.scenarios.tuned import PACED, PACED_BY_BIDS
 
 #: The teachers that the slides compare.
 PUBLISHED = ["greedy", "least-recall", "round-robin", "random"]
@@ -39,6 +39,7 @@ def _default_deck(bench: Bench) -> Table:
     """Tabulate every default teacher and the tuned `paced`, best first."""
     teachers = {name: name for name in default_teachers(Scenario.load("flashcards"))}
     teachers |= {f"paced, tuned ({level})": spec for level, spec in PACED["Flashcards"].items()}
+    teachers["paced, by bids"] = PACED_BY_BIDS
     (results,) = bench.run(bench.plan(teachers, "flashcards", 2000))
     tuned = set(results.tuning["teacher"])
     summary = results.summary().sort_values("mean_recall", ascending=False)
