@@ -11,7 +11,7 @@ from teachenv.scenarios.timed_tasks import (
     TERM,
     TERM_SECOND_STUDENT,
 )
-from teachenv.scenarios.tuned import PACED, PACED_BY_BIDS
+from teachenv.scenarios.tuned import GREEDY_AHEAD, PACED, PACED_BY_BIDS
 from teachenv.support.errors import unknown
 
 
@@ -54,7 +54,6 @@ _SIMPLE_COURSE = {
 #: With a low easiness, skills need several reviews each. This spread of learnability makes them
 #: differ so much that the reviews must be shared out with care.
 _UNEVEN_LEARNABILITY = "uniform(0.5, 2)"
-_EXACT_GREEDY = "greedy-per-cost:exact=true"
 _QUOTA = {"full": "quota", "history": "quota:model=prior"}
 _LARGE_COURSE_DAYS = range(6, 121, 6)
 
@@ -63,7 +62,7 @@ _BY_NAME = {
         scenario={"base": "standard"},
         actions="subset",
         knowledge="full",
-        heuristics={"full": _EXACT_GREEDY, "history": "greedy-per-cost:model=dash"},
+        heuristics={"full": GREEDY_AHEAD["Standard"], "history": "greedy-per-cost:model=dash"},
         teacher="ppo-standard-v2",
         needs_feedback=False,
     ),
@@ -71,7 +70,7 @@ _BY_NAME = {
         scenario={"base": "atypical"},
         actions="item",
         knowledge="full",
-        heuristics={"full": _EXACT_GREEDY, "history": "threshold-multi:model=prior"},
+        heuristics={"full": GREEDY_AHEAD["Atypical"], "history": "threshold-multi:model=prior"},
         teacher="ppo-atypical-v2",
         needs_feedback=False,
     ),

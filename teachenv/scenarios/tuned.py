@@ -1,4 +1,4 @@
-"""These are the tuned settings of the heuristics `paced` and `quota`.
+"""These are the tuned settings of the heuristics `paced`, `quota` and `greedy-per-cost`.
 
 benchmarks/tune_paced.py and tune_quota.py find them, on other students than the benchmark's.
 The exceptions are `quota`'s on Diagnosis and Pacing, which began as a fit to PPO's choices, and on
@@ -98,6 +98,13 @@ PACED = {
 #: With these prices the cards of Flashcards bid for each review. tune_paced.py does not find them:
 #: they were tuned in a faster simulator that is not kept.
 PACED_BY_BIDS = "paced:price=14.93,free_from=0.87,fall=0.87,blur=0.2"
+
+#: With these, `greedy-per-cost` allows for later reviews. They were tuned in a faster simulator
+#: that is not kept. On Standard, any large optimism does as well.
+GREEDY_AHEAD = {
+    "Standard": "greedy-per-cost:exact=true,ahead=2.2,focus=0.5,optimism=9,sway=1.9",
+    "Atypical": "greedy-per-cost:exact=true,ahead=0.7,focus=1.1,optimism=-1.4,sway=3.2",
+}
 
 #: The settings of `quota`, under the task on which they were tuned.
 QUOTA = {
