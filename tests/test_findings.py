@@ -71,6 +71,15 @@ def test_a_teacher_on_single_skills_is_warned_of_quota():
     assert table_of(results).warnings[-1].startswith("quota, a heuristic to beat")
 
 
+@pytest.mark.parametrize("task", ["Standard", "Atypical", "Flashcards"])
+def test_a_teacher_on_a_tasks_scenario_is_warned_of_its_tuned_heuristic(task):
+    task = BY_ID[task_id(task)]
+    for teachers, is_warned in [([], True), ([task.heuristics["full"]], False)]:
+        results = evaluate([task.teacher, *teachers], task.scenario, runs=2, students=1)
+        warned_of = [text.split(", a heuristic")[0] for text in table_of(results).warnings]
+        assert (task.heuristics["full"] in warned_of) == is_warned
+
+
 def test_robustness_has_the_strongest_heuristic_and_names_its_baselines():
     result = robustness(None, SMALL, kinds=["hlr"], runs=2, tuning_runs=1)
     assert "greedy-per-cost" in result.worst_cases().index

@@ -16,7 +16,7 @@ from teachenv.support.plugins import load_plugin
 
 PER_COST = "greedy-per-cost"
 EXACT = "greedy-per-cost:exact=true"
-#: The paper's best heuristic, and our strongest.
+#: The paper's best heuristic, and our strongest that needs no tuning.
 BASELINES = ("greedy-multi", EXACT)
 #: These are the like teachers from the history alone.
 HISTORY_BASELINES = ("greedy-multi:model=prior", "greedy-per-cost:model=dash")
