@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 from common import command_seconds, keep_to_one_core, print_markdown
+from publish import SEARCHED
 
 import teachenv
 from teachenv.scenarios.tasks import BY_ID, task_id
@@ -22,10 +23,14 @@ from teachenv_agents.vec_env import TrainingEnv
 STUDENTS = {"random": 50_000, "greedy-multi": 50_000, "ppo": 5000, "planner": 100}
 #: How many students are in the batch on which a task's decisions are timed.
 BATCHES = {
+    "Standard": 256,
+    "Atypical": 256,
+    "Flashcards": 256,
     "Timing": 256,
     "Diagnosis": 256,
     "Pacing": 256,
     "LargeCourse": 32,
+    "UnknownStudent": 256,
     "Session": 256,
     "Term": 8,
 }
@@ -51,10 +56,10 @@ def decisions() -> None:
         task = BY_ID[task_id(name)]
         scenario = teachenv.Scenario.load(task.scenario)
         rule = task.heuristics[task.knowledge]
-        specs = {"quota": rule, "with search": f"{rule},search=true", "shipped": task.teacher}
-        if scenario.sessions:
+        specs = {"heuristic": rule, "with search": f"{rule},search=true", "shipped": task.teacher}
+        if name not in SEARCHED:
             del specs["with search"]
-        row = {"task": name} | dict.fromkeys(("quota", "with search", "shipped"), "")
+        row = {"task": name} | dict.fromkeys(("heuristic", "with search", "shipped"), "")
         for label, spec in specs.items():
             seconds_per_decision(spec, scenario, 1)  # Compiles.
             batched, alone = (seconds_per_decision(spec, scenario, size) for size in (students, 1))

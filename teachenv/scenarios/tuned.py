@@ -1,10 +1,10 @@
 """These are the tuned settings of the heuristics `paced`, `quota` and `greedy-per-cost`.
 
-benchmarks/tune_paced.py and tune_quota.py find them, on other students than the benchmark's.
-The exceptions are `quota`'s on Diagnosis and Pacing, which began as a fit to PPO's choices, and on
-Session and Term, which took far more episodes of a faster simulator that is not kept.
-tune_quota.py can go on from those, but does not find them.
-baselines/paced.py and quota.py say what each setting means.
+All were tuned on other students than the benchmark's, and benchmarks/tune_paced.py and
+tune_quota.py find most of the weights. `quota`'s on Diagnosis and Pacing began as a fit to PPO's
+choices. Those on Session and Term, the prices of bids and the settings for looking ahead took far
+more episodes, of faster simulators that are not kept.
+baselines/paced.py, quota.py and per_cost.py say what each setting means.
 """
 
 from typing import Any, NamedTuple
@@ -95,12 +95,10 @@ PACED = {
     },
 }
 
-#: With these prices the cards of Flashcards bid for each review. tune_paced.py does not find them:
-#: they were tuned in a faster simulator that is not kept.
+#: With these prices the cards of Flashcards bid for each review.
 PACED_BY_BIDS = "paced:price=14.93,free_from=0.87,fall=0.87,blur=0.2"
 
-#: With these, `greedy-per-cost` allows for later reviews. They were tuned in a faster simulator
-#: that is not kept. On Standard, any large optimism does as well.
+#: With these, `greedy-per-cost` allows for later reviews. On Standard, any large optimism serves.
 GREEDY_AHEAD = {
     "Standard": "greedy-per-cost:exact=true,ahead=2.2,focus=0.5,optimism=9,sway=1.9",
     "Atypical": "greedy-per-cost:exact=true,ahead=0.7,focus=1.1,optimism=-1.4,sway=3.2",
