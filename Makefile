@@ -9,8 +9,8 @@ demo: install
 	$(BIN)/python train.py --steps 500000 --out $(DEMO)
 	$(BIN)/python evaluate.py --jobs 2 --teachers no-review random mu-back threshold \
 		threshold-multi greedy greedy-multi greedy-per-cost:exact=true $(DEMO)
-	$(BIN)/python train.py --task Pacing --out $(DEMO)-pacing
-	$(BIN)/teachenv benchmark --tasks Pacing --teachers $(DEMO)-pacing
+	$(BIN)/python train.py --task Atypical --out $(DEMO)-atypical
+	$(BIN)/teachenv benchmark --tasks Atypical --teachers $(DEMO)-atypical
 
 test: install
 	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder

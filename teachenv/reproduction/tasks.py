@@ -21,8 +21,7 @@ DQN = "DQN"
 STOCK = "PPO, stock network"
 SEARCH = "quota, searching"
 PLANNER = "planner"
-#: The README shows only these rows and columns of the table of objectives.
-_README_TASKS = ("Standard", "Timing", "Diagnosis", "Pacing", "LargeCourse", "Session", "Term")
+#: The README shows only these columns of the table of objectives.
 _README_COLUMNS = ("task", RANDOM, "heuristic", "with search", PPO, DQN)
 #: The teachers in the README's picture, each with the teacher whose style it takes.
 _PICTURED = {PPO: "ppo", DQN: "greedy", SEARCH: "planner"}
@@ -35,11 +34,7 @@ def parts(bench: Bench) -> Iterator[Part]:
     by_task = {id: _rows_on(id, scores) for id in BY_ID}
     objectives = [_objectives(id, own) for id, own in by_task.items()]
     yield Table("tasks", "Each task's objective", objectives, 2)
-    excerpt = [
-        {column: row[column] for column in _README_COLUMNS}
-        for id, row in zip(BY_ID, objectives, strict=True)
-        if short_name(id) in _README_TASKS
-    ]
+    excerpt = [{column: row[column] for column in _README_COLUMNS} for row in objectives]
     yield Table("headline", "The README's excerpt of that table", excerpt)
     leads = [_leads(id, own) for id, own in by_task.items()]
     yield Table("task-leads", "Each teacher's lead over the heuristic", leads)

@@ -86,8 +86,12 @@ def _on_flat(
 _DQN_ON_DECKS: Hyper = {"width": 16, "round_steps": 6144, "batch_size": 128, "buffer_rounds": 3}
 #: Each task's recipe, by its name.
 RECIPES = {
-    "Standard": _on_flat(25, _steps(550, 145, 460), gae_lambda=0.8, dqn_gamma=0.9, has_luck=False),
-    "Atypical": _on_flat(30, _steps(550, 135, 280), gae_lambda=0.9, dqn_gamma=0.9, has_luck=False),
+    "Standard": _on_flat(
+        110, _steps(3000, 680, 2200), gae_lambda=0.8, dqn_gamma=0.9, has_luck=False
+    ),
+    "Atypical": _on_flat(
+        125, _steps(2400, 580, 1250), gae_lambda=0.9, dqn_gamma=0.9, has_luck=False
+    ),
     "Flashcards": _on_flat(
         30, _steps(480, 110, 520), gae_lambda=0.92, dqn_gamma=0.95, has_luck=True
     ),
