@@ -89,9 +89,9 @@ def _leads_chart(by_task: dict[str, pd.DataFrame]) -> Chart:
             style.update(linestyle="", label=teacher)
             axes.errorbar(places + shift, rows["lead"], rows["lead_ci"], **style)
         axes.axhline(0, color=GREY, linewidth=0.7)
-        axes.set_xticks(places, map(short_name, by_task), fontsize="small")
+        axes.set_xticks(places, map(short_name, by_task), fontsize="small", rotation=15)
         axes.set_ylabel("lead over the best rule")
         figure.legend(loc="outside upper center", ncols=len(_PICTURED))
 
     caption = "Bars are 95% intervals over the seeds and the test students."
-    return Chart("task-leads", "Leads over the heuristic", caption, draw, (8.0, 2.8))
+    return Chart("task-leads", "Leads over the heuristic", caption, draw, (8.0, 3.2))
