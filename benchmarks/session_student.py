@@ -20,7 +20,7 @@ def main() -> None:
     trial = ColdStart(data_folder("people"))
     people = trial.people()["default"]
     for kind in KINDS:
-        keys = arms.keys_for_any_cards(arms.fit_arm(trial.rows_of("default"), kind))
+        keys = arms.keys_for_any_cards(arms.fit_arm(trial.rows_of("default"), kind, arms.THOROUGH))
         print(format_settings(keys))
         runs = evaluate(
             "slimstampen", Scenario.load("session", **keys), runs=DECKS, students=1

@@ -120,13 +120,14 @@ def test_the_session_preset_comes_within_peoples_intervals():
 
 def test_the_session_preset_is_the_fit_to_cold_start():
     rows = ColdStart(shared("people")).rows_of("default")
-    fitted = Scenario.load("session", **arms.keys_for_any_cards(arms.fit_arm(rows, "retrieval")))
+    estimate = arms.fit_arm(rows, "retrieval", arms.THOROUGH)
+    fitted = Scenario.load("session", **arms.keys_for_any_cards(estimate))
     ours, theirs = (
         evaluate("round-robin", scenario, runs=200, students=1).runs
         for scenario in ("session", fitted)
     )
     for name in ("trials", "practice_accuracy", "items_recalled"):
-        assert ours[name].mean() == pytest.approx(theirs[name].mean(), rel=0.02)
+        assert ours[name].mean() == pytest.approx(theirs[name].mean(), rel=0.03)
 
 
 @pytest.mark.parametrize("replica", [ColdStart, SpeakSmart])

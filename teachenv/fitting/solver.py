@@ -69,7 +69,7 @@ def solve(
     pace = np.full(len(design.unknowns), _FIRST_PACE)
     last_changes = np.zeros(len(design.unknowns))
 
-    # One thread is faster at this size, and gives the same sums on any machine. A trial step may
+    # One thread is faster at this size, and keeps the sums in one order. A trial step may
     # overflow a model's equations, and is then halved.
     with threadpool_limits(1), np.errstate(all="ignore"):
         if not estimate.information.any():  # One round from afar says little about the spreads.

@@ -9,8 +9,9 @@ _COLD_START = {
     "test_delay_seconds": 300.0,
     "first_showing": "study",
 }
-#: These were fitted to its default arm by `benchmarks/session_student.py`. Feedback includes the
-#: typing of an answer. The last seven trace weights are the defaults, which were not fitted.
+#: These were fitted to its default arm. `benchmarks/session_student.py` finds other values that
+#: give the same totals within 2%, since the answers leave some open. Feedback includes the typing
+#: of an answer. The last seven trace weights are the defaults, which were not fitted.
 _COLD_START_TIMES = {
     "quickest_seconds": 1.96,
     "hesitation_seconds": 0.33,

@@ -36,9 +36,12 @@ _OPTIONS = {"windows": (np.array([15, 60, 240, np.inf]) / SECONDS_IN_DAY).tolist
 _HELD: Held = {("trace_weights", trace): TRACE_WEIGHTS[trace] for trace in range(3, 10)}
 _HELD["learnability", None] = 1.0
 _PHASES = ["practice", "test"]
+#: The likelihood has a long flat valley, and where the solver's usual rule stops in it depends on
+#: a machine's rounding. This roughness follows it to near its end, for figures that are kept.
+THOROUGH = 0.02
 
 
-def fit_arm(rows: pd.DataFrame, kind: str) -> Estimate:
+def fit_arm(rows: pd.DataFrame, kind: str, roughness: float = 1.0) -> Estimate:
     """Fit a kind of student to the rows of one arm, those of its test included.
 
     The fit takes each card for a skill, and each phase for an item. A kind whose logits add thus
@@ -49,7 +52,7 @@ def fit_arm(rows: pd.DataFrame, kind: str) -> Estimate:
     phase = np.where(log.is_study, -1, is_test)
     log = replace(log, item=phase, item_names=_PHASES, items_are_skills=False)
     design = design_of(kind, log, constrained=True, options=_OPTIONS, held=_HELD)
-    return solve(Estimate.start(design), np.ones(len(phase)))
+    return solve(Estimate.start(design), np.ones(len(phase)), roughness)
 
 
 def fitted_keys(estimate: Estimate, weights: Floats) -> dict[str, Any]:
