@@ -8,7 +8,9 @@ from teachenv.students.das3h import Das3h
 from teachenv.support.arrays import Flags, Floats, Ints
 from teachenv.support.errors import is_number, whole_number
 
-from .per_cost_ahead import gains_ahead
+from .item_sums import ItemSums
+from .per_cost_item_shares import gains_by_item_shares
+from .per_cost_skill_shares import gains_by_skill_shares
 from .ranking import ModelBased
 
 
@@ -22,11 +24,13 @@ class GreedyPerCost(ModelBased):
         max_skills: it keeps to items with at most this many skills, where any is feasible.
         exact: whether to use each item's own difficulty, and to know that an answer which is not
             drawn is the likelier one. Otherwise every item has the mean difficulty, as in Greedy.
-        ahead: if positive, gains allow for later reviews, each supposed to cover this many skills.
-            That needs a DAS3H student, and the settings below have no effect without it.
-        focus: the power of a skill's gain by which its share of those reviews grows.
-        optimism: what is added to a skill's logit, to give its chance of a win in those reviews.
-        sway: on how many later answers a skill is supposed to tip the outcome, once it is strong.
+        ahead: if positive, gains allow for later reviews, each counted this many times. That needs
+            a DAS3H student, and the settings below have no effect without it.
+        shares: whether those reviews are shared out by "skill" or by "item".
+        focus: the power of a gain by which a share of them grows.
+        optimism: what is added to a logit, to give the chance of a win in them.
+        sway: the weight of what a stronger skill does to the outcomes of later answers.
+        late: with shares by item, how much more the last sittings count than the first.
     """
 
     actions = "item"
@@ -37,28 +41,31 @@ class GreedyPerCost(ModelBased):
         max_skills: int = MAX_SKILLS_ON_ITEM,
         exact: bool = False,
         ahead: float = 0.0,
+        shares: str = "skill",
         focus: float = 0.5,
         optimism: float = 0.0,
         sway: float = 0.0,
+        late: float = 0.0,
     ) -> None:
         super().__init__(model)
         if exact not in (True, False):
             raise InputError(f"exact must be true or false, not {exact!r}.")
+        if shares not in ("skill", "item"):
+            raise InputError(f"shares must be skill or item, not {shares!r}.")
         self.exact = exact
+        self.shares = shares
         self.max_skills = whole_number("max_skills", max_skills, 1, MAX_SKILLS_ON_ITEM)
         self.ahead = _number_within("ahead", ahead, 0, MAX_SKILLS_ON_ITEM)
         self.focus = _number_within("focus", focus, 0, 10)
         self.optimism = _number_within("optimism", optimism, -100, 100)
         self.sway = _number_within("sway", sway, 0, 100)
+        self.late = _number_within("late", late, 0, 100)
 
     def reset(self, view: View) -> None:
         if self.ahead and (view.sessions or type(view.model.snapshot()[0].model) is not Das3h):
             raise InputError("ahead needs a DAS3H student and no timed sessions. Leave it out.")
-        # `_sum_by_item` looks skills up in a flattened table of (students, 1 + skills). These are
-        # the places of each item's first skill, of its second, and so on.
-        row_starts = (1 + view.skills) * np.arange(view.students)[:, None]
-        self._places = np.ascontiguousarray(np.moveaxis(view.item_skills, 2, 0)) + 1 + row_starts
-        self._skills_on_item = self._sum_by_item(np.ones((view.students, view.skills)))
+        self._sums = ItemSums(view)
+        self._skills_on_item = self._sums.by_item(np.ones((view.students, view.skills)))
 
     def act(self, view: View) -> Ints:
         allowed = self._allowed_items(view)
@@ -77,7 +84,7 @@ class GreedyPerCost(ModelBased):
     def _gain_per_cost(self, view: View) -> Floats:
         """Return each item's expected gain over its expected time, as (students, items)."""
         chance = self._chance_of_success(view)
-        win_gain, failure_gain = map(self._sum_by_item, self._gains(view))
+        win_gain, failure_gain = map(self._sums.by_item, self._gains(view))
         gain = chance * win_gain + (1 - chance) * failure_gain
         if view.sessions:
             return gain / view.model.seconds()
@@ -87,13 +94,16 @@ class GreedyPerCost(ModelBased):
 
     def _gains(self, view: View) -> tuple[Floats, Floats]:
         """Return the worth of a right and of a wrong answer on each skill."""
-        if self.ahead:
-            return gains_ahead(view, self.ahead, self.focus, self.optimism, self.sway)
-        return view.model.gain(True), view.model.gain(False)
+        if not self.ahead:
+            return view.model.gain(True), view.model.gain(False)
+        settings = (self.ahead, self.focus, self.optimism, self.sway)
+        if self.shares == "item":
+            return gains_by_item_shares(view, self._sums, *settings, self.late)
+        return gains_by_skill_shares(view, *settings)
 
     def _chance_of_success(self, view: View) -> Floats:
         model = view.model
-        strength = self._sum_by_item(model.strength())
+        strength = self._sums.by_item(model.strength())
         if self.exact:
             difficulty = model.item_difficulty
             strength += difficulty.mean(axis=1, keepdims=True) - difficulty
@@ -101,12 +111,6 @@ class GreedyPerCost(ModelBased):
         if self.exact and not view.answers_are_drawn:
             return np.where(chance > 0.5, 1.0, 0.0)
         return chance
-
-    def _sum_by_item(self, by_skill: Floats) -> Floats:
-        """Sum an array of (students, skills) over each item's skills, giving (students, items)."""
-        padded = np.pad(by_skill, ((0, 0), (1, 0)))  # The padding -1 selects this zero.
-        total: Floats = padded.take(self._places, mode="clip").sum(axis=0)
-        return total
 
 
 def _number_within(name: str, value: float, least: float, most: float) -> float:

@@ -101,7 +101,8 @@ PACED_BY_BIDS = "paced:price=14.93,free_from=0.87,fall=0.87,blur=0.2"
 #: With these, `greedy-per-cost` allows for later reviews. On Standard, any large optimism serves.
 GREEDY_AHEAD = {
     "Standard": "greedy-per-cost:exact=true,ahead=2.2,focus=0.5,optimism=9,sway=1.9",
-    "Atypical": "greedy-per-cost:exact=true,ahead=0.7,focus=1.1,optimism=-1.4,sway=3.2",
+    "Atypical": "greedy-per-cost:exact=true,ahead=0.85,shares=item,focus=0.45,optimism=-1.9,"
+    "sway=0.62,late=11",
 }
 
 #: The settings of `quota`, under the task on which they were tuned.

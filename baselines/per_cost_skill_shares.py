@@ -1,4 +1,4 @@
-"""These are the gains of `greedy-per-cost` when it allows for the reviews that are still to come.
+"""These are the gains of `greedy-per-cost` when the reviews still to come are shared among skills.
 
 A skill that later reviews will bring up anyway gains little from one now. So each open skill is
 credited with a share of them, as fractions in DAS3H's counts, and its gain is taken on top of that.
@@ -20,7 +20,7 @@ _LEAST_GAIN = 1e-6
 _WEAKNESS_WIDTH = 1.5
 
 
-def gains_ahead(
+def gains_by_skill_shares(
     view: View, ahead: float, focus: float, optimism: float, sway: float
 ) -> tuple[Floats, Floats]:
     """Return the worth of a right and of a wrong answer now, each as (students, skills)."""
