@@ -9,8 +9,8 @@ demo: install
 	$(BIN)/python train.py --steps 500000 --out $(DEMO)
 	$(BIN)/python evaluate.py --jobs 2 --teachers no-review random mu-back threshold \
 		threshold-multi greedy greedy-multi greedy-per-cost:exact=true $(DEMO)
-	$(BIN)/python train.py --task Atypical --out $(DEMO)-atypical
-	$(BIN)/teachenv benchmark --tasks Atypical --teachers $(DEMO)-atypical
+	$(BIN)/python train.py --task Diagnosis --out $(DEMO)-diagnosis
+	$(BIN)/teachenv benchmark --tasks Diagnosis --teachers $(DEMO)-diagnosis
 
 test: install
 	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder

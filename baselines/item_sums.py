@@ -12,11 +12,13 @@ class ItemSums:
 
     def __init__(self, view: View) -> None:
         self._students, items, _ = view.item_skills.shape
-        student, item, place = np.nonzero(view.item_skills >= 0)
-        rows = student * items + item
-        columns = student * view.skills + view.item_skills[student, item, place]
+        is_skill = view.item_skills >= 0
+        first_columns = view.skills * np.arange(self._students)[:, None, None]
+        columns = (first_columns + view.item_skills)[is_skill]
+        # Rows given by their starts keep each item's order of skills, whose rounding settles ties.
+        row_starts = np.concatenate([[0], is_skill.sum(axis=2).cumsum()])
         shape = (self._students * items, self._students * view.skills)
-        self._holds = csr_array((np.ones(len(rows)), (rows, columns)), shape)
+        self._holds = csr_array((np.ones(len(columns)), columns, row_starts), shape)
         self._is_held_by = self._holds.T.tocsr()
 
     def by_item(self, by_skill: Floats) -> Floats:
