@@ -19,7 +19,7 @@ class ItemSums:
         row_starts = np.concatenate([[0], is_skill.sum(axis=2).cumsum()])
         shape = (self._students * items, self._students * view.skills)
         self._holds = csr_array((np.ones(len(columns)), columns, row_starts), shape)
-        self._is_held_by = self._holds.T.tocsr()
+        self._is_held_by = self._holds.T
 
     def by_item(self, by_skill: Floats) -> Floats:
         """Sum an array of (students, skills) over each item's skills, giving (students, items)."""

@@ -6,7 +6,7 @@ from teachenv import InputError, View
 from teachenv.scenarios.curriculum import MAX_SKILLS_ON_ITEM
 from teachenv.students.das3h import Das3h
 from teachenv.support.arrays import Flags, Floats, Ints
-from teachenv.support.errors import is_number, whole_number
+from teachenv.support.errors import number_within, whole_number
 
 from .item_sums import ItemSums
 from .per_cost_item_shares import gains_by_item_shares
@@ -55,11 +55,11 @@ class GreedyPerCost(ModelBased):
         self.exact = exact
         self.shares = shares
         self.max_skills = whole_number("max_skills", max_skills, 1, MAX_SKILLS_ON_ITEM)
-        self.ahead = _number_within("ahead", ahead, 0, MAX_SKILLS_ON_ITEM)
-        self.focus = _number_within("focus", focus, 0, 10)
-        self.optimism = _number_within("optimism", optimism, -100, 100)
-        self.sway = _number_within("sway", sway, 0, 100)
-        self.late = _number_within("late", late, 0, 100)
+        self.ahead = number_within("ahead", ahead, 0, MAX_SKILLS_ON_ITEM)
+        self.focus = number_within("focus", focus, 0, 10)
+        self.optimism = number_within("optimism", optimism, -100, 100)
+        self.sway = number_within("sway", sway, 0, 100)
+        self.late = number_within("late", late, 0, 100)
 
     def reset(self, view: View) -> None:
         if self.ahead and (view.sessions or type(view.model.snapshot()[0].model) is not Das3h):
@@ -94,7 +94,7 @@ class GreedyPerCost(ModelBased):
 
     def _gains(self, view: View) -> tuple[Floats, Floats]:
         """Return the worth of a right and of a wrong answer on each skill."""
-        if not self.ahead:
+        if not self.ahead or view.objective_days.max() < view.day:
             return view.model.gain(True), view.model.gain(False)
         settings = (self.ahead, self.focus, self.optimism, self.sway)
         if self.shares == "item":
@@ -111,9 +111,3 @@ class GreedyPerCost(ModelBased):
         if self.exact and not view.answers_are_drawn:
             return np.where(chance > 0.5, 1.0, 0.0)
         return chance
-
-
-def _number_within(name: str, value: float, least: float, most: float) -> float:
-    if not is_number(value) or not least <= value <= most:
-        raise InputError(f"{name} must be a number from {least} to {most}, not {value!r}.")
-    return value

@@ -9,11 +9,11 @@ from scipy.linalg import block_diag
 from scipy.special import expit
 
 from teachenv import View
-from teachenv.students.das3h import Das3h, inside_windows
-from teachenv.students.das3h_memory import window_counts
+from teachenv.students.das3h import inside_windows
 from teachenv.support.arrays import Floats
 
 from .item_sums import ItemSums
+from .per_cost_student import BelievedStudents
 
 #: How often the shares are moved towards the items that would gain most.
 _ROUNDS = 6
@@ -36,10 +36,10 @@ def gains_by_item_shares(
 ) -> tuple[Floats, Floats]:
     """Return the worth of a right and of a wrong answer now, each as (students, skills)."""
     later = view.review_days[view.step + 1 :]
-    if not len(later) or view.objective_days.max() < view.day:
+    if not len(later):
         return view.model.gain(True), view.model.gain(False)
     forecast = _Forecast(view, later, late)
-    ease_of_item = forecast.ability[:, None] - view.model.item_difficulty + optimism
+    ease_of_item = forecast.students.ability[:, None] - view.model.item_difficulty + optimism
     stays_closed = np.tile(view.introduction_days >= later[-1], (view.students, 1))
     will_open = sums.by_item(1.0 * stays_closed) == 0
 
@@ -74,9 +74,8 @@ class _Forecast:
     """This foresees each skill on some dates: that of a typical later review, and each test's."""
 
     def __init__(self, view: View, later: Floats, late: float) -> None:
-        students, memory = view.model.snapshot()
-        assert isinstance(students.model, Das3h)
-        windows = students.model.windows
+        self.students = BelievedStudents(view)
+        windows = self.students.windows
         tests = view.objective_days[view.objective_days >= view.day]
         sittings, reviews = np.unique(later, return_counts=True)
         days = np.concatenate([sittings, tests])
@@ -97,17 +96,13 @@ class _Forecast:
         self._held_later[0] *= _ALREADY_MADE
         self._held_now = blend @ held(np.array([view.day]))[0]
 
-        counts = np.stack([window_counts(memory, b, days) for b in range(view.students)])
+        wins, attempts = self.students.counts(days)
         is_due = (view.introduction_days > view.day) & view.introductions_are_attempts
         introductions = held(view.introduction_days) * is_due[:, None, None]
-        self._wins = blend @ counts[..., 0]
-        self._attempts = blend @ (counts[..., 1] + introductions)
+        self._wins = blend @ wins
+        self._attempts = blend @ (attempts + introductions)
 
-        self.ability = students.ability
-        self._win_weights = students.each("win_weights")[..., None]
-        self._attempt_weights = students.each("attempt_weights")[..., None]
-        self._easiness = students.each("easiness") + students.parameters.get("level", 0)
-        self._ease_of_test = students.ability[:, None, None] - view.model.test_difficulty
+        self._ease_of_test = self.students.ability[:, None, None] - view.model.test_difficulty
         self._objective_days = len(view.objective_days)
 
     def after(
@@ -119,8 +114,6 @@ class _Forecast:
         """
         more_attempts = attempts[..., None, None] * self._held_later + tried * self._held_now
         more_wins = wins[..., None, None] * self._held_later + won * self._held_now
-        learnt = np.log1p(self._attempts + more_attempts) @ self._attempt_weights
-        learnt += np.log1p(self._wins + more_wins) @ self._win_weights
-        strength = self._easiness[..., None] + learnt[..., 0]
+        strength = self.students.strength(self._wins + more_wins, self._attempts + more_attempts)
         recall = expit(self._ease_of_test + strength[..., 1:])
         return strength[..., 0], recall.sum(axis=2) / self._objective_days

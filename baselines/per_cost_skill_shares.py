@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import expit
 
 from teachenv import View
-from teachenv.students.das3h import Das3h, inside_windows
-from teachenv.students.das3h_memory import window_counts
+from teachenv.students.das3h import inside_windows
 from teachenv.support.arrays import Floats
+
+from .per_cost_student import BelievedStudents
 
 #: How often the shares are moved towards the skills that would gain most.
 _ROUNDS = 2
@@ -24,37 +25,30 @@ def gains_by_skill_shares(
     view: View, ahead: float, focus: float, optimism: float, sway: float
 ) -> tuple[Floats, Floats]:
     """Return the worth of a right and of a wrong answer now, each as (students, skills)."""
-    students, memory = view.model.snapshot()
-    assert isinstance(students.model, Das3h)
+    students = BelievedStudents(view)
     later = view.review_days[view.step + 1 :]
     tests = view.objective_days[view.objective_days >= view.day]
-    if not len(tests):
-        return view.model.gain(True), view.model.gain(False)
     coming_sittings = later[later > view.day]
     # The first day is that of the next sitting or, if there is none, of a test.
     days = np.concatenate([coming_sittings[:1], tests])
     first_test = len(days) - len(tests)
 
     # These are the shares of a review now, and of a later one, that each day's windows will hold.
-    windows = students.model.windows
-    is_held_now = inside_windows(days - view.day, windows)
+    is_held_now = inside_windows(days - view.day, students.windows)
     ages = days[:, None] - later
-    is_held_later = inside_windows(ages, windows) & (ages >= 0)[..., None]
+    is_held_later = inside_windows(ages, students.windows) & (ages >= 0)[..., None]
     held_later = is_held_later.sum(axis=1) / max(len(later), 1)
     used = (is_held_now | (held_later > 0)).any(axis=0)  # The other windows will be empty.
     held_now = is_held_now[:, used].astype(np.float64)
     held_later = held_later[:, used]
-    counts = np.stack([window_counts(memory, b, days) for b in range(view.students)])
-    wins, attempts = np.moveaxis(counts[:, :, :, used], -1, 0)
-    win_weights = students.each("win_weights")[..., used, None]
-    attempt_weights = students.each("attempt_weights")[..., used, None]
-    easiness = students.each("easiness") + students.parameters.get("level", 0)
+    wins, attempts = (counts[..., used] for counts in students.counts(days))
+    students.keep_windows(used)
     ability = students.ability[:, None] - view.model.test_difficulty
 
     def strength(more_wins: Floats, more_attempts: Floats, on: slice) -> Floats:
-        learnt = np.log1p(wins[:, :, on] + more_wins[..., on, :]) @ win_weights
-        learnt += np.log1p(attempts[:, :, on] + more_attempts[..., on, :]) @ attempt_weights
-        return np.asarray(easiness[..., None] + learnt[..., 0])
+        all_wins = wins[:, :, on] + more_wins[..., on, :]
+        all_attempts = attempts[:, :, on] + more_attempts[..., on, :]
+        return students.strength(all_wins, all_attempts)
 
     def next_strength(won: int, tried: int) -> Floats:
         return strength(won * held_now, tried * held_now, slice(1))[..., 0]

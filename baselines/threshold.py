@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from teachenv import InputError, View
+from teachenv import View
 from teachenv.support.arrays import Floats
-from teachenv.support.errors import is_number
+from teachenv.support.errors import number_within
 
 from .ranking import ModelBased, Ranking
 
@@ -19,9 +19,7 @@ class Threshold(ModelBased, Ranking):
 
     def __init__(self, theta: float = 0.4, model: str = "true") -> None:
         super().__init__(model)
-        if not is_number(theta) or not 0 <= theta <= 1:
-            raise InputError(f"theta must be a number from 0 to 1, not {theta!r}.")
-        self.theta = theta
+        self.theta = number_within("theta", theta, 0, 1)
 
     def priority(self, view: View) -> Floats:
         return -np.abs(view.model.recall() - self.theta)

@@ -16,7 +16,7 @@ from teachenv.envs.policy import Policy
 from teachenv.envs.single import ReviewEnv
 from teachenv.simulation.simulation import Simulation
 from teachenv.support.arrays import Array, Flags, Floats
-from teachenv.support.errors import InputError, is_number, whole_number
+from teachenv.support.errors import InputError, number_within, whole_number
 from teachenv.support.randomness import MAX_SEED, Purpose, student_keys, uniforms
 from teachenv.support.storage import owned
 from teachenv.teachers.specs import ready_teacher
@@ -55,8 +55,7 @@ def record_dataset(
     episodes = whole_number("episodes", episodes, 1, 10_000_000)
     draws = whole_number("draws", draws, 1, 10_000)
     seed = whole_number("seed", seed, 0, MAX_SEED - episodes)
-    if not is_number(epsilon) or not 0 <= epsilon <= 1:
-        raise InputError(f"epsilon must be a number from 0 to 1, not {epsilon!r}.")
+    number_within("epsilon", epsilon, 0, 1)
     try:
         minari.dataset.minari_dataset.parse_dataset_id(dataset_id)
     except (TypeError, ValueError):

@@ -30,6 +30,13 @@ def is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
+def number_within(what: str, value: float, least: float, most: float) -> float:
+    """Return `value` if it is a number from `least` to `most`, and otherwise refuse it."""
+    if not is_number(value) or not least <= value <= most:
+        raise InputError(f"{what} must be a number from {least} to {most}, not {value!r}.")
+    return value
+
+
 def whole_number(what: str, value: Any, least: int, most: int) -> int:
     """Return `value` as an int from `least` to `most`, or refuse it. A float such as 1e6 passes."""
     if not is_number(value) or not least <= value <= most or value != int(value):
