@@ -9,6 +9,7 @@ from support import ROOT
 
 from teachenv import Scenario
 from teachenv.cli import main
+from teachenv.scenarios.tuned import GREEDY_AHEAD
 
 FEW = ["--runs", "3", "--students", "2", "--tuning-runs", "5", "--quiet"]
 
@@ -38,6 +39,15 @@ def test_the_command_that_train_suggests_works(capsys):
     assert "against greedy-multi" in printed.err
     assert main([*printed.out.splitlines()[-1].split()[1:], *FEW]) == 0
     assert "sd over seeds" in capsys.readouterr().out
+
+
+def test_the_command_that_train_suggests_has_every_heuristic_to_beat(capsys):
+    flags = "--steps 200 --hyper round_steps=60 --validation-runs 4 --quiet"
+    assert main(["train", *flags.split()]) == 0
+    suggested = capsys.readouterr().out.splitlines()[-1].split()[1:]
+    assert GREEDY_AHEAD["Standard"] in suggested
+    assert main([*suggested, *FEW]) == 0
+    assert "a heuristic to beat" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -96,11 +96,16 @@ def run(options: argparse.Namespace) -> None:
         task = shared.quoted(options.task)
         print(f"  teachenv benchmark --tasks {task} --teachers {quoted}{_own_network(options)}")
         return
-    strongest = scenario.protocol.rivals(scenario.curriculum.most_skills_on_item)
-    rivals = dict.fromkeys([scenario.protocol.baseline, *strongest])
     print(f"Saved in {printable(out)}. To compare it with the strongest heuristics:")
     sample = f"--scenario {shared.quoted(member)} --runs 1000 --students 2{_own_network(options)}"
-    print(f"  teachenv evaluate {sample} --teachers {' '.join(rivals)} {quoted}")
+    print(f"  teachenv evaluate {sample} --teachers {_rivals(scenario)} {quoted}")
+
+
+def _rivals(scenario: "teachenv.Scenario") -> str:
+    """Return the baseline and the heuristics to beat, as they are typed in a command."""
+    from teachenv.scenarios.rivals import strongest_rivals  # Imported late, to keep --help quick.
+
+    return " ".join(dict.fromkeys([scenario.protocol.baseline, *strongest_rivals(scenario)]))
 
 
 def _own_network(options: argparse.Namespace) -> str:

@@ -10,8 +10,7 @@ from teachenv.evaluation.seeds import scores_by_seed, several_seeds
 from teachenv.evaluation.statistics import lead_over_seeds
 from teachenv.report.tables import interval, metric_name, plus_minus
 from teachenv.scenarios.protocols import COURSE, DECK
-from teachenv.scenarios.scenario import Scenario
-from teachenv.scenarios.tasks import BY_ID
+from teachenv.scenarios.rivals import strongest_rivals
 from teachenv.support.arrays import Floats
 from teachenv.support.terminal import counted
 
@@ -132,19 +131,12 @@ def missing_rivals(results: "Results", ranked: pd.DataFrame) -> Iterator[str]:
     protocol = results.scenario.protocol
     covered = set(ranked.index)
     covered |= {weaker for better, weaker in protocol.supersedes.items() if better in covered}
-    rivals = protocol.rivals(results.scenario.curriculum.most_skills_on_item)
-    for rival, knowledge in (rivals | _tuned_rivals(results.scenario)).items():
+    for rival, knowledge in strongest_rivals(results.scenario).items():
         if knowledge in set(ranked.loc[trained, "knowledge"]) and rival not in covered:
             yield (
                 f"{rival}, a heuristic to beat for teachers that {_KNOWING[knowledge]}, is not "
                 "listed. A trained teacher's lead over it may be much smaller, or absent."
             )
-
-
-def _tuned_rivals(scenario: Scenario) -> dict[str, str]:
-    """Return the heuristics of any task that has this very scenario, and what each knows."""
-    tasks = [task for task in BY_ID.values() if Scenario.load(task.scenario) == scenario]
-    return {spec: knowledge for task in tasks for knowledge, spec in task.heuristics.items()}
 
 
 def robustness_findings(robustness: "Robustness") -> Iterator[str]:
